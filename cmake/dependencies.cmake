@@ -1,0 +1,28 @@
+# Third-party libraries. All but DuckDB come from the system.
+
+set(CUBIT_DUCKDB_DIR "" CACHE PATH "A copy of DuckDB 1.4.4 (include/ and lib/) to use instead of fetching one")
+set(duckdb_dir "${CUBIT_DUCKDB_DIR}")
+if(NOT duckdb_dir)
+  set(duckdb_dir "${PROJECT_SOURCE_DIR}/.deps/duckdb-1.4.4")
+  execute_process(COMMAND "${PROJECT_SOURCE_DIR}/scripts/fetch-duckdb" "${duckdb_dir}" COMMAND_ERROR_IS_FATAL ANY)
+endif()
+add_library(duckdb SHARED IMPORTED)
+set_target_properties(duckdb PROPERTIES
+  IMPORTED_LOCATION "${duckdb_dir}/lib/libduckdb.so"
+  INTERFACE_INCLUDE_DIRECTORIES "${duckdb_dir}/include")
+
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+
+# Each shared library adds to the start-up time of a one-query command, so these are linked statically.
+foreach(library soci_core soci_sqlite3 sqlite3 xxhash zstd)
+  find_library(${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
+endforeach()

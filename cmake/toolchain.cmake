@@ -1,0 +1,22 @@
+# Compiler and linker settings shared by every target.
+
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} base_dir=${PROJECT_SOURCE_DIR} hash_dir=false
+      sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
+endif()
+
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+add_link_options(LINKER:--as-needed)
+
+set(CUBIT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+if(CUBIT_SANITIZE)
+  add_compile_options(-Og -g1 -DNDEBUG -fsanitize=${CUBIT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${CUBIT_SANITIZE})
+endif()

@@ -1,0 +1,45 @@
+# One library a folder. A folder may include only those declared before it.
+
+function(cubit_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT sources)
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  endif()
+  add_library(cubit_${name} STATIC ${sources})
+  target_include_directories(cubit_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(cubit_${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
+endfunction()
+
+cubit_layer(base PUBLIC fmt::fmt Threads::Threads PRIVATE TBB::tbb PkgConfig::hwy ${xxhash_LIBRARY})
+
+cubit_layer(model PUBLIC cubit_base PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
+
+cubit_layer(measure PUBLIC cubit_model)
+
+cubit_layer(cells PUBLIC cubit_measure)
+
+cubit_layer(storage PUBLIC cubit_cells PRIVATE ${zstd_LIBRARY})
+
+cubit_layer(catalog PUBLIC cubit_model
+  PRIVATE nlohmann_json::nlohmann_json ${soci_sqlite3_LIBRARY} ${soci_core_LIBRARY} ${sqlite3_LIBRARY})
+
+cubit_layer(sql PUBLIC cubit_model PRIVATE duckdb)
+
+cubit_layer(source PUBLIC cubit_sql)
+
+cubit_layer(build PUBLIC cubit_storage cubit_sql PRIVATE TBB::tbb)
+
+cubit_layer(query PUBLIC cubit_storage cubit_sql)
+
+cubit_layer(engine PUBLIC cubit_catalog cubit_source cubit_build cubit_query)
+
+cubit_layer(cli PUBLIC cubit_engine PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
+  add_executable(cubit cli/main.cpp)
+  target_link_libraries(cubit PRIVATE cubit_cli)
+  set_target_properties(cubit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -1,0 +1,18 @@
+#include "base/buffer.hpp"
+
+#include <cstdlib>
+#include <new>
+
+namespace cubit {
+
+void* reallocate_buffer(void* memory, std::size_t /*old_bytes*/, std::size_t new_bytes) {
+  void* moved = std::realloc(memory, new_bytes + kBufferPadding);
+  if (moved == nullptr) {
+    throw std::bad_alloc();
+  }
+  return moved;
+}
+
+void free_buffer(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+
+}  // namespace cubit

@@ -1,0 +1,109 @@
+#include "base/column.hpp"
+
+namespace cubit {
+
+Column::Column(Type type, std::size_t size) : type_(type) { resize(size); }
+
+std::size_t Column::bytes() const {
+  std::size_t total = values_.bytes() + nulls_.bytes();
+  for (const Buffer<char>& page : string_pages_) {
+    total += page.bytes();
+  }
+  return total;
+}
+
+void Column::set_null(std::size_t row) {
+  nulls_.resize(size_, 0);
+  nulls_[row] = 1;
+  with_layout(type_.layout(), [&]<class T>() { values<T>()[row] = T{}; });
+}
+
+Value Column::value(std::size_t row) const {
+  if (is_null(row)) {
+    return {};
+  }
+  return with_layout(type_.layout(), [&]<class T>() -> Value {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      return std::string(values<T>()[row]);
+    } else {
+      return values<T>()[row];
+    }
+  });
+}
+
+void Column::resize(std::size_t size) {
+  values_.resize(size * with_layout(type_.layout(), []<class T>() { return sizeof(T); }));
+  if (!nulls_.empty()) {
+    nulls_.resize(size, 0);
+  }
+  size_ = size;
+}
+
+void Column::clear() {
+  resize(0);
+  string_pages_.clear();
+  owners_.clear();
+}
+
+void Column::push_back(const Value& value) {
+  const std::size_t row = size_;
+  resize(row + 1);
+  if (std::holds_alternative<std::monostate>(value)) {
+    set_null(row);
+    return;
+  }
+  with_layout(type_.layout(), [&]<class T>() {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      values<T>()[row] = hold(std::get<std::string>(value));
+    } else {
+      values<T>()[row] = std::get<T>(value);
+    }
+  });
+}
+
+void Column::append_views(const Column& from, Rows rows) {
+  const std::size_t first = size_;
+  resize(first + rows.size());
+  with_layout(type_.layout(), [&]<class T>() {
+    const T* source = from.values<T>().data();
+    T* target = values<T>().data() + first;
+    rows.for_each([=](std::size_t position, std::size_t row) { target[position] = source[row]; });
+  });
+  if (const std::uint8_t* source = from.nulls()) {
+    nulls_.resize(size_, 0);
+    std::uint8_t* target = nulls_.data() + first;
+    rows.for_each([=](std::size_t position, std::size_t row) { target[position] = source[row]; });
+  }
+}
+
+void Column::append(const Column& from, Rows rows) {
+  append_views(from, rows);
+  if (type_.layout() == Layout::kString) {
+    for (std::string_view& text : values<std::string_view>().last(rows.size())) {
+      text = hold(text);
+    }
+  }
+}
+
+Column Column::take(Rows rows) const {
+  Column taken(type_);
+  taken.append(*this, rows);
+  return taken;
+}
+
+std::string_view Column::hold(std::string_view text) {
+  constexpr std::size_t kFirstPageBytes = 512;
+  constexpr std::size_t kLargestPageBytes = 1 << 20;
+  if (text.empty()) {
+    return {};
+  }
+  if (string_pages_.empty() || string_pages_.back().size() + text.size() > string_pages_.back().bytes()) {
+    const std::size_t doubled = string_pages_.empty() ? kFirstPageBytes : string_pages_.back().bytes() * 2;
+    string_pages_.emplace_back().reserve(std::max(text.size(), std::min(doubled, kLargestPageBytes)));
+  }
+  char* copy = string_pages_.back().extend(text.size());
+  std::memcpy(copy, text.data(), text.size());
+  return {copy, text.size()};
+}
+
+}  // namespace cubit

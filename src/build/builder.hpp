@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/control.hpp"
+#include "base/file_system.hpp"
+#include "build/lookups.hpp"
+#include "model/bound.hpp"
+#include "sql/database.hpp"
+#include "storage/segment.hpp"
+
+/// Makes segment files. Nothing here syncs or publishes them; after a failure the caller removes the file.
+namespace cubit::build {
+
+struct Resources {
+  std::uint64_t memory_bytes;  ///< Past this, cells spill.
+  FileSystem& spill_files;
+  std::string spill_prefix;  ///< Spill files are named this plus a suffix, and are removed afterwards.
+  Control& control;
+};
+
+struct Summary {
+  std::uint64_t source_rows = 0;
+  std::uint64_t cells = 0;
+  std::uint64_t bytes = 0;
+  bool unmatched_keys = false;  ///< Whether a fact row has a key that a lookup lacks.
+};
+
+struct Facts {
+  std::string select;               ///< Of the fact table's raw rows, in the range to build.
+  std::uint64_t expected_rows = 0;  ///< For progress; 0 if unknown.
+};
+
+/// Throws UserError(kUnsupported), saying what is supported, unless a cube can store `measure`.
+void check_measure(const Measure& measure);
+
+/// Aggregates `facts` into every cuboid of the cube that `lookups` were read for.
+Summary build_segment(sql::Database& database, const Lookups& lookups, const Facts& facts, WritableFile& file,
+                      const Resources& resources);
+
+/// How much of a cube's current definition a segment holds.
+enum class Coverage {
+  kComplete,
+  kLacksCuboids,  ///< `merge_segments` can roll them up from those that it has.
+  kLacksData,     ///< It lacks a join, dimension, measure or cuboid that only the source can give.
+};
+Coverage coverage(const BoundCube& cube, const Segment& segment);
+
+/// Adds up one or more segments, without the source. The result has those of the cube's dimensions, measures
+/// and cuboids that every input has or can roll up to, and has seen every lookup row that any input saw.
+Summary merge_segments(const BoundCube& cube, std::span<const std::shared_ptr<const Segment>> segments,
+                       WritableFile& file, const Resources& resources);
+
+}  // namespace cubit::build

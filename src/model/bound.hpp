@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/type.hpp"
+
+/// Models and cubes with their SQL resolved against the tables' schemas. The metastore keeps them in this
+/// form, so that answering a query binds no definition.
+///
+/// A *meaning* is canonical text that is equal only for things that compute the same values, whatever they
+/// are called. Segments name their contents by meaning: a renamed dimension keeps its data, and a changed
+/// one never finds old data.
+namespace cubit {
+
+/// A column of the table at index `node` of BoundModel::nodes.
+struct BoundColumn {
+  int node = 0;
+  std::string name;
+
+  friend auto operator<=>(const BoundColumn&, const BoundColumn&) = default;
+};
+
+/// A deterministic, scalar expression over a model's columns.
+struct BoundExpr {
+  /// Gives a value of `type` when selected from the tables of `columns`, each under its node's alias.
+  std::string sql;
+  std::string meaning;
+  Type type;
+  std::vector<BoundColumn> columns;  ///< Those that it reads: sorted, each once.
+};
+
+/// One equality of a join. Both sides have the same type.
+struct JoinKey {
+  BoundExpr foreign;  ///< Over the parent's table.
+  BoundExpr primary;  ///< Over the joined table.
+};
+
+/// One use of a table in a model: the fact table, or a lookup joined to its parent.
+struct ModelNode {
+  std::string table;
+  std::string alias;
+  std::string meaning;  ///< Short. Stands for the table and the chain of join keys that leads to it.
+  int parent = -1;      ///< -1 for the fact table.
+  bool inner = true;
+  bool as_built = false;
+  std::vector<JoinKey> keys;
+};
+
+struct BoundModel {
+  std::string name;
+  std::vector<ModelNode> nodes;   ///< The fact table first; a parent before its children.
+  std::vector<BoundExpr> filter;  ///< Conjuncts that a row must pass.
+};
+
+struct Dimension {
+  std::string name;  ///< For people.
+  BoundExpr expr;
+};
+
+struct Measure {
+  std::string name;      ///< For people: the aggregate as written.
+  std::string function;  ///< As sql::AggregateCall has it.
+  bool distinct = false;
+  std::vector<BoundExpr> arguments;
+};
+
+/// Indexes into BoundCube::dimensions, in key order.
+using Cuboid = std::vector<std::uint16_t>;
+
+inline constexpr std::size_t kMaxDimensions = 64;
+
+struct BoundCube {
+  std::string name;
+  BoundModel model;
+  std::vector<Dimension> dimensions;
+  std::vector<Measure> measures;  ///< COUNT(*) is kept whether or not it is here.
+
+  /// At least one. Two may have the same dimensions in different orders; one may have none.
+  std::vector<Cuboid> cuboids;
+};
+
+}  // namespace cubit

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/control.hpp"
+#include "query/code_cache.hpp"
+#include "query/match.hpp"
+#include "storage/segment.hpp"
+
+namespace cubit::query {
+
+/// What a scan did with one segment.
+struct SegmentRead {
+  const Segment* segment = nullptr;
+  bool skipped = false;             ///< None of its values passes the filters.
+  std::vector<std::string> cuboid;  ///< The names of its dimensions, in key order.
+  std::uint64_t cuboid_cells = 0;
+  std::uint64_t cells_read = 0;
+};
+
+/// Answers one matched aggregation from segments that hold disjoint rows.
+/// `add` and `run` throw UserError(kEvaluation or kOverflow) when an expression fails on a value that the
+/// query might exclude: the caller then drops the message and runs the aggregation on the raw rows.
+class CubeScan {
+ public:
+  /// The arguments must outlive the scan.
+  CubeScan(const Match& match, sql::Evaluator& evaluator, CodeCache& cache);
+  ~CubeScan();
+
+  /// Picks the segment's cheapest cuboid. If none can answer, says why and leaves the scan as it was.
+  std::optional<Miss> add(std::shared_ptr<const Segment> segment);
+
+  /// About how many cells `run` will read.
+  double cost() const;
+
+  /// The aggregation's result, for sql::Statement::answer.
+  std::vector<Column> run(Control& control);
+
+  /// After `run`: an entry for each segment and grouping set.
+  std::vector<SegmentRead> reads() const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace cubit::query

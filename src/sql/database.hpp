@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/control.hpp"
+#include "model/definition.hpp"
+#include "sql/result.hpp"
+#include "sql/scan.hpp"
+
+namespace cubit::sql {
+
+struct DatabaseOptions {
+  std::uint64_t memory_bytes = 0;  ///< For DuckDB's own operators; 0 for its default.
+  std::string temp_folder;         ///< Where they spill.
+};
+
+/// One project's SQL engine. Users' statements (sql/statement.hpp) see only the tables and views defined
+/// here; the methods that take a `select` run cubit's own SQL, which may read files.
+/// The time zone is UTC. Any thread may call any method; a cancelled Control stops a call within
+/// milliseconds. Failures are UserErrors: kInvalidSql while binding, then kBadSource, kEvaluation or
+/// kCancelled.
+class Database {
+ public:
+  explicit Database(const DatabaseOptions& options);
+  ~Database();
+
+  /// Creates or replaces an empty stand-in for a table, which statements bind against.
+  void define_table(const std::string& name, std::span<const ColumnDefinition> columns);
+
+  /// Creates or replaces a view over stand-ins.
+  void define_view(const std::string& name, const std::string& select);
+
+  /// The columns of `select`, without running it.
+  std::vector<ColumnDefinition> describe(const std::string& select);
+
+  Result query(const std::string& select, Control& control);
+
+  /// Feeds the rows of `select` to `sink` from many threads, in no order. An exception from a consumer
+  /// ends the scan and is rethrown as it was.
+  void scan(const std::string& select, ScanSink& sink, Control& control);
+
+  struct Impl;
+  Impl& impl() { return *impl_; }
+
+ private:
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace cubit::sql

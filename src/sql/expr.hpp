@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/column.hpp"
+#include "base/type.hpp"
+
+namespace cubit::sql {
+
+struct Expr;
+using ExprPtr = std::shared_ptr<const Expr>;
+
+/// A bound, deterministic scalar expression over the columns of base tables. Projections in between are
+/// inlined, constants are folded, and every implicit cast is spelled out.
+struct Expr {
+  enum class Kind {
+    kColumn,    ///< Column `name` of relation `relation`.
+    kConstant,  ///< `value`. For Type kOther that is its text, and `name` is the name of its type.
+    kCompare,   ///< `name` is =, <>, <, <=, >, >=, "is distinct from" or "is not distinct from".
+    kAnd,
+    kOr,
+    kNot,
+    kIn,  ///< The first argument is among the others.
+    kIsNull,
+    kIsNotNull,
+    kCast,  ///< To `type`. `name` is "cast" or "try_cast".
+    kCase,  ///< Arguments: when, then, when, then, ..., else.
+    kCall,  ///< Any other function or operator, called `name`.
+  };
+
+  Kind kind = Kind::kConstant;
+  Type type;
+  std::string name;
+  int relation = -1;
+  Value value;
+  std::vector<ExprPtr> arguments;
+
+  /// The front end's own node, which an Evaluator runs.
+  const void* origin = nullptr;
+};
+
+/// The meaning (see model/bound.hpp) of `expr`, given that of each relation by index.
+/// Stored in segments, so the text for a given expression never changes.
+std::string meaning_of(const Expr& expr, std::span<const std::string> relations);
+
+/// `expr` as SQL for people to read, given the name of each relation by index.
+std::string describe(const Expr& expr, std::span<const std::string> relations);
+
+/// Values that stand for one node of an expression, and so for everything below that node.
+struct Input {
+  const Expr* node;
+  const Column* values;
+};
+
+/// Computes expressions exactly as a query on raw rows would. For one thread at a time.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  /// The value of `expr`, any node of the statement, for each of `rows` rows. Every column below it must
+  /// lie at or under a node of `inputs`. Throws UserError(kEvaluation) if any row fails.
+  virtual Column evaluate(const Expr& expr, std::span<const Input> inputs, std::size_t rows) = 0;
+};
+
+}  // namespace cubit::sql

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/control.hpp"
+#include "model/definition.hpp"
+#include "sql/aggregation.hpp"
+#include "sql/database.hpp"
+#include "sql/result.hpp"
+
+namespace cubit::sql {
+
+/// The statements of a script, each with the line of `file` on which it starts. Nothing is parsed yet,
+/// so a mistake in one does not hide those before it.
+std::vector<Text> split_statements(std::string_view script, const std::string& file);
+
+/// Whether `script` ends with a semicolon that is outside any string or comment.
+bool ends_statement(std::string_view script);
+
+/// Gives, for a table's name, a SELECT of its raw rows with the stand-in's column names and types.
+using RawRows = std::function<std::string(const std::string& table)>;
+
+/// One SELECT, bound against the stand-ins. The caller answers what aggregations it can, then runs the rest.
+/// For one thread at a time. `database` must outlive it.
+class Statement {
+ public:
+  /// Opens no file. Throws UserError(kInvalidSql) with the file, the line and the nearest valid name;
+  /// anything but a SELECT over the project's tables is refused.
+  Statement(Database& database, const Text& sql);
+  ~Statement();
+
+  /// Every aggregation that has a base table below it and is not answered by answering another.
+  std::span<const Aggregation> aggregations() const;
+
+  Evaluator& evaluator();
+
+  /// Supplies the result of `aggregations()[index]`, so that its tables are not read.
+  void answer(std::size_t index, std::vector<Column> result);
+
+  /// The tables that `run` would read, given the answers so far; each once.
+  std::vector<std::string> tables_to_read() const;
+
+  /// Runs the statement, once. Projections, HAVING, ORDER BY and LIMIT above one answered aggregation
+  /// bypass DuckDB's optimizer and executor.
+  void run(const RawRows& raw_rows, ResultSink& sink, Control& control);
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace cubit::sql
