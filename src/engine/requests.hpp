@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "base/file_system.hpp"
+
+/// What callers ask of the Engine. An empty `project` means the home's only one.
+namespace cubit::engine {
+
+struct EngineOptions {
+  std::string home;
+
+  /// For segment and spill files. Must outlive the engine.
+  FileSystem* files = &local_file_system();
+
+  /// For each build and query; 0 follows the machine or its cgroup.
+  std::uint64_t memory_bytes = 0;
+
+  /// How long a replaced segment's file is kept for readers that began before the swap.
+  std::chrono::seconds grace{600};
+
+  std::function<std::chrono::system_clock::time_point()> clock = std::chrono::system_clock::now;
+};
+
+struct ApplyRequest {
+  std::string path;      ///< Of a YAML file.
+  bool dry_run = false;  ///< Only report what would change.
+  bool force = false;    ///< Allow discarding built data.
+  std::string project;   ///< For a file that names none; else it goes into "default".
+};
+
+struct CubeName {
+  std::string cube;
+  std::string project;
+};
+
+/// A cube and the range [from, to), each as a user types it ("2024-01-31"), or empty to leave it open.
+struct RangeRequest {
+  std::string cube;
+  std::string from;
+  std::string to;
+  bool force = false;  ///< Allow discarding rows that the source no longer has.
+  std::string project;
+};
+
+struct QueryOptions {
+  bool use_cubes = true;
+  bool pushdown = true;   ///< If not, reading fact rows from the source is a UserError(kNoCube).
+  bool use_cache = true;  ///< If not, nothing that an earlier query worked out is used.
+  std::string project;
+};
+
+}  // namespace cubit::engine
