@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/time_range.hpp"
+
 /// Tables, models and cubes as users write them. Their SQL is still text; model/bound.hpp has it resolved.
 namespace cubit {
 
@@ -32,6 +34,14 @@ struct TableDefinition {
   std::vector<ColumnDefinition> declared;  ///< The `columns` that the user gave, if any.
 };
 
+/// What `apply` found out about a table's source. It stays fixed until the next `apply`.
+struct TableSchema {
+  std::vector<ColumnDefinition> columns;
+  std::map<std::string, std::string> reading;  ///< How to read it; only source/ knows the keys.
+
+  friend bool operator==(const TableSchema&, const TableSchema&) = default;
+};
+
 struct JoinDefinition {
   Text table;
   std::string alias;  ///< The table's name, unless the user gave one.
@@ -44,6 +54,7 @@ struct PartitionDefinition {
   Text column;
   std::optional<Text> format;
   std::optional<Text> time_column;
+  std::optional<Text> time_format;
 };
 
 struct ModelDefinition {
@@ -62,6 +73,19 @@ struct AggregationGroup {
   int dimension_cap = 0;  ///< 0 for none.
 };
 
+/// Kylin's finer controls over the cuboids of aggregation groups.
+struct LatticeOptions {
+  bool mandatory_only = false;  ///< Whether a group's mandatory dimensions alone make a cuboid.
+
+  /// If set, cuboids are added until each has an ancestor at most this many steps, plus one, above it.
+  std::optional<int> parent_forward;
+};
+
+enum class Freshness {
+  kSource,  ///< What the segments do not cover is read from the source.
+  kBuilt,   ///< Answers come from ready segments alone.
+};
+
 struct CubeDefinition {
   Text name;
   Text model;
@@ -70,6 +94,14 @@ struct CubeDefinition {
   std::vector<AggregationGroup> aggregation_groups;
   std::vector<std::vector<Text>> cuboids;
   std::vector<std::vector<Text>> exclude_cuboids;
+  LatticeOptions lattice;
+
+  std::vector<Duration> auto_merge;  ///< Positive, ascending, each once.
+  Duration volatile_range = 0;       ///< `volatile`: the newest stretch, which is not merged automatically.
+  std::optional<Duration> retention;
+  std::optional<Time> start;
+  std::optional<Duration> freeze_after;
+  Freshness freshness = Freshness::kSource;
 };
 
 /// What one YAML file defines.

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace cubit {
+
+/// Milliseconds since 1970, in UTC.
+using Time = std::int64_t;
+
+/// Milliseconds.
+using Duration = std::int64_t;
+
+inline constexpr Duration kDay = 86'400'000;
+inline constexpr Time kOpenStart = std::numeric_limits<Time>::min();
+inline constexpr Time kOpenEnd = std::numeric_limits<Time>::max();
+
+/// The partition times from `start` up to, but not including, `end`; by default all of them.
+/// A range whose start is open also holds the rows that have no partition time.
+struct TimeRange {
+  Time start = kOpenStart;
+  Time end = kOpenEnd;
+
+  constexpr bool empty() const { return start >= end; }
+  constexpr bool contains(Time time) const { return start <= time && time < end; }
+  constexpr bool covers(TimeRange other) const { return start <= other.start && other.end <= end; }
+  constexpr bool overlaps(TimeRange other) const { return !intersection(other).empty(); }
+
+  constexpr TimeRange intersection(TimeRange other) const {
+    return {std::max(start, other.start), std::min(end, other.end)};
+  }
+
+  /// The smallest range that covers both.
+  constexpr TimeRange hull(TimeRange other) const {
+    return {std::min(start, other.start), std::max(end, other.end)};
+  }
+
+  friend constexpr auto operator<=>(TimeRange, TimeRange) = default;
+};
+
+// The parsers throw UserError(kInvalidArgument), showing what they accept.
+
+/// "2024-01-31", "2024-01-31 08:30", "2024-01-31T08:30:15.250Z", "2024-01", "2024", "20240131" or
+/// "20240131083015".
+Time parse_time(std::string_view text);
+
+/// "2024-01-31", with the time of day unless it is midnight; "..." for an open start or end.
+std::string format_time(Time time);
+
+/// "[2024-01-01, 2024-02-01)".
+std::string format_range(TimeRange range);
+
+/// A whole number and a unit: ms, s, m, h, d, w or y (365 days), as in "7d".
+Duration parse_duration(std::string_view text);
+
+/// In the largest unit, up to days, that is exact.
+std::string format_duration(Duration duration);
+
+/// A number and a unit, as in "2GB" or "1.5 GiB". Either spelling counts in powers of 1,024.
+std::uint64_t parse_size(std::string_view text);
+
+/// "512 B", "1.5 GB".
+std::string format_size(std::uint64_t bytes);
+
+}  // namespace cubit
