@@ -27,6 +27,11 @@ cubit_layer(catalog PUBLIC cubit_model
   PRIVATE nlohmann_json::nlohmann_json ${soci_sqlite3_LIBRARY} ${soci_core_LIBRARY} ${sqlite3_LIBRARY})
 
 cubit_layer(sql PUBLIC cubit_model PRIVATE duckdb)
+# Only sql/duck/ includes DuckDB. The angle brackets keep this checkout's path out of the header, for ccache.
+target_precompile_headers(cubit_sql PRIVATE <sql/duck/duckdb.hpp>)
+file(GLOB sources_without_duckdb CONFIGURE_DEPENDS sql/*.cpp)
+set_source_files_properties(${sources_without_duckdb} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+target_compile_options(cubit_sql PRIVATE -ftree-vectorize)
 
 cubit_layer(source PUBLIC cubit_sql)
 

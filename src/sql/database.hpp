@@ -15,7 +15,7 @@ namespace cubit::sql {
 
 struct DatabaseOptions {
   std::uint64_t memory_bytes = 0;  ///< For DuckDB's own operators; 0 for its default.
-  std::string temp_folder;         ///< Where they spill.
+  std::string temp_folder;         ///< Where they spill; if empty, they do not.
 };
 
 /// One project's SQL engine. Users' statements (sql/statement.hpp) see only the tables and views defined

@@ -10,6 +10,9 @@
 
 namespace cubit::sql {
 
+/// The zone in which every TIMESTAMPTZ is read and shown.
+inline constexpr const char* kTimeZone = "UTC";
+
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;
 

@@ -1,0 +1,108 @@
+#include "sql/database.hpp"
+
+#include "sql/duck/errors.hpp"
+#include "sql/duck/session.hpp"
+#include "sql/expr.hpp"
+
+namespace cubit::sql {
+namespace {
+
+duckdb::DuckDB start_instance(const DatabaseOptions& options) {
+  duckdb::DBConfig config;
+  config.options.autoinstall_known_extensions = false;
+  config.options.autoload_known_extensions = false;
+  config.options.disable_database_invalidation = true;
+  // It would fill the memory budget with copies of what the operating system already caches.
+  config.options.enable_external_file_cache = false;
+  config.options.temporary_directory = options.temp_folder;
+  config.options.use_temporary_directory = !options.temp_folder.empty();
+  if (options.memory_bytes != 0) {
+    config.options.maximum_memory = options.memory_bytes;
+  }
+  return duckdb::DuckDB(nullptr, &config);
+}
+
+/// Makes `name` free for an entry of type `wanted`, which can only replace one of its own type.
+void drop_other_kind(duckdb::ClientContext& context, duckdb::Catalog& catalog, const std::string& name,
+                     duckdb::CatalogType wanted) {
+  const auto entry = catalog.GetEntry(context, DEFAULT_SCHEMA, {duckdb::CatalogType::TABLE_ENTRY, name},
+                                      duckdb::OnEntryNotFound::RETURN_NULL);
+  if (entry && entry->type != wanted) {
+    duckdb::DropInfo drop;
+    drop.type = entry->type;
+    drop.schema = DEFAULT_SCHEMA;
+    drop.name = name;
+    catalog.DropEntry(context, drop);
+  }
+}
+
+/// Runs `create(context, catalog)` in a transaction of its own.
+template <class Create>
+void define(Database& database, const std::string& name, duckdb::CatalogType type, Create&& create) {
+  const std::lock_guard lock(database.impl().catalog_mutex);
+  Session session(database);
+  guarded(ErrorCode::kInvalidSql, [&] {
+    duckdb::Catalog& catalog = duckdb::Catalog::GetCatalog(session.context(), kCatalogName);
+    duckdb::MetaTransaction::Get(session.context()).ModifyDatabase(catalog.GetAttached());
+    drop_other_kind(session.context(), catalog, name, type);
+    create(session.context(), catalog);
+    session.commit();
+  });
+}
+
+}  // namespace
+
+Database::Impl::Impl(const DatabaseOptions& options) : instance(start_instance(options)) {
+  // By default both follow the machine's settings.
+  instance.instance->config.SetOption("TimeZone", duckdb::Value(kTimeZone));
+  instance.instance->config.SetOption("Calendar", duckdb::Value("gregorian"));
+}
+
+Database::Database(const DatabaseOptions& options)
+    : impl_(guarded(ErrorCode::kInvalidArgument, [&] { return std::make_unique<Impl>(options); })) {}
+
+Database::~Database() = default;
+
+void Database::define_table(const std::string& name, std::span<const ColumnDefinition> columns) {
+  define(*this, name, duckdb::CatalogType::TABLE_ENTRY,
+         [&](duckdb::ClientContext& context, duckdb::Catalog& catalog) {
+           auto table = duckdb::make_uniq<duckdb::CreateTableInfo>(kCatalogName, DEFAULT_SCHEMA, name);
+           table->on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
+           for (const ColumnDefinition& column : columns) {
+             table->columns.AddColumn({column.name, duckdb::TransformStringToLogicalType(column.type)});
+           }
+           catalog.CreateTable(context, std::move(table));
+         });
+}
+
+void Database::define_view(const std::string& name, const std::string& select) {
+  define(*this, name, duckdb::CatalogType::VIEW_ENTRY,
+         [&](duckdb::ClientContext& context, duckdb::Catalog& catalog) {
+           duckdb::CreateViewInfo view(kCatalogName, DEFAULT_SCHEMA, name);
+           view.on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
+           view.query = parse_select(select);
+           duckdb::Binder::CreateBinder(context)->BindCreateViewInfo(view);
+           catalog.CreateView(context, view);
+         });
+}
+
+std::vector<ColumnDefinition> Database::describe(const std::string& select) {
+  Session session(*this);
+  const BoundSelect bound = session.bind_trusted(select);
+  std::vector<ColumnDefinition> columns;
+  columns.reserve(bound.columns.size());
+  for (const ResultColumn& column : bound.columns) {
+    columns.push_back({column.name, column.type_name});
+  }
+  return columns;
+}
+
+Result Database::query(const std::string& select, Control& control) {
+  Session session(*this);
+  BoundSelect bound = session.bind_trusted(select);
+  Result result;
+  session.run(std::move(bound.plan), bound.columns, result, control);
+  return result;
+}
+
+}  // namespace cubit::sql

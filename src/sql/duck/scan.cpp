@@ -1,0 +1,204 @@
+#include "sql/scan.hpp"
+
+#include <array>
+#include <bit>
+#include <exception>
+#include <mutex>
+
+#include "sql/duck/session.hpp"
+#include "sql/duck/vectors.hpp"
+
+/// A scan is a COPY whose "file format" hands each batch to a consumer, on DuckDB's own threads.
+namespace cubit::sql {
+namespace {
+
+static_assert(kScanBatchRows == STANDARD_VECTOR_SIZE);
+
+constexpr std::array<std::uint32_t, kScanBatchRows> kAllFirstEntry = {};
+
+/// Turns the successive vectors of one column, on one thread, into ScanColumns.
+class ColumnFeed {
+ public:
+  explicit ColumnFeed(Type type) : flat_(type), dictionary_(type) {}
+
+  ScanColumn next(duckdb::ClientContext& context, duckdb::Vector& vector, std::size_t rows) {
+    if (vector.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR) {
+      return next_constant(context, vector);
+    }
+    if (has_lasting_dictionary(vector)) {
+      return next_dictionary(context, vector);
+    }
+    view_vector(context, vector, rows, flat_);
+    return {.values = &flat_};
+  }
+
+ private:
+  /// A dictionary with no id is only a selection from this batch's values.
+  static bool has_lasting_dictionary(const duckdb::Vector& vector) {
+    return vector.GetVectorType() == duckdb::VectorType::DICTIONARY_VECTOR &&
+           !duckdb::DictionaryVector::DictionaryId(vector).empty() &&
+           duckdb::DictionaryVector::DictionarySize(vector).IsValid() &&
+           duckdb::DictionaryVector::SelVector(vector).IsSet();
+  }
+
+  ScanColumn next_dictionary(duckdb::ClientContext& context, duckdb::Vector& vector) {
+    const std::string& id = duckdb::DictionaryVector::DictionaryId(vector);
+    const bool changed = id != dictionary_id_;
+    if (changed) {
+      dictionary_id_ = id;
+      dictionary_.clear();
+      append_vector(context, duckdb::DictionaryVector::Child(vector),
+                    duckdb::DictionaryVector::DictionarySize(vector).GetIndex(), dictionary_);
+    }
+    return {&dictionary_, duckdb::DictionaryVector::SelVector(vector).data(), changed};
+  }
+
+  ScanColumn next_constant(duckdb::ClientContext& context, duckdb::Vector& vector) {
+    view_vector(context, vector, 1, flat_);
+    const bool changed = dictionary_.size() != 1 || !same_first_value(dictionary_, flat_);
+    if (changed) {
+      dictionary_id_.clear();
+      dictionary_.clear();
+      dictionary_.append(flat_, Rows::range(0, 1));
+    }
+    return {&dictionary_, kAllFirstEntry.data(), changed};
+  }
+
+  static bool same_first_value(const Column& left, const Column& right) {
+    return left.is_null(0) == right.is_null(0) && with_layout(left.type().layout(), [&]<class T>() {
+             if constexpr (std::is_same_v<T, double>) {
+               return std::bit_cast<std::uint64_t>(left.values<T>()[0]) ==
+                      std::bit_cast<std::uint64_t>(right.values<T>()[0]);
+             } else {
+               return left.values<T>()[0] == right.values<T>()[0];
+             }
+           });
+  }
+
+  Column flat_;
+  Column dictionary_;
+  std::string dictionary_id_;
+};
+
+/// What the threads of one scan share. It keeps a consumer's exception, which DuckDB would reduce to text.
+class Scan {
+ public:
+  explicit Scan(ScanSink& sink) : sink_(sink) {}
+
+  ScanSink& sink() { return sink_; }
+
+  template <class Action>
+  void keeping_failure(Action&& action) {
+    try {
+      action();
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!failure_) {
+        failure_ = std::current_exception();
+      }
+      throw duckdb::ExecutorException("A consumer of the scan failed.");
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+  }
+
+ private:
+  ScanSink& sink_;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
+struct ScanHandle final : duckdb::TableFunctionData {
+  explicit ScanHandle(Scan& shared) : scan(shared) {}
+  Scan& scan;
+};
+
+struct ScanThread final : duckdb::LocalFunctionData {
+  std::unique_ptr<ScanConsumer> consumer;  ///< Made for the first batch.
+  std::vector<ColumnFeed> feeds;
+  std::vector<ScanColumn> columns;
+};
+
+void consume_batch(duckdb::ExecutionContext& context, duckdb::FunctionData& handle,
+                   duckdb::GlobalFunctionData& /*global*/, duckdb::LocalFunctionData& local,
+                   duckdb::DataChunk& batch) {
+  if (batch.size() == 0) {
+    return;
+  }
+  auto& thread = local.Cast<ScanThread>();
+  if (thread.feeds.empty()) {
+    for (const duckdb::Vector& vector : batch.data) {
+      thread.feeds.emplace_back(type_of(vector.GetType()));
+    }
+    thread.columns.resize(thread.feeds.size());
+  }
+  for (std::size_t index = 0; index < thread.feeds.size(); ++index) {
+    thread.columns[index] = thread.feeds[index].next(context.client, batch.data[index], batch.size());
+  }
+  Scan& scan = handle.Cast<ScanHandle>().scan;
+  scan.keeping_failure([&] {
+    if (!thread.consumer) {
+      thread.consumer = scan.sink().make_consumer();
+    }
+    thread.consumer->consume(thread.columns, batch.size());
+  });
+}
+
+void finish_thread(duckdb::ExecutionContext& /*context*/, duckdb::FunctionData& handle,
+                   duckdb::GlobalFunctionData& /*global*/, duckdb::LocalFunctionData& local) {
+  if (const auto consumer = std::move(local.Cast<ScanThread>().consumer)) {
+    handle.Cast<ScanHandle>().scan.keeping_failure([&] { consumer->finish(); });
+  }
+}
+
+duckdb::CopyFunction scan_function() {
+  duckdb::CopyFunction function("cubit_scan");
+  function.copy_to_initialize_global = [](duckdb::ClientContext&, duckdb::FunctionData&, const std::string&) {
+    return duckdb::make_uniq<duckdb::GlobalFunctionData>();
+  };
+  function.copy_to_initialize_local = [](duckdb::ExecutionContext&, duckdb::FunctionData&) {
+    return duckdb::make_uniq_base<duckdb::LocalFunctionData, ScanThread>();
+  };
+  function.copy_to_sink = consume_batch;
+  function.copy_to_combine = finish_thread;
+  function.execution_mode = [](bool, bool) {
+    return duckdb::CopyFunctionExecutionMode::PARALLEL_COPY_TO_FILE;
+  };
+  return function;
+}
+
+PlanPtr copy_into(Scan& scan, PlanPtr rows) {
+  auto copy = duckdb::make_uniq<duckdb::LogicalCopyToFile>(
+      scan_function(), duckdb::make_uniq<ScanHandle>(scan), duckdb::make_uniq<duckdb::CopyInfo>());
+  copy->use_tmp_file = false;
+  copy->overwrite_mode = duckdb::CopyOverwriteMode::COPY_OVERWRITE_OR_IGNORE;
+  copy->per_thread_output = false;
+  copy->rotate = false;
+  copy->return_type = duckdb::CopyFunctionReturnType::CHANGED_ROWS;
+  copy->partition_output = false;
+  copy->write_partition_columns = false;
+  copy->preserve_order = duckdb::PreserveOrderType::DONT_PRESERVE_ORDER;
+  copy->children.push_back(std::move(rows));
+  return copy;
+}
+
+}  // namespace
+
+void Database::scan(const std::string& select, ScanSink& sink, Control& control) {
+  Scan scan(sink);
+  Session session(*this);
+  BoundSelect bound = session.bind_trusted(select);
+  try {
+    Result row_count;
+    session.run(copy_into(scan, std::move(bound.plan)), {}, row_count, control);
+  } catch (const UserError&) {
+    scan.rethrow_failure();
+    throw;
+  }
+}
+
+}  // namespace cubit::sql

@@ -1,0 +1,185 @@
+#include "sql/duck/session.hpp"
+
+#include <chrono>
+#include <condition_variable>
+#include <thread>
+
+#include "sql/duck/errors.hpp"
+#include "sql/duck/vectors.hpp"
+
+namespace cubit::sql {
+namespace {
+
+using std::chrono_literals::operator""ms;
+using std::chrono_literals::operator""us;
+
+/// While it lives, a cancelled Control interrupts the context, even if the calling thread is deep in a scan.
+/// When it ends, so has every task of the query.
+class Execution {
+ public:
+  Execution(duckdb::ClientContext& context, const Control& control)
+      : context_(context), watcher_([&context, &control](const std::stop_token& stop) {
+          std::mutex mutex;
+          std::condition_variable_any stopped;
+          std::unique_lock lock(mutex);
+          while (!stopped.wait_for(lock, stop, 2ms, [&] { return stop.stop_requested(); })) {
+            if (control.cancelled()) {
+              context.Interrupt();
+            }
+          }
+        }) {}
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+
+  ~Execution() {
+    watcher_.request_stop();
+    watcher_.join();
+    context_.Interrupt();
+    context_.CancelTransaction();
+  }
+
+ private:
+  duckdb::ClientContext& context_;
+  std::jthread watcher_;
+};
+
+void throw_if_failed(duckdb::BaseQueryResult& result) {
+  if (result.HasError()) {
+    throw user_error(result.GetErrorObject(), ErrorCode::kEvaluation);
+  }
+}
+
+/// Works on the query's tasks until its first rows are ready.
+void work_until_ready(duckdb::PendingQueryResult& pending, Control& control) {
+  constexpr int kSpinsBeforeSleeping = 1000;
+  int idle_spins = 0;
+  while (true) {
+    const duckdb::PendingExecutionResult state = pending.ExecuteTask();
+    if (duckdb::PendingQueryResult::IsResultReady(state)) {
+      return;
+    }
+    control.check();
+    if (state == duckdb::PendingExecutionResult::RESULT_NOT_READY) {
+      idle_spins = 0;
+    } else if (++idle_spins < kSpinsBeforeSleeping) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(100us);
+    }
+  }
+}
+
+std::vector<Column> columns_of(duckdb::ClientContext& context, duckdb::DataChunk& chunk) {
+  std::vector<Column> columns;
+  columns.reserve(chunk.ColumnCount());
+  for (duckdb::Vector& vector : chunk.data) {
+    append_vector(context, vector, chunk.size(), columns.emplace_back(type_of(vector.GetType())));
+  }
+  return columns;
+}
+
+std::unique_ptr<duckdb::Connection> take_connection(Database::Impl& database) {
+  {
+    const std::lock_guard lock(database.mutex);
+    if (!database.idle.empty()) {
+      auto connection = std::move(database.idle.back());
+      database.idle.pop_back();
+      return connection;
+    }
+  }
+  auto connection = std::make_unique<duckdb::Connection>(database.instance);
+  connection->context->config.use_replacement_scans = false;
+  return connection;
+}
+
+}  // namespace
+
+duckdb::unique_ptr<duckdb::SelectStatement> parse_select(const std::string& sql) {
+  duckdb::Parser parser;
+  parser.ParseQuery(sql);
+  if (parser.statements.size() != 1) {
+    throw UserError(ErrorCode::kInvalidSql, "Expected one statement, but found {}.",
+                    parser.statements.size());
+  }
+  if (parser.statements.front()->type == duckdb::StatementType::MULTI_STATEMENT) {
+    throw UserError(ErrorCode::kInvalidSql,
+                    "Only SELECT statements can be run. A PIVOT must list its values: ON column IN (...).");
+  }
+  if (parser.statements.front()->type != duckdb::StatementType::SELECT_STATEMENT) {
+    throw UserError(ErrorCode::kInvalidSql, "Only SELECT statements can be run; this is {}.",
+                    duckdb::StatementTypeToString(parser.statements.front()->type));
+  }
+  return duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(
+      std::move(parser.statements.front()));
+}
+
+Session::Session(Database& database) : database_(database.impl()), connection_(take_connection(database_)) {
+  context().transaction.SetAutoCommit(false);
+}
+
+Session::~Session() {
+  try {
+    if (context().transaction.HasActiveTransaction()) {
+      context().transaction.Rollback(nullptr);
+    }
+    const std::lock_guard lock(database_.mutex);
+    database_.idle.push_back(std::move(connection_));
+  } catch (const std::exception&) {
+    connection_.reset();  // It is in an unknown state, and nothing was to be kept.
+  }
+}
+
+BoundSelect Session::bind(duckdb::unique_ptr<duckdb::SelectStatement> statement,
+                          duckdb::catalog_entry_callback_t on_lookup) {
+  if (!statement->named_param_map.empty()) {
+    throw UserError(ErrorCode::kInvalidSql, "The statement has parameters; write their values into it.");
+  }
+  duckdb::Planner planner(context());
+  planner.binder->SetCatalogLookupCallback(std::move(on_lookup));
+  planner.CreatePlan(std::move(statement));
+  planner.binder->SetCatalogLookupCallback(nullptr);
+  planner.binder->parameters = nullptr;
+  ensure(planner.plan != nullptr, "a statement without parameters has no plan");
+  BoundSelect bound{std::move(planner.plan), {}, std::move(planner.binder)};
+  bound.columns.reserve(planner.names.size());
+  for (std::size_t index = 0; index < planner.names.size(); ++index) {
+    const duckdb::LogicalType& type = planner.types[index];
+    bound.columns.push_back({std::move(planner.names[index]), type_of(type), type.ToString()});
+  }
+  return bound;
+}
+
+BoundSelect Session::bind_trusted(const std::string& select) {
+  return guarded(ErrorCode::kInvalidSql, [&] { return bind(parse_select(select)); });
+}
+
+void Session::run(PlanPtr plan, std::span<const ResultColumn> columns, ResultSink& sink, Control& control) {
+  control.check();
+  const Execution execution(context(), control);
+  const auto result = guarded(ErrorCode::kEvaluation, [&] {
+    plan->ResolveOperatorTypes();
+    const auto pending = connection_->PendingQuery(
+        duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), /*allow_stream_result=*/true);
+    throw_if_failed(*pending);
+    work_until_ready(*pending, control);
+    throw_if_failed(*pending);
+    return pending->Execute();
+  });
+  const auto next_rows = [&] {
+    throw_if_failed(*result);
+    const auto chunk = result->Fetch();
+    throw_if_failed(*result);
+    return chunk ? columns_of(context(), *chunk) : std::vector<Column>();
+  };
+  std::vector<Column> rows = guarded(ErrorCode::kEvaluation, next_rows);
+  sink.begin(columns);
+  while (!rows.empty()) {
+    sink.add(std::move(rows));
+    control.check();
+    rows = guarded(ErrorCode::kEvaluation, next_rows);
+  }
+}
+
+void Session::commit() { context().transaction.Commit(); }
+
+}  // namespace cubit::sql
