@@ -1,0 +1,1 @@
+"""Runs cubit beside DuckDB and ClickHouse, checks their answers and prints the ratios."""

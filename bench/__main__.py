@@ -1,0 +1,57 @@
+"""The command line: python -m bench --help."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from bench.report import Report
+from bench.suites.build import run_build
+from bench.suites.context import Context
+from bench.suites.queries import run_query, run_rollup
+from bench.workload import WORKLOADS, Workload
+
+SUITES = {"query": run_query, "rollup": run_rollup, "build": run_build}
+
+
+def _parse_arguments() -> argparse.Namespace:
+    workloads = sorted((folder.name for folder in WORKLOADS.iterdir()), reverse=True)
+    parser = argparse.ArgumentParser(
+        prog="python -m bench", description="Runs cubit beside DuckDB and ClickHouse."
+    )
+    parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
+    parser.add_argument("--scale", type=float, default=10, help="10 is 60 million rows of SSB (default: 10)")
+    parser.add_argument(
+        "--only", choices=["cubit"], help="leave out the peers, and so the ratios and the checks"
+    )
+    parser.add_argument(
+        "--cubit", type=Path, default="build/cubit", help="the program (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--data", type=Path, default="build/bench/data", help="kept between runs (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--work", type=Path, default="build/bench/work", help="cubes and tables (default: %(default)s)"
+    )
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = _parse_arguments()
+    report = Report()
+    for name in arguments.workloads:
+        workload = Workload.prepare(name, arguments.scale, arguments.data.resolve())
+        for suite in arguments.suites:
+            scratch = arguments.work.resolve() / f"{name}-{suite}"
+            if scratch.exists():
+                shutil.rmtree(scratch)
+            scratch.mkdir(parents=True)
+            report.print_heading()
+            SUITES[suite](
+                Context(workload, arguments.cubit.resolve(), scratch, arguments.only is None, report)
+            )
+    report.print_summary()
+
+
+if __name__ == "__main__":
+    main()

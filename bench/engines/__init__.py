@@ -1,0 +1,1 @@
+"""The three engines, each behind the few calls that the suites need."""

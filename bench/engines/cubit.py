@@ -1,0 +1,69 @@
+"""cubit, through its command line."""
+
+import json
+import subprocess
+import time
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from bench.answers import Answer
+
+CUBE = "bench"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_bytes: int
+
+
+def run_program(command: list[str]) -> tuple[str, float]:
+    """What the program printed, and the seconds from its start to its exit."""
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
+    return done.stdout, seconds
+
+
+class Cubit:
+    """A new home with the given YAML files applied."""
+
+    def __init__(self, program: Path, home: Path, definitions: list[Path]) -> None:
+        self._home = home
+        self._command = [str(program), "--home", str(home)]
+        for path in definitions:
+            self.run("apply", str(path))
+
+    def run(self, *arguments: str) -> tuple[str, float]:
+        return run_program([*self._command, *arguments])
+
+    def measure(self, verb: str, *options: str) -> Cost:
+        """Runs `build`, `merge` or `refresh` on the cube."""
+        # A child of this process would report the peers' memory as its own peak; one of `time` does not.
+        peak = self._home.with_suffix(".peak")
+        _, seconds = run_program(["time", "-f", "%M", "-o", str(peak), *self._command, verb, CUBE, *options])
+        return Cost(seconds, int(peak.read_text()) * 1024)
+
+    def segments(self) -> Any:
+        return json.loads(self.run("segments", CUBE, "--format", "json")[0])
+
+    def size(self) -> int:
+        """Of everything in the home: segments, dictionaries and the metastore."""
+        return sum(path.stat().st_size for path in self._home.rglob("*") if path.is_file())
+
+    def answer(self, statements: list[str]) -> list[Answer]:
+        """Runs them in one process. Any that needs the raw rows fails."""
+        script = self._home.with_suffix(".sql")
+        script.write_text("".join(f"{sql};\n" for sql in statements))
+        output, _ = self.run(
+            "sql", "--file", str(script), "--format", "json", "--timer", "--no-cache", "--no-pushdown"
+        )
+        results = [json.loads(line, parse_float=Decimal) for line in output.splitlines()]
+        return [Answer(result["rows"], float(result["elapsed_us"]) / 1e6) for result in results]
+
+    def time_one_query(self, sql: str) -> float:
+        return self.run("sql", "--no-pushdown", "--format", "csv", sql)[1]
