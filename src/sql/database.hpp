@@ -37,6 +37,7 @@ class Database {
   /// The columns of `select`, without running it.
   std::vector<ColumnDefinition> describe(const std::string& select);
 
+  /// `select` may also be a COPY ... TO, whose result is the number of rows written.
   Result query(const std::string& select, Control& control);
 
   /// Feeds the rows of `select` to `sink` from many threads, in no order. An exception from a consumer

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cctype>
 
@@ -15,8 +16,7 @@ namespace {
 using Kind = Expr::Kind;
 
 std::string type_name(const Expr& expr) {
-  const bool named = expr.kind == Kind::kConstant && expr.type.id == TypeId::kOther;
-  return named ? expr.name : expr.type.name();
+  return expr.type.id == TypeId::kOther ? expr.other_type : expr.type.name();
 }
 
 /// A value exactly as it lies in memory, so that the text does not depend on how any library prints it.
@@ -83,6 +83,30 @@ std::string operator_name(const Expr& expr) {
   }
 }
 
+/// The unit that a call such as date_trunc('Month', x) names, in lower case; else nothing.
+std::string date_unit_of(const Expr& expr) {
+  static constexpr std::array<std::string_view, 3> kFunctions = {"date_part", "date_trunc", "date_diff"};
+  if (expr.kind != Kind::kCall || std::ranges::find(kFunctions, expr.name) == kFunctions.end()) {
+    return {};
+  }
+  const auto* unit = std::get_if<std::string>(&expr.arguments.front()->value);
+  return unit == nullptr ? "" : lower_case(*unit);
+}
+
+/// Whether date_part(unit, x) is the same as unit(x).
+bool is_also_a_function(std::string_view unit) {
+  static constexpr std::array<std::string_view, 8> kUnits = {"year", "quarter", "month",  "week",
+                                                             "day",  "hour",    "minute", "second"};
+  return std::ranges::find(kUnits, unit) != kUnits.end();
+}
+
+/// The operand of `expr` without casts that make no difference to it.
+const Expr& essential(const Expr& expr, const Expr& operand) {
+  const bool redundant = expr.kind == Kind::kCast && expr.type.is_integer() && operand.type.is_integer() &&
+                         is_widening_cast(operand);
+  return redundant ? essential(expr, *operand.arguments.front()) : operand;
+}
+
 bool is_word(std::string_view name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
          std::ranges::all_of(name,
@@ -146,6 +170,22 @@ std::string describe_operator(const Expr& expr, const std::string& infix, std::v
 
 }  // namespace
 
+bool is_widening_cast(const Expr& expr) {
+  if (expr.kind != Kind::kCast) {
+    return false;
+  }
+  const Type from = expr.arguments.front()->type;
+  if (!from.is_integer() || !expr.type.is_integer()) {
+    return from.id == TypeId::kFloat && expr.type.id == TypeId::kDouble;
+  }
+  const auto is_signed = [](Type type) { return type.id <= TypeId::kHugeInt; };
+  const auto width = [&](Type type) {
+    return static_cast<int>(type.id) -
+           static_cast<int>(is_signed(type) ? TypeId::kTinyInt : TypeId::kUTinyInt);
+  };
+  return width(from) < width(expr.type) && (is_signed(expr.type) || !is_signed(from));
+}
+
 std::string meaning_of(const Expr& expr, std::span<const std::string> relations) {
   if (expr.kind == Kind::kColumn) {
     return relations[expr.relation] + '.' + quote_name(lower_case(expr.name)) + ':' + type_name(expr);
@@ -156,7 +196,7 @@ std::string meaning_of(const Expr& expr, std::span<const std::string> relations)
   std::vector<std::string> parts;
   parts.reserve(expr.arguments.size());
   for (const ExprPtr& argument : expr.arguments) {
-    parts.push_back(meaning_of(*argument, relations));
+    parts.push_back(meaning_of(essential(expr, *argument), relations));
   }
   std::string name = operator_name(expr);
   if (expr.kind == Kind::kCompare && name.front() == '>') {
@@ -166,6 +206,12 @@ std::string meaning_of(const Expr& expr, std::span<const std::string> relations)
     std::sort(parts.begin() + 1, parts.end());
   } else if (is_commutative(expr)) {
     std::ranges::sort(parts);
+  } else if (const std::string unit = date_unit_of(expr);
+             expr.name == "date_part" && is_also_a_function(unit)) {
+    name = quote_name(unit);
+    parts.erase(parts.begin());
+  } else if (!unit.empty()) {
+    parts.front() = quote_text(unit);
   }
   if (depends_on_time_zone(expr)) {
     name += '@' + quote_text(kTimeZone);

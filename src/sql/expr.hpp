@@ -21,7 +21,7 @@ using ExprPtr = std::shared_ptr<const Expr>;
 struct Expr {
   enum class Kind {
     kColumn,    ///< Column `name` of relation `relation`.
-    kConstant,  ///< `value`. For Type kOther that is its text, and `name` is the name of its type.
+    kConstant,  ///< `value`. For Type kOther that is its text.
     kCompare,   ///< `name` is =, <>, <, <=, >, >=, "is distinct from" or "is not distinct from".
     kAnd,
     kOr,
@@ -40,6 +40,7 @@ struct Expr {
   int relation = -1;
   Value value;
   std::vector<ExprPtr> arguments;
+  std::string other_type;  ///< As SQL spells the type, if `type` is kOther.
 
   /// The front end's own node, which an Evaluator runs.
   const void* origin = nullptr;
@@ -48,6 +49,9 @@ struct Expr {
 /// The meaning (see model/bound.hpp) of `expr`, given that of each relation by index.
 /// Stored in segments, so the text for a given expression never changes.
 std::string meaning_of(const Expr& expr, std::span<const std::string> relations);
+
+/// Whether `expr` is a cast that keeps every value: of an integer or a FLOAT, to a wider one.
+bool is_widening_cast(const Expr& expr);
 
 /// `expr` as SQL for people to read, given the name of each relation by index.
 std::string describe(const Expr& expr, std::span<const std::string> relations);

@@ -4,6 +4,7 @@
 
 #include <duckdb.hpp>
 #include <duckdb/catalog/catalog.hpp>
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/view_catalog_entry.hpp>
 #include <duckdb/common/error_data.hpp>
@@ -31,3 +32,11 @@
 #include <duckdb/planner/planner.hpp>
 #include <duckdb/storage/statistics/node_statistics.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
+
+namespace cubit::sql {
+
+using PlanPtr = duckdb::unique_ptr<duckdb::LogicalOperator>;
+using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
+using OperatorType = duckdb::LogicalOperatorType;
+
+}  // namespace cubit::sql

@@ -47,12 +47,23 @@ std::string message_of(const duckdb::ErrorData& error) {
   return (is_bug ? "The SQL engine failed on this statement: " : "") + std::string(message);
 }
 
-std::optional<std::size_t> position_of(const duckdb::ErrorData& error) {
-  const auto position = error.ExtraInfo().find("position");
-  if (position == error.ExtraInfo().end()) {
-    return std::nullopt;
+std::string detail_of(const duckdb::ErrorData& error, const std::string& key) {
+  const auto found = error.ExtraInfo().find(key);
+  return found == error.ExtraInfo().end() ? "" : found->second;
+}
+
+int lines_before(const duckdb::ErrorData& error, std::string_view sql) {
+  const std::string position = detail_of(error, "position");
+  // The grammar counts characters; all that comes after it counts bytes.
+  const bool counts_characters = detail_of(error, "error_subtype") == "SYNTAX_ERROR";
+  std::size_t left = position.empty() ? 0 : std::stoull(position);
+  int lines = 0;
+  for (std::size_t at = 0; at < sql.size() && left > 0; ++at) {
+    const bool continues_a_character = (static_cast<unsigned char>(sql[at]) & 0xC0) == 0x80;
+    left -= counts_characters && continues_a_character ? 0 : 1;
+    lines += sql[at] == '\n' ? 1 : 0;
   }
-  return std::stoull(position->second);
+  return lines;
 }
 
 UserError user_error(const duckdb::ErrorData& error, ErrorCode otherwise) {

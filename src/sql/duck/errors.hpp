@@ -1,8 +1,8 @@
 #pragma once
 
 #include <exception>
-#include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/error.hpp"
 #include "sql/duck/duckdb.hpp"
@@ -12,8 +12,11 @@ namespace cubit::sql {
 /// DuckDB's message without its wrapping: no JSON, no excerpt of the query, no stack trace.
 std::string message_of(const duckdb::ErrorData& error);
 
-/// The offset in the SQL text at which the error lies, if DuckDB knows it.
-std::optional<std::size_t> position_of(const duckdb::ErrorData& error);
+/// One of the facts that DuckDB attaches to an error, or the empty string.
+std::string detail_of(const duckdb::ErrorData& error, const std::string& key);
+
+/// How many lines of `sql` come before the error; 0 if DuckDB does not know.
+int lines_before(const duckdb::ErrorData& error, std::string_view sql);
 
 /// `error` under the code for its cause. `otherwise` is for what the SQL itself did wrong.
 UserError user_error(const duckdb::ErrorData& error, ErrorCode otherwise);

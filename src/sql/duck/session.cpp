@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <thread>
 
+#include "sql/duck/confinement.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/vectors.hpp"
 
@@ -92,25 +93,47 @@ std::unique_ptr<duckdb::Connection> take_connection(Database::Impl& database) {
   return connection;
 }
 
-}  // namespace
-
-duckdb::unique_ptr<duckdb::SelectStatement> parse_select(const std::string& sql) {
+duckdb::unique_ptr<duckdb::SQLStatement> parse_one(const std::string& sql) {
+  if (sql.find('\0') != std::string::npos || !duckdb::Value::StringIsValid(sql)) {
+    throw UserError(ErrorCode::kInvalidSql, "The SQL is not UTF-8 text. Save it as UTF-8.");
+  }
   duckdb::Parser parser;
   parser.ParseQuery(sql);
   if (parser.statements.size() != 1) {
     throw UserError(ErrorCode::kInvalidSql, "Expected one statement, but found {}.",
                     parser.statements.size());
   }
-  if (parser.statements.front()->type == duckdb::StatementType::MULTI_STATEMENT) {
+  if (!parser.statements.front()->named_param_map.empty()) {
+    throw UserError(ErrorCode::kInvalidSql, "The statement has parameters; write their values into it.");
+  }
+  return std::move(parser.statements.front());
+}
+
+BoundSelect create_plan(duckdb::Planner& planner, duckdb::unique_ptr<duckdb::SQLStatement> statement) {
+  planner.CreatePlan(std::move(statement));
+  ensure(planner.plan != nullptr, "a statement without parameters has no plan");
+  BoundSelect bound{std::move(planner.plan), {}, planner.binder->GenerateTableIndex()};
+  bound.columns.reserve(planner.names.size());
+  for (std::size_t index = 0; index < planner.names.size(); ++index) {
+    const duckdb::LogicalType& type = planner.types[index];
+    bound.columns.push_back({std::move(planner.names[index]), type_of(type), type.ToString()});
+  }
+  return bound;
+}
+
+}  // namespace
+
+duckdb::unique_ptr<duckdb::SelectStatement> parse_select(const std::string& sql) {
+  auto statement = parse_one(sql);
+  if (statement->type == duckdb::StatementType::MULTI_STATEMENT) {
     throw UserError(ErrorCode::kInvalidSql,
                     "Only SELECT statements can be run. A PIVOT must list its values: ON column IN (...).");
   }
-  if (parser.statements.front()->type != duckdb::StatementType::SELECT_STATEMENT) {
+  if (statement->type != duckdb::StatementType::SELECT_STATEMENT) {
     throw UserError(ErrorCode::kInvalidSql, "Only SELECT statements can be run; this is {}.",
-                    duckdb::StatementTypeToString(parser.statements.front()->type));
+                    duckdb::StatementTypeToString(statement->type));
   }
-  return duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(
-      std::move(parser.statements.front()));
+  return duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(std::move(statement));
 }
 
 Session::Session(Database& database) : database_(database.impl()), connection_(take_connection(database_)) {
@@ -129,28 +152,41 @@ Session::~Session() {
   }
 }
 
-BoundSelect Session::bind(duckdb::unique_ptr<duckdb::SelectStatement> statement,
-                          duckdb::catalog_entry_callback_t on_lookup) {
-  if (!statement->named_param_map.empty()) {
-    throw UserError(ErrorCode::kInvalidSql, "The statement has parameters; write their values into it.");
-  }
+BoundSelect Session::bind_confined(const std::string& select) {
   duckdb::Planner planner(context());
-  planner.binder->SetCatalogLookupCallback(std::move(on_lookup));
-  planner.CreatePlan(std::move(statement));
-  planner.binder->SetCatalogLookupCallback(nullptr);
-  planner.binder->parameters = nullptr;
-  ensure(planner.plan != nullptr, "a statement without parameters has no plan");
-  BoundSelect bound{std::move(planner.plan), {}, std::move(planner.binder)};
-  bound.columns.reserve(planner.names.size());
-  for (std::size_t index = 0; index < planner.names.size(); ++index) {
-    const duckdb::LogicalType& type = planner.types[index];
-    bound.columns.push_back({std::move(planner.names[index]), type_of(type), type.ToString()});
-  }
+  planner.binder->SetCatalogLookupCallback(refuse_unless_harmless);
+  BoundSelect bound = create_plan(planner, parse_select(select));
+  refuse_row_ids(*bound.plan);
   return bound;
 }
 
-BoundSelect Session::bind_trusted(const std::string& select) {
-  return guarded(ErrorCode::kInvalidSql, [&] { return bind(parse_select(select)); });
+BoundSelect Session::bind_trusted(const std::string& sql, duckdb::idx_t first_table_index) {
+  return guarded(ErrorCode::kInvalidSql, [&] {
+    duckdb::Planner planner(context());
+    for (duckdb::idx_t taken = 0; taken < first_table_index; ++taken) {
+      planner.binder->GenerateTableIndex();
+    }
+    return create_plan(planner, parse_one(sql));
+  });
+}
+
+const duckdb::TableCatalogEntry* Session::find_table(const std::string& name) {
+  const auto entry = duckdb::Catalog::GetEntry(
+      context(), kCatalogName, DEFAULT_SCHEMA,
+      duckdb::EntryLookupInfo(duckdb::CatalogType::TABLE_ENTRY, name), duckdb::OnEntryNotFound::RETURN_NULL);
+  const bool is_table = entry && entry->type == duckdb::CatalogType::TABLE_ENTRY;
+  return is_table ? &entry->Cast<duckdb::TableCatalogEntry>() : nullptr;
+}
+
+std::vector<std::string> Session::table_names(bool with_views) {
+  std::vector<std::string> names;
+  duckdb::Catalog::GetSchema(context(), kCatalogName, DEFAULT_SCHEMA)
+      .Scan(context(), duckdb::CatalogType::TABLE_ENTRY, [&](duckdb::CatalogEntry& entry) {
+        if (!entry.internal && (with_views || entry.type == duckdb::CatalogType::TABLE_ENTRY)) {
+          names.push_back(entry.name);
+        }
+      });
+  return names;
 }
 
 void Session::run(PlanPtr plan, std::span<const ResultColumn> columns, ResultSink& sink, Control& control) {

@@ -12,9 +12,6 @@
 
 namespace cubit::sql {
 
-using PlanPtr = duckdb::unique_ptr<duckdb::LogicalOperator>;
-using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
-
 /// The in-memory catalog that holds the stand-ins.
 inline constexpr const char* kCatalogName = "memory";
 
@@ -31,7 +28,7 @@ struct Database::Impl {
 struct BoundSelect {
   PlanPtr plan;
   std::vector<ResultColumn> columns;
-  duckdb::shared_ptr<duckdb::Binder> binder;  ///< Gives out table indexes that `plan` does not use.
+  duckdb::idx_t next_table_index = 0;  ///< `plan` uses only lower ones.
 };
 
 /// Throws DuckDB's exception if `sql` does not parse, and UserError(kInvalidSql) if it is not one SELECT.
@@ -47,12 +44,17 @@ class Session {
 
   duckdb::ClientContext& context() { return *connection_->context; }
 
-  /// Throws DuckDB's exceptions. `on_lookup` sees each catalog entry that the statement names.
-  BoundSelect bind(duckdb::unique_ptr<duckdb::SelectStatement> statement,
-                   duckdb::catalog_entry_callback_t on_lookup = nullptr);
+  /// Binds what a user wrote, which may not reach beyond the project's tables. Throws DuckDB's exceptions.
+  BoundSelect bind_confined(const std::string& select);
 
-  /// Binds cubit's own SQL, which may read files. Throws UserError.
-  BoundSelect bind_trusted(const std::string& select);
+  /// Binds cubit's own SQL, which may read and write files. Throws UserError.
+  BoundSelect bind_trusted(const std::string& sql, duckdb::idx_t first_table_index = 0);
+
+  /// The stand-in called `name`, in any letter case, or null.
+  const duckdb::TableCatalogEntry* find_table(const std::string& name);
+
+  /// Of the project's tables and, if asked for, its views.
+  std::vector<std::string> table_names(bool with_views);
 
   /// Optimizes and runs `plan`, whose result has `columns`. Throws UserError, or what `sink` throws.
   void run(PlanPtr plan, std::span<const ResultColumn> columns, ResultSink& sink, Control& control);

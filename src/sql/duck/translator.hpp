@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "sql/duck/duckdb.hpp"
+#include "sql/expr.hpp"
+
+namespace cubit::sql {
+
+/// Why part of a plan has no form in our own structs, as a clause for users: "it has a FULL JOIN".
+class Obstacle : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// DuckDB's comparison for the name of an Expr::Kind::kCompare.
+duckdb::ExpressionType comparison_named(std::string_view name);
+
+/// Turns bound expressions into Exprs, whose origins live as long as it and the plan do. Throws Obstacle.
+class Translator {
+ public:
+  /// Gives what a column reference stands for.
+  using Resolver = std::function<ExprPtr(const duckdb::BoundColumnRefExpression&)>;
+
+  /// Whether to take functions such as now(), which are constant within one statement only.
+  enum class Lifetime { kStatement, kStored };
+
+  Translator(duckdb::ClientContext& context, Lifetime lifetime) : context_(context), lifetime_(lifetime) {}
+
+  ExprPtr translate(const duckdb::Expression& expression, const Resolver& resolve);
+  ExprPtr compare(duckdb::ExpressionType comparison, ExprPtr left, ExprPtr right);
+
+  /// Counts one step of work. Inlining can double an expression at each level, so a statement has a limit.
+  void spend();
+
+ private:
+  ExprPtr translate_node(const duckdb::Expression& expression, const Resolver& resolve);
+  ExprPtr translate_operator(const duckdb::Expression& expression, std::vector<ExprPtr> arguments);
+  ExprPtr translate_call(const duckdb::BoundFunctionExpression& call, std::vector<ExprPtr> arguments);
+  ExprPtr constant(const duckdb::BoundConstantExpression& origin);
+  ExprPtr folded(std::shared_ptr<Expr> expr);
+
+  duckdb::ClientContext& context_;
+  Lifetime lifetime_;
+  std::vector<duckdb::unique_ptr<duckdb::BoundConstantExpression>> folded_constants_;
+  std::size_t steps_ = 0;
+  std::size_t depth_ = 0;
+};
+
+/// A node that has the type of `origin`.
+std::shared_ptr<Expr> make_expr(Expr::Kind kind, const duckdb::Expression& origin, std::string name = {},
+                                std::vector<ExprPtr> arguments = {});
+
+}  // namespace cubit::sql

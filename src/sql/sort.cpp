@@ -1,0 +1,234 @@
+#include "sql/sort.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+/// Every key is read as a sequence of 64-bit words that compare as its values do. Rows are sorted by the
+/// first word, and only the runs that tie go on to the next, so no comparison ever looks at a type or a
+/// string.
+namespace cubit::sql {
+namespace {
+
+constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
+
+/// A string's word holds this many of its bytes, then how many of them exist, plus one if more follow.
+constexpr std::size_t kWordBytes = 7;
+
+struct Entry {
+  std::uint64_t word;
+  std::uint32_t row;
+};
+
+std::uint64_t word_of(std::int64_t value, std::size_t /*depth*/) {
+  return static_cast<std::uint64_t>(value) ^ kSignBit;
+}
+
+std::uint64_t word_of(Int128 value, std::size_t depth) {
+  return depth == 0 ? word_of(static_cast<std::int64_t>(value >> 64), 0) : static_cast<std::uint64_t>(value);
+}
+
+std::uint64_t word_of(double value, std::size_t /*depth*/) {
+  if (std::isnan(value)) {
+    return ~std::uint64_t{0};
+  }
+  const auto bits = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
+  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+}
+
+std::uint64_t word_of(std::string_view text, std::size_t depth) {
+  static_assert(std::endian::native == std::endian::little);
+  text.remove_prefix(depth * kWordBytes);
+  std::uint64_t word = 0;
+  if (text.size() > kWordBytes) {
+    std::memcpy(&word, text.data(), sizeof word);
+    return (__builtin_bswap64(word) & ~std::uint64_t{0xFF}) | (kWordBytes + 1);
+  }
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    word |= std::uint64_t{static_cast<unsigned char>(text[index])} << (56 - 8 * index);
+  }
+  return word | text.size();
+}
+
+void insertion_sort(std::span<Entry> entries) {
+  for (std::size_t next = 1; next < entries.size(); ++next) {
+    const Entry entry = entries[next];
+    std::size_t place = next;
+    for (; place > 0 && entry.word < entries[place - 1].word; --place) {
+      entries[place] = entries[place - 1];
+    }
+    entries[place] = entry;
+  }
+}
+
+class Sorter {
+ public:
+  Sorter(std::span<const SortKey> keys, std::span<const std::uint32_t> rows, std::size_t limit,
+         Control& control)
+      : keys_(keys), limit_(limit), control_(control), entries_(rows.size()) {
+    std::ranges::transform(rows, entries_.begin(), [](std::uint32_t row) { return Entry{0, row}; });
+  }
+
+  /// The first `limit` entries, in order.
+  std::span<const Entry> sort() {
+    enqueue({0, entries_.size(), 0, 0, false});
+    while (!pending_.empty()) {
+      const Run run = pending_.back();
+      pending_.pop_back();
+      refine(run);
+    }
+    return {entries_.data(), std::min(limit_, entries_.size())};
+  }
+
+ private:
+  /// Entries that tie in all before word `depth` of key `key`.
+  struct Run {
+    std::size_t begin;
+    std::size_t end;
+    std::size_t key;
+    std::size_t depth;
+    bool without_nulls;  ///< Whether they are known not to be NULL in this key.
+  };
+
+  void enqueue(const Run& run) {
+    if (run.end - run.begin > 1 && run.begin < limit_ && run.key < keys_.size()) {
+      pending_.push_back(run);
+    }
+  }
+
+  void refine(const Run& run) {
+    const SortKey& key = keys_[run.key];
+    const bool by_nulls = !run.without_nulls && key.column->nulls() != nullptr;
+    std::span<Entry> entries(entries_.data() + run.begin, run.end - run.begin);
+    note_work(entries.size());
+    if (by_nulls) {
+      for (Entry& entry : entries) {
+        entry.word = static_cast<std::uint64_t>(key.column->is_null(entry.row) != key.nulls_first);
+      }
+    } else {
+      load_words(key, run.depth, entries);
+    }
+    entries = drop_past_limit(entries, limit_ - run.begin);
+    sort_by_word(entries);
+    for (std::size_t first = 0, last = 0; first < entries.size(); first = last) {
+      while (last < entries.size() && entries[last].word == entries[first].word) {
+        ++last;
+      }
+      if (last - first == 1) {
+        continue;
+      }
+      Run tied{run.begin + first, run.begin + last, run.key + 1, 0, false};
+      if (by_nulls ? !key.column->is_null(entries[first].row)
+                   : has_more_words(key, run.depth, entries[first])) {
+        tied = {tied.begin, tied.end, run.key, by_nulls ? 0 : run.depth + 1, true};
+      }
+      enqueue(tied);
+    }
+  }
+
+  static void load_words(const SortKey& key, std::size_t depth, std::span<Entry> entries) {
+    const std::uint64_t flip = key.descending ? ~std::uint64_t{0} : 0;
+    with_layout(key.column->type().layout(), [&]<class T>() {
+      const T* values = key.column->values<T>().data();
+      for (Entry& entry : entries) {
+        entry.word = word_of(values[entry.row], depth) ^ flip;
+      }
+    });
+  }
+
+  static bool has_more_words(const SortKey& key, std::size_t depth, const Entry& entry) {
+    if (key.column->type().layout() == Layout::kString) {
+      return key.column->values<std::string_view>()[entry.row].size() > (depth + 1) * kWordBytes;
+    }
+    return key.column->type().layout() == Layout::kInt128 && depth == 0;
+  }
+
+  /// Keeps the `wanted` smallest and those that tie with them, in their order. What follows them is lost.
+  std::span<Entry> drop_past_limit(std::span<Entry> entries, std::size_t wanted) {
+    if (wanted > entries.size() / 8) {
+      return entries;
+    }
+    std::vector<std::uint64_t> smallest(wanted, ~std::uint64_t{0});  // A heap with the greatest on top.
+    for (const Entry& entry : entries) {
+      if (entry.word < smallest.front()) {
+        std::ranges::pop_heap(smallest);
+        smallest.back() = entry.word;
+        std::ranges::push_heap(smallest);
+      }
+    }
+    const auto dropped =
+        std::ranges::remove_if(entries, [&](const Entry& at) { return at.word > smallest.front(); });
+    return entries.first(entries.size() - dropped.size());
+  }
+
+  /// Stable. A radix sort of only the bytes in which the words differ.
+  void sort_by_word(std::span<Entry> entries) {
+    constexpr std::size_t kFewEntries = 40;
+    if (entries.size() <= kFewEntries) {
+      return insertion_sort(entries);
+    }
+    if (std::ranges::is_sorted(entries, {}, &Entry::word)) {
+      return;
+    }
+    std::uint64_t differing = 0;
+    for (const Entry& entry : entries) {
+      differing |= entry.word ^ entries.front().word;
+    }
+    spare_.resize(entries.size());
+    std::span<Entry> from = entries;
+    std::span<Entry> to(spare_.data(), entries.size());
+    while (differing != 0) {
+      const int shift = std::countr_zero(differing);
+      differing &= ~(std::uint64_t{0xFF} << shift);
+      distribute(from, to, shift);
+      std::swap(from, to);
+    }
+    if (from.data() != entries.data()) {
+      std::ranges::copy(from, entries.begin());
+    }
+  }
+
+  void distribute(std::span<const Entry> from, std::span<Entry> to, int shift) {
+    note_work(from.size());
+    std::array<std::uint32_t, 256> places = {};
+    for (const Entry& entry : from) {
+      ++places[(entry.word >> shift) & 0xFF];
+    }
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::uint32_t{0});
+    for (const Entry& entry : from) {
+      to[places[(entry.word >> shift) & 0xFF]++] = entry;
+    }
+  }
+
+  void note_work(std::size_t entries) {
+    constexpr std::size_t kEntriesBetweenChecks = 1 << 18;
+    work_ += entries;
+    if (work_ > kEntriesBetweenChecks) {
+      work_ = 0;
+      control_.check();
+    }
+  }
+
+  std::span<const SortKey> keys_;
+  std::size_t limit_;
+  Control& control_;
+  Buffer<Entry> entries_;
+  Buffer<Entry> spare_;
+  std::vector<Run> pending_;
+  std::size_t work_ = 0;
+};
+
+}  // namespace
+
+void sort_rows(std::span<const SortKey> keys, std::vector<std::uint32_t>& rows, std::size_t limit,
+               Control& control) {
+  Sorter sorter(keys, rows, limit, control);
+  const std::span<const Entry> sorted = sorter.sort();
+  rows.resize(sorted.size());
+  std::ranges::transform(sorted, rows.begin(), &Entry::row);
+}
+
+}  // namespace cubit::sql
