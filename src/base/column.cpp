@@ -64,15 +64,10 @@ void Column::push_back(const Value& value) {
 void Column::append_views(const Column& from, Rows rows) {
   const std::size_t first = size_;
   resize(first + rows.size());
-  with_layout(type_.layout(), [&]<class T>() {
-    const T* source = from.values<T>().data();
-    T* target = values<T>().data() + first;
-    rows.for_each([=](std::size_t position, std::size_t row) { target[position] = source[row]; });
-  });
-  if (const std::uint8_t* source = from.nulls()) {
+  with_layout(type_.layout(), [&]<class T>() { gather(from.values<T>().data(), rows, values<T>().data() + first); });
+  if (from.nulls() != nullptr) {
     nulls_.resize(size_, 0);
-    std::uint8_t* target = nulls_.data() + first;
-    rows.for_each([=](std::size_t position, std::size_t row) { target[position] = source[row]; });
+    gather(from.nulls(), rows, nulls_.data() + first);
   }
 }
 

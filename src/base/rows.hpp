@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -45,5 +46,15 @@ class Rows {
   std::size_t first_;
   std::size_t count_;
 };
+
+/// Copies `rows` of `from` to consecutive places from `to` on.
+template <class From, class To>
+void gather(const From* from, Rows rows, To* to) {
+  if (rows.is_range() && rows.size() > 0) {
+    std::copy_n(from + rows[0], rows.size(), to);
+  } else {
+    rows.for_each([=](std::size_t position, std::size_t row) { to[position] = from[row]; });
+  }
+}
 
 }  // namespace cubit

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/column.hpp"
+#include "cells/keys.hpp"
+
+/// Ranking finds the distinct items of a list, in order, and the place of each item among them.
+/// It is how cells are grouped, and how dictionaries are made and united.
+namespace cubit {
+
+template <class List>
+struct Ranking {
+  List distinct;
+  Buffer<std::uint32_t> ranks;
+};
+
+Ranking<Keys> rank_keys(const Keys& keys);
+
+/// Which floating-point values count as one.
+enum class Equality {
+  kBits,  ///< For dictionaries, since an expression can tell -0.0 from 0.0.
+  kSql,   ///< For GROUP BY, where the zeros are one value and so are all NaNs.
+};
+
+/// In SQL's order, with NULL last. The distinct values hold their own strings.
+Ranking<Column> rank_values(const Column& values, Equality equality);
+
+/// A counting sort: lists the positions of `buckets` by bucket, and sets `bounds` to where in that list each
+/// of the `bucket_count` buckets starts and the last one ends.
+Buffer<std::uint32_t> order_by_bucket(std::span<const std::uint32_t> buckets, std::size_t bucket_count,
+                                      std::vector<std::uint32_t>& bounds);
+
+}  // namespace cubit
