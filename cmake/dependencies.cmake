@@ -19,7 +19,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
+pkg_check_modules(hwy REQUIRED libhwy)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # Each shared library adds to the start-up time of a one-query command, so these are linked statically.

@@ -13,7 +13,8 @@ function(cubit_layer name)
   target_link_libraries(cubit_${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
 endfunction()
 
-cubit_layer(base PUBLIC fmt::fmt Threads::Threads PRIVATE TBB::tbb PkgConfig::hwy ${xxhash_LIBRARY})
+cubit_layer(base PUBLIC fmt::fmt Threads::Threads PRIVATE TBB::tbb ${xxhash_LIBRARY} ${zstd_LIBRARY})
+target_include_directories(cubit_base SYSTEM PRIVATE ${hwy_INCLUDE_DIRS})
 
 cubit_layer(model PUBLIC cubit_base PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
 
@@ -21,7 +22,7 @@ cubit_layer(measure PUBLIC cubit_model)
 
 cubit_layer(cells PUBLIC cubit_measure)
 
-cubit_layer(storage PUBLIC cubit_cells PRIVATE ${zstd_LIBRARY})
+cubit_layer(storage PUBLIC cubit_cells)
 
 cubit_layer(catalog PUBLIC cubit_model
   PRIVATE nlohmann_json::nlohmann_json ${soci_sqlite3_LIBRARY} ${soci_core_LIBRARY} ${sqlite3_LIBRARY})
@@ -35,9 +36,14 @@ target_compile_options(cubit_sql PRIVATE -ftree-vectorize)
 
 cubit_layer(source PUBLIC cubit_sql)
 
-cubit_layer(build PUBLIC cubit_storage cubit_sql PRIVATE TBB::tbb)
+cubit_layer(build PUBLIC cubit_storage cubit_sql)
 
 cubit_layer(query PUBLIC cubit_storage cubit_sql)
+
+# The layers that loop over rows and cells rely on the compiler to vectorize and unswitch.
+foreach(layer base measure cells storage build query)
+  target_compile_options(cubit_${layer} PRIVATE $<$<CONFIG:Release>:-O3>)
+endforeach()
 
 cubit_layer(engine PUBLIC cubit_catalog cubit_source cubit_build cubit_query)
 

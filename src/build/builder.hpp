@@ -11,6 +11,7 @@
 #include "model/bound.hpp"
 #include "sql/database.hpp"
 #include "storage/segment.hpp"
+#include "storage/segment_writer.hpp"
 
 /// Makes segment files. Nothing here syncs or publishes them; after a failure the caller removes the file.
 namespace cubit::build {
@@ -27,7 +28,10 @@ struct Summary {
   std::uint64_t cells = 0;
   std::uint64_t bytes = 0;
   bool unmatched_keys = false;  ///< Whether a fact row has a key that a lookup lacks.
+  bool dropped_rows = false;    ///< Whether the model's filter dropped any.
 };
+
+Summary finish_segment(storage::SegmentWriter& writer, const storage::SourceFacts& source);
 
 struct Facts {
   std::string select;               ///< Of the fact table's raw rows, in the range to build.

@@ -43,7 +43,8 @@ class KeyLayout {
 /// Many keys, stored as one array for each word.
 class Keys {
  public:
-  explicit Keys(std::size_t words = 1) : words_(words) {}
+  Keys() : Keys(1) {}
+  explicit Keys(std::size_t words) : words_(words) {}
 
   std::size_t size() const { return words_.front().size(); }
   std::size_t words() const { return words_.size(); }

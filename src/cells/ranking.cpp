@@ -56,7 +56,11 @@ class WordSorter {
 
  private:
   static void sort_words(std::span<std::uint64_t> words) {
-    words.size() <= 8 ? std::ranges::sort(words) : void(simd::kernels().sort(words.data(), words.size()));
+    if (words.size() <= 8) {
+      std::ranges::sort(words);
+    } else {
+      simd::kernels().sort(words.data(), words.size());
+    }
   }
 
   /// Leaves a run of more than half the rows for the caller's loop, which bounds the depth of recursion.

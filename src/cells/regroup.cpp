@@ -147,7 +147,7 @@ Cells regroup_by_buckets(std::span<const CellChunk> chunks, CellChunk* owned, co
     control.check();
     bucketed[i] = sort_into_buckets(slices[i], buckets, layout);
     if (owned != nullptr && bucketed[i].copy) {
-      owned[i] = CellChunk(layout, {});
+      owned[i] = {};
     }
   });
   std::vector<Piece> pieces(buckets.count());

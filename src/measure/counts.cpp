@@ -59,8 +59,8 @@ void Counts::store(std::size_t first, RowCounts row_counts, ByteWriter& out) con
   }
 }
 
-void Counts::load(ByteReader& in, RowCounts row_counts) {
-  groups_ = row_counts.size();
+void Counts::load(ByteReader& in, std::size_t count, const std::int64_t* /*row_counts*/) {
+  groups_ = count;
   counts_.clear();
   if (of_ == Of::kRows || !in.at_end()) {
     unpack_integers(in, groups_, counts_.extend(groups_));

@@ -24,9 +24,7 @@ class Counts final : public States {
   void append(const States& from, Rows rows) override;
   void repeat(RowCounts times) override;
   void store(std::size_t first, RowCounts row_counts, ByteWriter& out) const override;
-
-  /// Uses only the size of `row_counts`.
-  void load(ByteReader& in, RowCounts row_counts) override;
+  void load(ByteReader& in, std::size_t count, const std::int64_t* row_counts) override;
   Column finish(Type type) const override;
 
  private:

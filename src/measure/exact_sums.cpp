@@ -88,8 +88,7 @@ class ExactSums final : public States {
     pack_integers(std::span<const std::int64_t>(residuals.data(), count), out);
   }
 
-  void load(ByteReader& in, RowCounts row_counts) override {
-    const std::size_t count = row_counts.size();
+  void load(ByteReader& in, std::size_t count, const std::int64_t* row_counts) override {
     narrow_.clear();
     wide_.clear();
     is_wide_ = in.number_up_to(kStoredWide) == kStoredWide;
@@ -98,7 +97,7 @@ class ExactSums final : public States {
     } else {
       const std::int64_t mean = in.signed_number();
       unpack_integers(in, count, narrow_.extend(count));
-      simd::kernels().add_multiple(row_counts.data(), count, mean, narrow_.data());
+      simd::kernels().add_multiple(row_counts, count, mean, narrow_.data());
     }
   }
 

@@ -53,8 +53,8 @@ class NumberExtremes final : public States {
     pack_values(std::span(best_.data() + first, row_counts.size()), Order::kAny, out);
   }
 
-  void load(ByteReader& in, RowCounts row_counts) override {
-    best_.resize(row_counts.size());
+  void load(ByteReader& in, std::size_t count, const std::int64_t* /*row_counts*/) override {
+    best_.resize(count);
     unpack_values(in, Order::kAny, std::span<T>(best_));
   }
 
@@ -126,9 +126,9 @@ class StringExtremes final : public States {
     pack_values(texts, Order::kAny, out);
   }
 
-  void load(ByteReader& in, RowCounts row_counts) override {
+  void load(ByteReader& in, std::size_t count, const std::int64_t* /*row_counts*/) override {
     Block<std::uint32_t> present;
-    Column texts({TypeId::kBlob}, row_counts.size());
+    Column texts({TypeId::kBlob}, count);
     unpack_integers(in, texts.size(), present.data());
     unpack_values(in, Order::kAny, texts);
     best_.assign(texts.size(), std::nullopt);

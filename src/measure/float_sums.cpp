@@ -36,8 +36,8 @@ class FloatSums final : public States {
     pack_values(std::span(sums_.data() + first, row_counts.size()), Order::kAny, out);
   }
 
-  void load(ByteReader& in, RowCounts row_counts) override {
-    sums_.resize(row_counts.size());
+  void load(ByteReader& in, std::size_t count, const std::int64_t* /*row_counts*/) override {
+    sums_.resize(count);
     unpack_values(in, Order::kAny, std::span<double>(sums_));
   }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "measure/state_spec.hpp"
 
@@ -19,8 +20,7 @@ struct FinishInput {
   Type result_type;
 };
 
-/// A SQL aggregate function of one argument that cubes can store. Beside its own state, each needs the row
-/// count and its input's count of NULLs.
+/// A SQL aggregate function of one argument that cubes can store.
 struct AggregateFunction {
   std::string_view name;
   std::optional<StateKind> state;
@@ -28,6 +28,15 @@ struct AggregateFunction {
 
   /// Gives what DuckDB would for the raw rows.
   Column (*finish)(const FinishInput& input);
+
+  /// What a cube stores for it, beside the row count: the NULL count, then its own state if it has one.
+  std::vector<StateSpec> states(const std::string& input, Type type) const {
+    std::vector<StateSpec> specs{{StateKind::kNulls, input, type}};
+    if (state) {
+      specs.push_back({*state, input, type});
+    }
+    return specs;
+  }
 
   bool accepts(Type input) const { return !numbers_only || input.is_numeric() || input.id == TypeId::kBoolean; }
 };

@@ -2,10 +2,15 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "base/control.hpp"
 #include "base/file_system.hpp"
+#include "storage/dictionary.hpp"
+#include "storage/stored_cuboid.hpp"
 
 namespace cubit {
 
@@ -13,17 +18,49 @@ namespace cubit {
 /// Damage is found when the damaged part is first read, and is a UserError(kCorrupt) that names the file.
 class Segment {
  public:
-  static std::shared_ptr<const Segment> open(FileSystem& files, const std::string& path);
+  static std::shared_ptr<const Segment> open(FileSystem& files, const std::string& path) {
+    return std::make_shared<Segment>(files, path);
+  }
+
+  Segment(FileSystem& files, const std::string& path);
+  Segment(const Segment&) = delete;
+  Segment& operator=(const Segment&) = delete;
+
+  const storage::SourceFacts& source() const { return footer_.source; }
 
   /// The fact rows that it aggregates.
-  std::uint64_t source_rows() const;
+  std::uint64_t source_rows() const { return footer_.source.rows; }
 
   /// The cells of all its cuboids.
   std::uint64_t cells() const;
-  std::uint64_t bytes() const;
+  std::uint64_t bytes() const { return file_.size(); }
+
+  std::span<const storage::Dictionary> dimensions() const { return dimensions_; }
+  std::optional<std::size_t> find_dimension(std::string_view meaning) const;
+
+  /// The first is the row count.
+  std::span<const StateSpec> states() const { return footer_.states; }
+  std::optional<std::size_t> find_state(const StateSpec& state) const;
+
+  /// The cuboids of facts, fewest cells first.
+  std::span<const storage::StoredCuboid> cuboids() const { return cuboids_; }
+
+  /// The lookup rows that the build saw through the join of that meaning; null if it had no such join.
+  const storage::StoredCuboid* find_lookup(std::string_view join) const;
 
   /// Checks every checksum.
   void verify(Control& control) const;
+
+ private:
+  storage::CheckedFile file_;
+  storage::Footer footer_;
+  std::vector<storage::Dictionary> dimensions_;
+  std::vector<storage::StoredCuboid> cuboids_;
+  std::vector<storage::StoredCuboid> lookups_;
 };
+
+/// The meaning of the hidden dimension that says whether a row found a match through a join.
+/// Every cuboid has one for each join. Where all rows matched it has one value, and takes no space.
+std::string matched_meaning(std::string_view join);
 
 }  // namespace cubit

@@ -245,6 +245,20 @@ void move_field(const u64* HWY_RESTRICT from, size_t count, unsigned from_shift,
   }
 }
 
+void mix(const u64* HWY_RESTRICT words, size_t count, u64* HWY_RESTRICT hashes) {
+  for (size_t i = 0; i < count; ++i) {
+    const u64 stirred = (hashes[i] ^ words[i]) * 0x9e3779b97f4a7c15;
+    hashes[i] = (stirred ^ stirred >> 32) * 0xd6e8feb86659fd93;
+  }
+}
+
+void clamp_offsets(const i64* HWY_RESTRICT values, size_t count, i64 base, u32 limit, u32* HWY_RESTRICT offsets) {
+  for (size_t i = 0; i < count; ++i) {
+    const u64 offset = static_cast<u64>(values[i]) - static_cast<u64>(base);
+    offsets[i] = static_cast<u32>(offset < limit ? offset : limit);
+  }
+}
+
 // Gather instructions are no faster than plain loads on current processors.
 void look_up(const u32* table, const u32* indexes, size_t count, u32* values) {
 #pragma GCC unroll 4
@@ -294,6 +308,8 @@ constexpr Kernels kKernels = {
     .get_field = get_field,
     .put_field = put_field,
     .move_field = move_field,
+    .mix = mix,
+    .clamp_offsets = clamp_offsets,
     .look_up = look_up,
     .mark_range = mark_range,
     .intersect = intersect,

@@ -67,6 +67,10 @@ struct Kernels {
   /// to |= (from >> from_shift & mask) << to_shift.
   void (*move_field)(const u64* from, size count, unsigned from_shift, u64 mask, unsigned to_shift, u64* to);
 
+  /// Stirs `words` into `hashes`, whose high bits then depend on every bit.
+  void (*mix)(const u64* words, size count, u64* hashes);
+  /// offsets = min(values - base, limit), unsigned.
+  void (*clamp_offsets)(const i64* values, size count, i64 base, u32 limit, u32* offsets);
   /// values = table[indexes]; the two may be the same array.
   void (*look_up)(const u32* table, const u32* indexes, size count, u32* values);
   /// marks |= first <= codes < end.

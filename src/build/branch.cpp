@@ -1,0 +1,182 @@
+#include "build/branch.hpp"
+
+#include "base/text.hpp"
+
+namespace cubit::build {
+namespace {
+
+struct Selected {
+  std::string meaning;
+  std::string sql;
+  bool keeps_history;
+};
+
+/// Lists what a cube reads from one branch.
+class Selection {
+ public:
+  Selection(const Lookups::Impl& lookups, int branch) : model_(lookups.cube.model), sql_(lookups.sql), branch_(branch) {
+    for (int node = branch; node < static_cast<int>(model_.nodes.size()); ++node) {
+      if (sql_.branch_of(node) == branch) {
+        nodes.insert(node);
+        add({matched_meaning(model_.nodes[node].meaning), sql_.matched(node), keeps_history(node)});
+      }
+    }
+    for (const Dimension& dimension : lookups.cube.dimensions) {
+      add_expression(dimension.expr);
+    }
+    for (const BoundExpr* input : lookups.shape.inputs) {
+      add_expression(*input);
+    }
+    for (const BoundExpr& conjunct : model_.filter) {
+      add_columns(conjunct);
+    }
+  }
+
+  std::set<int> nodes;
+  std::vector<Selected> selected;
+
+ private:
+  bool keeps_history(int node) const {
+    return node > 0 && (model_.nodes[node].as_built || keeps_history(model_.nodes[node].parent));
+  }
+
+  void add(Selected column) {
+    if (std::ranges::find(selected, column.meaning, &Selected::meaning) == selected.end()) {
+      selected.push_back(std::move(column));
+    }
+  }
+
+  void add_columns(const BoundExpr& expr) {
+    for (const BoundColumn& column : expr.columns) {
+      if (sql_.branch_of(column.node) == branch_) {
+        add({fmt::format("column {} {}", model_.nodes[column.node].meaning, lower_case(column.name)),
+             sql_.column(column), keeps_history(column.node)});
+      }
+    }
+  }
+
+  void add_expression(const BoundExpr& expr) {
+    if (sql_.branch_of(expr) != branch_) {
+      add_columns(expr);
+      return;
+    }
+    const auto frozen = [&](const BoundColumn& column) { return keeps_history(column.node); };
+    const bool any_frozen = std::ranges::any_of(expr.columns, frozen);
+    add({expr.meaning, expr.sql, any_frozen});
+    if (any_frozen && !std::ranges::all_of(expr.columns, frozen)) {
+      add_columns(expr);
+    }
+  }
+
+  const BoundModel& model_;
+  const ModelSql& sql_;
+  int branch_;
+};
+
+[[noreturn]] void duplicate_key(const ModelNode& node, std::span<const Column> keys, std::size_t row) {
+  throw UserError(ErrorCode::kDuplicateKey,
+                  "Lookup table '{}' has more than one row with {}, so the join would count fact rows twice. "
+                  "Remove the duplicates, or join on more columns.",
+                  node.table, describe_key(node, keys, row));
+}
+
+/// "key, key" and "key IS NOT NULL AND ...": a NULL key matches nothing, however often it occurs.
+std::pair<std::string, std::string> primary_key_sql(const ModelNode& node) {
+  std::vector<std::string> keys;
+  std::vector<std::string> present;
+  for (const JoinKey& key : node.keys) {
+    keys.push_back(ModelSql::key(key.primary));
+    present.push_back(fmt::format("({}) IS NOT NULL", key.primary.sql));
+  }
+  return {join(keys, ", "), join(present, " AND ")};
+}
+
+void check_unique(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control) {
+  const ModelNode& lookup = lookups.cube.model.nodes[node];
+  const auto [keys, present] = primary_key_sql(lookup);
+  const sql::Result twice =
+      database.query(fmt::format("SELECT {} FROM {} WHERE {} GROUP BY ALL HAVING count(*) > 1 ORDER BY ALL LIMIT 1",
+                                 keys, lookups.sql.table(node, lookups.sql.rows(node)), present),
+                     control);
+  if (twice.row_count() > 0) {
+    duplicate_key(lookup, twice.values, 0);
+  }
+}
+
+KeyIndex index_keys(const ModelNode& node, std::span<const Column> columns) {
+  KeyIndex keys(key_types(node));
+  const Buffer<std::uint32_t> ids = keys.insert(columns);
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    if (ids[row] != row) {
+      duplicate_key(node, columns, row);
+    }
+  }
+  keys.seal();
+  return keys;
+}
+
+}  // namespace
+
+const LookupColumn* Branch::find(std::string_view meaning) const {
+  const auto found = std::ranges::find(columns, meaning, &LookupColumn::meaning);
+  return found == columns.end() ? nullptr : &*found;
+}
+
+std::vector<Type> key_types(const ModelNode& node) {
+  std::vector<Type> types;
+  for (const JoinKey& key : node.keys) {
+    types.push_back(key.primary.type);
+  }
+  return types;
+}
+
+std::string describe_key(const ModelNode& node, std::span<const Column> keys, std::size_t row) {
+  std::vector<std::string> parts;
+  for (std::size_t part = 0; part < node.keys.size(); ++part) {
+    const Value text = sql::to_text(keys[part].take(Rows::range(row, 1))).value(0);
+    const std::string value = keys[part].is_null(row) ? "NULL" : std::get<std::string>(text);
+    const BoundExpr& primary = node.keys[part].primary;
+    parts.push_back(fmt::format("{} = {}", primary.columns.size() == 1 ? primary.columns.front().name : primary.sql,
+                                primary.type.is_numeric() ? value : quote_text(value)));
+  }
+  return join(parts, " and ");
+}
+
+Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control) {
+  const ModelNode& lookup = lookups.cube.model.nodes[node];
+  const ModelSql& sql = lookups.sql;
+  const Selection selection(lookups, node);
+  std::vector<std::string> expressions;
+  for (const Selected& column : selection.selected) {
+    expressions.push_back(column.sql);
+  }
+  for (const int behind : selection.nodes) {
+    if (behind != node) {
+      check_unique(database, lookups, behind, control);
+    }
+  }
+  const std::string columns = join(expressions, ", ");
+  const std::string joins = sql.left_joins(node, selection.nodes);
+  const auto [keys, present] = primary_key_sql(lookup);
+  const sql::Result rows = database.query(
+      fmt::format("SELECT {}, {} FROM {}{} WHERE {}", keys, columns, sql.table(node, sql.rows(node)), joins, present),
+      control);
+  // An expression such as coalesce(city, 'unknown') has a value for unmatched rows too.
+  const sql::Result unmatched =
+      database.query(fmt::format("SELECT {} FROM (SELECT 1) LEFT JOIN {} ON false{}", columns,
+                                 sql.table(node, fmt::format("FROM ({}) LIMIT 0", sql.rows(node))), joins),
+                     control);
+
+  Branch branch{&lookup, index_keys(lookup, rows.values)};
+  for (std::size_t i = 0; i < selection.selected.size(); ++i) {
+    const Column& values = rows.values[lookup.keys.size() + i];
+    LookupColumn column{selection.selected[i].meaning, selection.selected[i].keeps_history, ValueIndex(values.type()),
+                        Buffer<std::uint32_t>(values.size() + 1)};
+    column.values.insert(values, Rows::range(0, values.size()), column.ids.data());
+    column.values.insert(unmatched.values[i], Rows::range(0, 1), &column.ids[values.size()]);
+    branch.columns.push_back(std::move(column));
+  }
+  return branch;
+}
+
+}  // namespace cubit::build

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "build/encode/key_index.hpp"
+#include "build/lookups.hpp"
+#include "build/model_sql.hpp"
+#include "build/shape.hpp"
+
+namespace cubit::build {
+
+/// Something that a cube reads from a lookup: a dimension, a matched flag, a measure's input, or a plain column
+/// that an expression over several tables uses.
+struct LookupColumn {
+  std::string meaning;
+  bool keeps_history = false;  ///< Whether it comes through a join with `history: as_built`.
+  ValueIndex values;
+
+  /// The number in `values` for each row of the branch, and last for a key that matches none.
+  Buffer<std::uint32_t> ids;
+};
+
+/// A lookup that is joined to the fact table, with the snowflake behind it folded in.
+struct Branch {
+  /// The row of a key that matches none.
+  std::uint32_t no_match() const { return keys.size(); }
+
+  const LookupColumn* find(std::string_view meaning) const;
+
+  const ModelNode* node;
+  KeyIndex keys;  ///< A key's number is its row.
+  std::vector<LookupColumn> columns;  ///< The first is the matched flag of `node`.
+};
+
+struct Lookups::Impl {
+  const BoundCube& cube;
+  Shape shape;
+  ModelSql sql;
+  std::vector<Branch> branches;
+};
+
+/// Reads the branch that starts at `node`, with the columns that `lookups.cube` uses.
+Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control);
+
+std::vector<Type> key_types(const ModelNode& node);
+
+/// "country = 'NO' and id = 7": one row of the first columns of `keys`, for messages.
+std::string describe_key(const ModelNode& node, std::span<const Column> keys, std::size_t row);
+
+}  // namespace cubit::build

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "build/builder.hpp"
+#include "cells/cells.hpp"
+#include "storage/segment_writer.hpp"
+
+namespace cubit::build {
+
+/// A stored cuboid, seen as cells of the cuboid being merged.
+struct MergeInput {
+  struct Field {
+    std::size_t stored;           ///< Its place in the stored key.
+    const std::uint32_t* recode;  ///< To the merged dictionary; null if the codes are already its own.
+  };
+
+  const storage::StoredCuboid* cuboid;
+  std::vector<Field> fields;
+  std::vector<std::size_t> states;  ///< Where each of the merged states is among the stored ones.
+
+  /// Whether the stored order is also that of the merged key.
+  bool in_order;
+};
+
+/// Adds up `inputs`, a range of keys at a time and in parallel, writes the cells and gives their blocks.
+/// Inputs that are not in order are first sorted into spill files.
+std::vector<storage::BlockIndex> merge_cuboid(std::vector<MergeInput> inputs, const KeyLayout& layout,
+                                              std::span<const StateSpec> states, storage::SegmentWriter& writer,
+                                              const Resources& resources);
+
+}  // namespace cubit::build

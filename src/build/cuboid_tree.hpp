@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "build/shape.hpp"
+#include "cells/cells.hpp"
+#include "base/control.hpp"
+#include "storage/segment_writer.hpp"
+
+namespace cubit::build {
+
+/// The cuboids that no other covers, which must be aggregated from fact rows.
+std::vector<std::size_t> finest_cuboids(std::span<const CuboidKey> cuboids);
+
+/// Makes every other cuboid from the parent that promises the least work, and writes them all.
+class CuboidTree {
+ public:
+  /// `sizes` is the number of codes of each dimension.
+  CuboidTree(std::span<const CuboidKey> cuboids, std::span<const std::size_t> sizes, storage::SegmentWriter& writer,
+             std::uint64_t memory_bytes, Control& control);
+
+  /// Writes `cells`, which are those of `cuboid`, and all cuboids below it.
+  void write(std::size_t cuboid, Cells cells) const;
+
+ private:
+  Cells roll_up_to(std::size_t child, std::size_t parent, const Cells& cells) const;
+
+  std::span<const CuboidKey> cuboids_;
+  storage::SegmentWriter& writer_;
+  std::uint64_t memory_bytes_;
+  Control& control_;
+
+  /// The child with the most descendants comes last.
+  std::vector<std::vector<std::size_t>> children_;
+};
+
+}  // namespace cubit::build

@@ -1,0 +1,107 @@
+#include "build/encode/shared_encoder.hpp"
+
+
+
+
+#include "base/codec/integers.hpp"
+#include "build/encode/locking.hpp"
+
+namespace cubit::build {
+namespace {
+
+constexpr unsigned kShardBits = 4;
+constexpr std::size_t kShards = 1 << kShardBits;
+constexpr std::size_t kMaxKnownValues = 1 << 15;
+
+}  // namespace
+
+SharedEncoder::SharedEncoder(Type type) : type_(type) {
+  for (std::size_t shard = 0; shard < kShards; ++shard) {
+    shards_.emplace_back(type);
+  }
+}
+
+void SharedEncoder::encode_in(Shard& shard, const Column& values, Rows rows, const std::uint64_t* hashes,
+                              std::uint32_t* codes) {
+  const std::size_t old_bytes = shard.index.bytes();
+  shard.index.insert(values, rows, hashes, codes);
+  if (const std::size_t added = shard.index.size() - shard.codes.size(); added > 0) {
+    std::uint32_t code = size_.fetch_add(added);
+    std::generate_n(shard.codes.extend(added), added, [&] { return code++; });
+    bytes_ += shard.index.bytes() - old_bytes + added * sizeof(code);
+  }
+  simd::kernels().look_up(shard.codes.data(), codes, rows.size(), codes);
+}
+
+void SharedEncoder::encode(const Column& values, std::span<const std::uint32_t> rows, std::uint32_t* codes) {
+  Block<std::uint64_t> hashes;
+  Block<std::uint32_t> shard_of;
+  hash_values(values, Rows::list(rows), hashes.data());
+  std::transform(hashes.begin(), hashes.begin() + rows.size(), shard_of.begin(),
+                 [](std::uint64_t hash) { return hash >> (64 - kShardBits); });
+  std::vector<std::uint32_t> bounds;
+  const Buffer<std::uint32_t> order = order_by_bucket({shard_of.data(), rows.size()}, kShards, bounds);
+  Block<std::uint32_t> sorted_rows;
+  Block<std::uint64_t> sorted_hashes;
+  Block<std::uint32_t> sorted_codes;
+  gather(rows.data(), Rows::list(order), sorted_rows.data());
+  gather(hashes.data(), Rows::list(order), sorted_hashes.data());
+
+  visit_unlocked_first(
+      kShards, [&](std::size_t shard) { return bounds[shard] == bounds[shard + 1] ? nullptr : &shards_[shard].mutex; },
+      [&](std::size_t shard) {
+        const std::size_t first = bounds[shard];
+        encode_in(shards_[shard], values, Rows::list({sorted_rows.data() + first, bounds[shard + 1] - first}),
+                  sorted_hashes.data() + first, sorted_codes.data() + first);
+      });
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    codes[order[i]] = sorted_codes[i];
+  }
+}
+
+Ranking<Column> SharedEncoder::finish() const {
+  Column values(type_);
+  for (const Shard& shard : shards_) {
+    values.append_views(shard.index.values(), Rows::range(0, shard.index.size()));
+  }
+  Ranking<Column> ranking = rank_values(values, Equality::kBits);
+  Buffer<std::uint32_t> final_codes(values.size());
+  const std::uint32_t* rank = ranking.ranks.data();
+  for (const Shard& shard : shards_) {
+    for (const std::uint32_t code : shard.codes) {
+      final_codes[code] = *rank++;
+    }
+  }
+  return {std::move(ranking.distinct), std::move(final_codes)};
+}
+
+void SharedEncoder::Client::encode(const Column& values, Rows rows, std::uint32_t* codes) {
+  known_.find(values, rows, codes);
+  simd::kernels().look_up(known_codes_.data(), codes, rows.size(), codes);
+  if (simd::kernels().extent_u32(codes, rows.size()).max != kUnknown) {
+    return;
+  }
+  Block<std::uint32_t> positions;
+  Block<std::uint32_t> new_rows;
+  Block<std::uint32_t> new_codes;
+  std::size_t count = 0;
+  rows.for_each([&](std::size_t i, std::size_t row) {
+    positions[count] = i;
+    new_rows[count] = row;
+    count += codes[i] == kUnknown ? 1 : 0;
+  });
+  shared_.encode(values, {new_rows.data(), count}, new_codes.data());
+  for (std::size_t i = 0; i < count; ++i) {
+    codes[positions[i]] = new_codes[i];
+  }
+  if (known_.size() < kMaxKnownValues) {
+    known_.insert(values, Rows::list({new_rows.data(), count}), positions.data());
+    known_.index_directly();
+    known_codes_.resize(known_.size() + std::size_t{1}, kUnknown);
+    for (std::size_t i = 0; i < count; ++i) {
+      known_codes_[positions[i]] = new_codes[i];
+    }
+  }
+}
+
+}  // namespace cubit::build

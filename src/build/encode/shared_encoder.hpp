@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "build/encode/value_index.hpp"
+#include "cells/ranking.hpp"
+
+namespace cubit::build {
+
+/// Gives the values of one dimension provisional codes, densely from zero, for many threads at once.
+class SharedEncoder {
+ public:
+  explicit SharedEncoder(Type type);
+
+  /// Every code given out so far is below this.
+  std::size_t size() const { return size_; }
+  std::size_t bytes() const { return bytes_; }
+
+  /// The values in order, and the final code of each provisional one. No thread may be encoding.
+  Ranking<Column> finish() const;
+
+  /// One thread's way in. It remembers the first values that it meets, which in skewed data are the
+  /// frequent ones, so that most rows take no lock.
+  class Client {
+   public:
+    explicit Client(SharedEncoder& shared) : shared_(shared), known_(shared.type_) {}
+
+    /// For at most kBlockSize rows.
+    void encode(const Column& values, Rows rows, std::uint32_t* codes);
+
+   private:
+    SharedEncoder& shared_;
+    ValueIndex known_;
+    Buffer<std::uint32_t> known_codes_{1, kUnknown};
+  };
+
+ private:
+  static constexpr std::uint32_t kUnknown = UINT32_MAX;
+
+  struct Shard {
+    explicit Shard(Type type) : index(type) {}
+
+    std::mutex mutex;
+    ValueIndex index;
+    Buffer<std::uint32_t> codes;
+  };
+
+  void encode(const Column& values, std::span<const std::uint32_t> rows, std::uint32_t* codes);
+  void encode_in(Shard& shard, const Column& values, Rows rows, const std::uint64_t* hashes, std::uint32_t* codes);
+
+  Type type_;
+  std::deque<Shard> shards_;
+  std::atomic<std::size_t> size_ = 0;
+  std::atomic<std::size_t> bytes_ = 0;
+};
+
+}  // namespace cubit::build

@@ -1,0 +1,176 @@
+#include "build/run.hpp"
+
+#include <functional>
+
+#include "base/parallel.hpp"
+#include "build/cuboid_tree.hpp"
+#include "build/seen_rows.hpp"
+
+namespace cubit::build {
+namespace {
+
+/// The dimensions of a run's segment: those of its Shape, then what only the seen lookup rows have.
+class Dictionaries {
+ public:
+  explicit Dictionaries(const Shape& shape) : meanings_(shape.dimensions), rankers_(meanings_.size()) {}
+
+  std::size_t size() const { return meanings_.size(); }
+
+  /// Says how to get a dimension's values and final codes, and gives its index.
+  std::uint32_t define(const std::string& meaning, std::function<Ranking<Column>()> rank) {
+    const std::size_t index = std::ranges::find(meanings_, meaning) - meanings_.begin();
+    if (index == size()) {
+      meanings_.push_back(meaning);
+      rankers_.emplace_back();
+    }
+    rankers_[index] = std::move(rank);
+    return index;
+  }
+
+  void write(storage::SegmentWriter& writer) {
+    final_codes.resize(size());
+    sizes.resize(size());
+    parallel_for(size(), [&](std::size_t dimension) {
+      Ranking<Column> ranking = rankers_[dimension]();
+      writer.write_dictionary(dimension, meanings_[dimension], ranking.distinct);
+      sizes[dimension] = ranking.distinct.size();
+      final_codes[dimension] = std::move(ranking.ranks);
+    });
+  }
+
+  std::vector<Buffer<std::uint32_t>> final_codes;
+  std::vector<std::size_t> sizes;
+
+ private:
+  std::vector<std::string> meanings_;
+  std::vector<std::function<Ranking<Column>()>> rankers_;
+};
+
+Cells seen_cells(const SeenRows& seen, const CuboidKey& key, const Dictionaries& dictionaries, Control& control) {
+  std::vector<const Buffer<std::uint32_t>*> ranks;
+  std::vector<std::size_t> sizes;
+  for (const std::uint32_t dimension : key) {
+    ranks.push_back(&dictionaries.final_codes[dimension]);
+    sizes.push_back(dictionaries.sizes[dimension]);
+  }
+  return seen.cells(ranks, sizes, control);
+}
+
+}  // namespace
+
+std::optional<LookupOrigin> find_in_lookups(const Lookups::Impl& lookups, std::string_view meaning) {
+  for (std::size_t branch = 0; branch < lookups.branches.size(); ++branch) {
+    if (const LookupColumn* column = lookups.branches[branch].find(meaning)) {
+      return LookupOrigin{branch, column};
+    }
+  }
+  return std::nullopt;
+}
+
+Run::Run(const Lookups::Impl& lookups) : lookups_(lookups), finest_(finest_cuboids(lookups.shape.cuboids)) {
+  for (const std::string& meaning : lookups.shape.dimensions) {
+    const std::size_t dimension = origins_.size();
+    encoders_.push_back(origins_.emplace_back(find_in_lookups(lookups, meaning))
+                            ? nullptr
+                            : std::make_unique<SharedEncoder>(lookups.cube.dimensions[dimension].expr.type));
+  }
+  for (const std::size_t cuboid : finest_) {
+    aggregators_.emplace_back(lookups.shape, lookups.shape.cuboids[cuboid]);
+  }
+}
+
+Run::Thread& Run::add_thread() {
+  const std::scoped_lock lock(adding_thread_);
+  Thread& thread = threads_.emplace_back();
+  thread.staged.codes.resize(encoders_.size());
+  for (const BoundExpr* input : lookups_.shape.inputs) {
+    thread.staged.inputs.emplace_back(input->type);
+  }
+  for (const Branch& branch : lookups_.branches) {
+    thread.seen.push_back({Buffer<std::uint8_t>(branch.no_match() + std::size_t{1}, 0), KeyIndex(key_types(*branch.node))});
+  }
+  thread.encoders.resize(encoders_.size());
+  for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
+    if (encoders_[dimension]) {
+      thread.encoders[dimension].emplace(*encoders_[dimension]);
+    }
+  }
+  thread.lanes.resize(aggregators_.size());
+  return thread;
+}
+
+void Run::flush(Thread& thread) {
+  EncodedRows& staged = thread.staged;
+  if (staged.size == 0) {
+    return;
+  }
+  std::vector<CodeCount> counts;
+  for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
+    const std::optional<LookupOrigin>& origin = origins_[dimension];
+    counts.push_back({origin ? origin->column->values.size() : encoders_[dimension]->size(), !origin});
+  }
+  for (std::size_t i = 0; i < aggregators_.size(); ++i) {
+    aggregators_[i].add(staged, counts, thread.lanes[i]);
+  }
+  thread.rows += std::exchange(staged.size, 0);
+  std::ranges::for_each(staged.codes, &Buffer<std::uint32_t>::clear);
+  std::ranges::for_each(staged.inputs, &Column::clear);
+}
+
+std::size_t Run::bytes() const {
+  std::size_t total = 0;
+  for (const Aggregator& aggregator : aggregators_) {
+    total += aggregator.cell_bytes();
+  }
+  for (const auto& encoder : encoders_) {
+    total += encoder ? encoder->bytes() : 0;
+  }
+  return total;
+}
+
+Summary Run::write(WritableFile& file, bool dropped_rows, std::uint64_t memory_bytes, Control& control) && {
+  parallel_for(threads_.size(), [&](std::size_t i) { flush(threads_[i]); });
+  storage::SourceFacts source{.dropped_rows = dropped_rows};
+  for (const Thread& thread : threads_) {
+    source.rows += thread.rows;
+  }
+
+  Dictionaries dictionaries(lookups_.shape);
+  for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
+    if (const SharedEncoder* encoder = encoders_[dimension].get()) {
+      dictionaries.define(lookups_.shape.dimensions[dimension], [=] { return encoder->finish(); });
+    }
+  }
+  std::deque<SeenRows> seen;
+  std::vector<CuboidKey> seen_keys;
+  for (const Branch& branch : lookups_.branches) {
+    std::vector<const SeenKeys*> by_thread;
+    for (const Thread& thread : threads_) {
+      by_thread.push_back(&thread.seen[seen.size()]);
+    }
+    const SeenRows& rows = seen.emplace_back(branch, by_thread);
+    source.unmatched_keys |= rows.has_unmatched_keys();
+    CuboidKey& key = seen_keys.emplace_back();
+    for (std::size_t field = 0; field < rows.fields(); ++field) {
+      key.push_back(dictionaries.define(rows.meaning(field), [&rows, field] { return rows.rank(field); }));
+    }
+  }
+
+  storage::SegmentWriter writer(file, dictionaries.size(), lookups_.shape.states);
+  dictionaries.write(writer);
+  parallel_for(seen.size(), [&](std::size_t branch) {
+    writer.write_cuboid(lookups_.branches[branch].node->meaning, seen_keys[branch],
+                        seen_cells(seen[branch], seen_keys[branch], dictionaries, control));
+  });
+  seen.clear();
+  threads_.clear();
+  encoders_.clear();
+
+  const CuboidTree tree(lookups_.shape.cuboids, dictionaries.sizes, writer, memory_bytes, control);
+  for (std::size_t i = 0; i < finest_.size(); ++i) {
+    tree.write(finest_[i], std::move(aggregators_[i]).finish(dictionaries.final_codes, dictionaries.sizes, control));
+  }
+  return finish_segment(writer, source);
+}
+
+}  // namespace cubit::build

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "build/aggregator.hpp"
+#include "build/branch.hpp"
+#include "build/builder.hpp"
+#include "build/encode/shared_encoder.hpp"
+
+namespace cubit::build {
+
+/// The keys of one branch that a thread met.
+struct SeenKeys {
+  Buffer<std::uint8_t> rows;  ///< A mark for each row, and for `no_match`.
+  KeyIndex unmatched;
+};
+
+/// Where a dimension or a measure's input comes from: a branch, or else the scan of the fact table.
+struct LookupOrigin {
+  std::size_t branch;
+  const LookupColumn* column;
+};
+std::optional<LookupOrigin> find_in_lookups(const Lookups::Impl& lookups, std::string_view meaning);
+
+/// The fact rows that a build holds in memory, aggregated into the finest cuboids. They become one segment:
+/// the build's result if there is just one run, else a spill file.
+class Run {
+ public:
+  /// What one scanning thread keeps for this run.
+  struct Thread {
+    EncodedRows staged;
+    std::uint64_t rows = 0;
+    std::vector<SeenKeys> seen;                                  ///< For each branch.
+    std::vector<std::optional<SharedEncoder::Client>> encoders;  ///< For each dimension of the scan.
+    std::vector<Aggregator::Lane> lanes;
+  };
+
+  explicit Run(const Lookups::Impl& lookups);
+
+  /// Any thread may call these three.
+  Thread& add_thread();
+  void flush(Thread& thread);
+  std::size_t bytes() const;
+
+  /// Flushes, rolls up and writes every cuboid, reporting each to `control`. No thread may be adding rows.
+  Summary write(WritableFile& file, bool dropped_rows, std::uint64_t memory_bytes, Control& control) &&;
+
+ private:
+  const Lookups::Impl& lookups_;
+  std::vector<std::optional<LookupOrigin>> origins_;
+  std::vector<std::unique_ptr<SharedEncoder>> encoders_;
+  std::vector<std::size_t> finest_;
+  std::deque<Aggregator> aggregators_;
+  std::mutex adding_thread_;
+  std::deque<Thread> threads_;
+};
+
+}  // namespace cubit::build

@@ -1,0 +1,78 @@
+#include "build/seen_rows.hpp"
+
+#include "base/codec/integers.hpp"
+#include "cells/regroup.hpp"
+
+namespace cubit::build {
+
+SeenRows::SeenRows(const Branch& branch, std::span<const SeenKeys* const> threads)
+    : branch_(branch), rows_(branch.no_match()) {
+  Buffer<std::uint8_t> marks(branch.no_match(), 0);
+  for (const SeenKeys* seen : threads) {
+    std::ranges::transform(marks, seen->rows, marks.begin(), std::bit_or());
+  }
+  rows_.resize(simd::kernels().find_marks(marks.data(), marks.size(), rows_.data()));
+  for (const ValueIndex& part : branch.keys.parts()) {
+    Column& values = keys_.emplace_back(part.values().type());
+    branch.keys.decode(keys_.size() - 1, Rows::list(rows_), values);
+    for (const SeenKeys* seen : threads) {
+      seen->unmatched.decode(keys_.size() - 1, Rows::range(0, seen->unmatched.size()), values);
+    }
+  }
+  for (std::size_t row = rows_.size(); row < keys_.front().size(); ++row) {
+    rows_.push_back(branch.no_match());
+    has_unmatched_keys_ |= std::ranges::none_of(keys_, [&](const Column& part) { return part.is_null(row); });
+  }
+}
+
+std::string SeenRows::meaning(std::size_t field) const {
+  return field < keys_.size() ? fmt::format("key {} {}", branch_.node->meaning, branch_.node->keys[field].primary.meaning)
+                              : branch_.columns[field - keys_.size()].meaning;
+}
+
+Ranking<Column> SeenRows::rank(std::size_t field) const {
+  if (field < keys_.size()) {
+    return rank_values(keys_[field], Equality::kBits);
+  }
+  const LookupColumn& column = branch_.columns[field - keys_.size()];
+  Buffer<std::uint8_t> marks(column.values.size(), 0);
+  for (const std::uint32_t row : rows_) {
+    marks[column.ids[row]] = 1;
+  }
+  Buffer<std::uint32_t> used(marks.size());
+  used.resize(simd::kernels().find_marks(marks.data(), marks.size(), used.data()));
+  Column values(column.values.values().type());
+  values.append_views(column.values.values(), Rows::list(used));
+  Ranking<Column> ranking = rank_values(values, Equality::kBits);
+  Buffer<std::uint32_t> final_codes(marks.size(), 0);
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    final_codes[used[i]] = ranking.ranks[i];
+  }
+  return {std::move(ranking.distinct), std::move(final_codes)};
+}
+
+Cells SeenRows::cells(std::span<const Buffer<std::uint32_t>* const> ranks, std::span<const std::size_t> sizes,
+                      Control& control) const {
+  constexpr std::size_t kChunkCells = 1 << 15;
+  const KeyLayout layout(sizes);
+  std::vector<CellChunk> chunks;
+  Buffer<std::uint32_t> codes;
+  for (std::size_t first = 0; first < rows_.size(); first += kChunkCells) {
+    codes.resize(std::min(kChunkCells, rows_.size() - first));
+    Keys& keys = chunks.emplace_back(layout, std::span<const StateSpec>()).keys;
+    keys.resize(codes.size());
+    for (std::size_t field = 0; field < fields(); ++field) {
+      if (field < keys_.size()) {
+        std::copy_n(ranks[field]->data() + first, codes.size(), codes.data());
+      } else {
+        const LookupColumn& column = branch_.columns[field - keys_.size()];
+        simd::kernels().look_up(column.ids.data(), rows_.data() + first, codes.size(), codes.data());
+        simd::kernels().look_up(ranks[field]->data(), codes.data(), codes.size(), codes.data());
+      }
+      keys.put(layout[field], 0, codes);
+    }
+  }
+  return regroup(std::move(chunks), layout, control);
+}
+
+}  // namespace cubit::build

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "build/run.hpp"
+
+namespace cubit::build {
+
+/// The rows of a branch that a run's facts reached, unmatched keys included. A segment stores them, with
+/// the values that the cube took from each, so that a change to the lookup can be told to matter or not.
+class SeenRows {
+ public:
+  SeenRows(const Branch& branch, std::span<const SeenKeys* const> threads);
+
+  /// Whether a key without NULLs matched no row, and so might match one later.
+  bool has_unmatched_keys() const { return has_unmatched_keys_; }
+
+  /// The key's parts, then the branch's columns.
+  std::size_t fields() const { return keys_.size() + branch_.columns.size(); }
+  std::string meaning(std::size_t field) const;
+
+  /// The values of a field in order. The ranks are by seen row for a part of the key; for a column they are
+  /// by provisional code, and mean nothing for a value that was not seen.
+  Ranking<Column> rank(std::size_t field) const;
+
+  /// One cell for each key, given the `rank` of each field.
+  Cells cells(std::span<const Buffer<std::uint32_t>* const> ranks, std::span<const std::size_t> sizes,
+              Control& control) const;
+
+ private:
+  const Branch& branch_;
+  Buffer<std::uint32_t> rows_;
+  std::vector<Column> keys_;
+  bool has_unmatched_keys_ = false;
+};
+
+}  // namespace cubit::build

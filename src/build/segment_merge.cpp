@@ -1,0 +1,244 @@
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "base/parallel.hpp"
+#include "build/builder.hpp"
+#include "build/cuboid_merge.hpp"
+#include "build/shape.hpp"
+
+namespace cubit::build {
+namespace {
+
+using Segments = std::span<const std::shared_ptr<const Segment>>;
+
+/// The cuboid with these dimensions in this order, else the smallest that has them all; null if none does.
+const storage::StoredCuboid* best_cover(const Segment& segment, const CuboidKey& dimensions) {
+  std::uint64_t mask = 0;
+  for (const std::uint32_t dimension : dimensions) {
+    mask |= dimension < 64 ? std::uint64_t{1} << dimension : 0;
+  }
+  const storage::StoredCuboid* smallest = nullptr;
+  for (const storage::StoredCuboid& cuboid : segment.cuboids()) {
+    if (smallest != nullptr && cuboid.cells() > smallest->cells()) {
+      break;
+    }
+    if ((cuboid.mask() & mask) == mask) {
+      if (std::ranges::equal(cuboid.dimensions(), dimensions)) {
+        return &cuboid;
+      }
+      smallest = smallest == nullptr ? &cuboid : smallest;
+    }
+  }
+  return smallest;
+}
+
+/// Whether cells in the order of `cuboid` are also in that of `dimensions`.
+bool same_order(const Segment& segment, const storage::StoredCuboid& cuboid, const CuboidKey& dimensions) {
+  const auto varies = [&](std::uint32_t dimension) { return segment.dimensions()[dimension].size() > 1; };
+  auto wanted = dimensions | std::views::filter(varies);
+  auto stored = cuboid.dimensions() | std::views::filter(varies);
+  return std::ranges::mismatch(wanted, stored).in1 == wanted.end();
+}
+
+class SegmentMerge {
+ public:
+  SegmentMerge(const BoundCube& cube, Segments segments) : segments_(segments) {
+    const Shape shape(cube);
+    std::ranges::copy_if(shape.states, std::back_inserter(states_), [&](const StateSpec& state) {
+      return std::ranges::all_of(segments, [&](const auto& segment) { return segment->find_state(state).has_value(); });
+    });
+    std::vector<std::optional<std::uint32_t>> kept;
+    for (const std::string& meaning : shape.dimensions) {
+      kept.push_back(keep_dimension(meaning));
+    }
+    plan_cuboids(shape, kept, cube.dimensions.size());
+    for (const ModelNode& node : cube.model.nodes) {
+      plan_seen_rows(node.meaning);
+    }
+  }
+
+  Summary write(WritableFile& file, const Resources& resources) {
+    storage::SegmentWriter writer(file, dimensions_.size(), states_);
+    parallel_for(dimensions_.size(), [&](std::size_t i) { unite(i, writer); });
+    resources.control.begin_step("merge cuboids", targets_.size(), "cuboids");
+    parallel_for(targets_.size(), [&](std::size_t i) {
+      write(targets_[i], writer, resources);
+      resources.control.advance(1);
+    });
+    storage::SourceFacts source;
+    for (const auto& segment : segments_) {
+      source.rows += segment->source().rows;
+      source.dropped_rows |= segment->source().dropped_rows;
+      source.unmatched_keys |= segment->source().unmatched_keys;
+    }
+    return finish_segment(writer, source);
+  }
+
+ private:
+  struct MergedDimension {
+    std::string meaning;
+    std::vector<std::uint32_t> in_segment;
+    std::optional<storage::DictionaryUnion> united;
+    std::size_t size = 0;
+  };
+
+  struct Target {
+    std::string lookup;
+    CuboidKey key;
+    std::vector<const storage::StoredCuboid*> sources;  ///< One in each segment.
+  };
+
+  /// Gives its index in the result, unless a segment lacks it.
+  std::optional<std::uint32_t> keep_dimension(const std::string& meaning) {
+    const auto known = std::ranges::find(dimensions_, meaning, &MergedDimension::meaning);
+    if (known != dimensions_.end()) {
+      return known - dimensions_.begin();
+    }
+    MergedDimension merged{meaning};
+    for (const auto& segment : segments_) {
+      const std::optional<std::size_t> index = segment->find_dimension(meaning);
+      if (!index) {
+        return std::nullopt;
+      }
+      merged.in_segment.push_back(*index);
+    }
+    dimensions_.push_back(std::move(merged));
+    return dimensions_.size() - 1;
+  }
+
+  CuboidKey key_in(std::size_t segment, const CuboidKey& key) const {
+    CuboidKey own;
+    for (const std::uint32_t dimension : key) {
+      own.push_back(dimensions_[dimension].in_segment[segment]);
+    }
+    return own;
+  }
+
+  void plan_cuboid(CuboidKey key) {
+    Target target{.key = std::move(key)};
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
+      if (target.sources.emplace_back(best_cover(*segments_[segment], key_in(segment, target.key))) == nullptr) {
+        return;
+      }
+    }
+    targets_.push_back(std::move(target));
+  }
+
+  /// A cuboid with a dimension that a segment lacks is kept without it.
+  void plan_cuboids(const Shape& shape, std::span<const std::optional<std::uint32_t>> kept, std::size_t first_flag) {
+    std::set<CuboidKey> planned;
+    const auto plan = [&](const CuboidKey& wanted) {
+      CuboidKey key;
+      for (const std::uint32_t dimension : wanted) {
+        if (kept[dimension]) {
+          key.push_back(*kept[dimension]);
+        }
+      }
+      if (planned.insert(key).second) {
+        plan_cuboid(std::move(key));
+      }
+    };
+    std::ranges::for_each(shape.cuboids, plan);
+    if (targets_.empty()) {
+      const CuboidKey& any = shape.cuboids.front();
+      plan({any.end() - static_cast<std::ptrdiff_t>(kept.size() - first_flag), any.end()});
+    }
+  }
+
+  void plan_seen_rows(const std::string& join) {
+    Target target{.lookup = join};
+    for (const auto& segment : segments_) {
+      if (target.sources.emplace_back(segment->find_lookup(join)) == nullptr) {
+        return;
+      }
+    }
+    for (const std::uint32_t stored : target.sources.front()->dimensions()) {
+      if (const auto dimension = keep_dimension(segments_.front()->dimensions()[stored].meaning())) {
+        target.key.push_back(*dimension);
+      }
+    }
+    targets_.push_back(std::move(target));
+  }
+
+  void unite(std::size_t index, storage::SegmentWriter& writer) {
+    MergedDimension& dimension = dimensions_[index];
+    std::vector<const storage::Dictionary*> dictionaries;
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
+      dictionaries.push_back(&segments_[segment]->dimensions()[dimension.in_segment[segment]]);
+    }
+    Column& values = dimension.united.emplace(dictionaries).values;
+    writer.write_dictionary(index, dimension.meaning, values);
+    dimension.size = std::exchange(values, {}).size();
+  }
+
+  MergeInput input_from(std::size_t index, const Target& target) const {
+    const Segment& segment = *segments_[index];
+    const storage::StoredCuboid& cuboid = *target.sources[index];
+    const CuboidKey own = key_in(index, target.key);
+    MergeInput input{.cuboid = &cuboid, .in_order = same_order(segment, cuboid, own)};
+    for (std::size_t field = 0; field < own.size(); ++field) {
+      const MergedDimension& merged = dimensions_[target.key[field]];
+      const bool same_codes = segment.dimensions()[own[field]].size() == merged.size;
+      input.fields.push_back({cuboid.field_of(own[field]).value(), same_codes ? nullptr : merged.united->recodes[index]});
+    }
+    for (std::size_t state = 0; target.lookup.empty() && state < states_.size(); ++state) {
+      input.states.push_back(segment.find_state(states_[state]).value());
+    }
+    return input;
+  }
+
+  void write(const Target& target, storage::SegmentWriter& writer, const Resources& resources) const {
+    std::vector<std::size_t> sizes;
+    for (const std::uint32_t dimension : target.key) {
+      sizes.push_back(dimensions_[dimension].size);
+    }
+    std::vector<MergeInput> inputs;
+    for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
+      inputs.push_back(input_from(segment, target));
+    }
+    const auto states = std::span(states_).first(target.lookup.empty() ? states_.size() : 0);
+    writer.add_cuboid(target.lookup, target.key,
+                      merge_cuboid(std::move(inputs), KeyLayout(sizes), states, writer, resources));
+  }
+
+  Segments segments_;
+  std::vector<MergedDimension> dimensions_;
+  std::vector<StateSpec> states_;
+  std::vector<Target> targets_;
+};
+
+}  // namespace
+
+Coverage coverage(const BoundCube& cube, const Segment& segment) {
+  const Shape shape(cube);
+  if (!std::ranges::all_of(shape.states, [&](const StateSpec& state) { return segment.find_state(state).has_value(); })) {
+    return Coverage::kLacksData;
+  }
+  std::vector<std::optional<std::size_t>> stored;
+  for (const std::string& meaning : shape.dimensions) {
+    stored.push_back(segment.find_dimension(meaning));
+  }
+  Coverage result = Coverage::kComplete;
+  for (const CuboidKey& key : shape.cuboids) {
+    CuboidKey own;
+    for (const std::uint32_t dimension : key) {
+      if (!stored[dimension]) {
+        return Coverage::kLacksData;
+      }
+      own.push_back(*stored[dimension]);
+    }
+    const storage::StoredCuboid* cover = best_cover(segment, own);
+    if (cover == nullptr) {
+      return Coverage::kLacksData;
+    }
+    result = std::ranges::equal(cover->dimensions(), own) ? result : Coverage::kLacksCuboids;
+  }
+  return result;
+}
+
+Summary merge_segments(const BoundCube& cube, Segments segments, WritableFile& file, const Resources& resources) {
+  return SegmentMerge(cube, segments).write(file, resources);
+}
+
+}  // namespace cubit::build

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/file_system.hpp"
+#include "storage/format.hpp"
+
+namespace cubit::storage {
+
+/// A mapped segment file, read by sections. Damage is a UserError(kCorrupt) that names the file.
+class CheckedFile {
+ public:
+  /// Checks the header and the trailer.
+  CheckedFile(FileSystem& files, const std::string& path);
+
+  std::uint64_t size() const { return mapping_->bytes().size(); }
+  Section footer() const { return footer_; }
+
+  /// The content of a section, after checking its checksum.
+  ByteReader read(Section section) const;
+
+  /// The content of a section that `read` has checked before.
+  ByteReader reread(Section section) const {
+    return ByteReader(mapping_->bytes().subspan(section.offset, section.size - std::min(section.size, kChecksumBytes)));
+  }
+
+  /// Says that these bytes need not stay in memory.
+  void release(Section section) const { mapping_->release(mapping_->bytes().subspan(section.offset, section.size)); }
+
+ private:
+  [[noreturn]] void damaged(std::string_view how) const;
+
+  std::string path_;
+  std::shared_ptr<const MappedFile> mapping_;
+  Section footer_;
+};
+
+}  // namespace cubit::storage

@@ -1,0 +1,61 @@
+#include "storage/dictionary.hpp"
+
+#include <unordered_map>
+
+#include "base/codec/values.hpp"
+#include "base/search.hpp"
+#include "cells/ranking.hpp"
+
+namespace cubit::storage {
+
+const Column& Dictionary::page(std::size_t index) const {
+  return pages_[index].get([&] {
+    Column values(type(), std::min<std::size_t>(kBlockSize, entry_.values - index * kBlockSize));
+    ByteReader in = file_.read(entry_.pages[index]);
+    unpack_values(in, Order::kAscending, values);
+    return values;
+  });
+}
+
+std::uint32_t Dictionary::bound(const Value& value, bool past_equal) const {
+  return with_layout(type().layout(), [&]<class T>() {
+    const T wanted = value_as<T>(value);
+    return first_failing(value_count(), [&](std::uint32_t code) {
+      const T held = page(code / kBlockSize).values<T>()[code % kBlockSize];
+      return past_equal ? !sql_less(wanted, held) : sql_less(held, wanted);
+    });
+  });
+}
+
+void Dictionary::decode(Rows codes, Column& values) const {
+  const std::size_t first = values.size();
+  values.resize(first + codes.size());
+  with_layout(type().layout(), [&]<class T>() {
+    T* decoded = values.values<T>().data() + first;
+    codes.for_each([&](std::size_t i, std::size_t code) {
+      if (code < entry_.values) {
+        decoded[i] = page(code / kBlockSize).values<T>()[code % kBlockSize];
+      } else {
+        values.set_null(first + i);
+      }
+    });
+  });
+}
+
+DictionaryUnion::DictionaryUnion(std::span<const Dictionary* const> dictionaries) {
+  Column all(dictionaries.front()->type());
+  std::unordered_map<std::uint64_t, std::size_t> starts;
+  for (const Dictionary* dictionary : dictionaries) {
+    if (starts.emplace(dictionary->content_hash(), all.size()).second) {
+      dictionary->decode(Rows::range(0, dictionary->size()), all);
+    }
+  }
+  Ranking<Column> ranking = rank_values(all, Equality::kBits);
+  values = std::move(ranking.distinct);
+  ranks_ = std::move(ranking.ranks);
+  for (const Dictionary* dictionary : dictionaries) {
+    recodes.push_back(ranks_.data() + starts.at(dictionary->content_hash()));
+  }
+}
+
+}  // namespace cubit::storage

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/column.hpp"
+#include "base/lazy.hpp"
+#include "storage/checked_file.hpp"
+
+namespace cubit::storage {
+
+/// The values of one dimension in one segment. A value's code is its place in SQL's order, with NULL last,
+/// so a range of values is a range of codes. Pages are decoded on first use. Any thread may call any method.
+/// The strings that it gives out are views, valid as long as the segment.
+class Dictionary {
+ public:
+  Dictionary(const CheckedFile& file, const DimensionEntry& entry)
+      : file_(file), entry_(entry), pages_(entry.pages.size()) {}
+
+  const std::string& meaning() const { return entry_.meaning; }
+  Type type() const { return entry_.type; }
+
+  /// How many codes there are, NULL's included.
+  std::uint32_t size() const { return entry_.values + (entry_.has_null ? 1 : 0); }
+
+  /// The codes below this are those of values other than NULL.
+  std::uint32_t value_count() const { return entry_.values; }
+
+  /// Equal for dictionaries of equal type and values, so that work on one serves the others.
+  std::uint64_t content_hash() const { return entry_.content_hash; }
+
+  /// The first code whose value is not less than `value`, which is not NULL; else `value_count()`.
+  std::uint32_t lower_bound(const Value& value) const { return bound(value, false); }
+
+  /// The first code whose value is greater.
+  std::uint32_t upper_bound(const Value& value) const { return bound(value, true); }
+
+  /// Appends the values of `codes`.
+  void decode(Rows codes, Column& values) const;
+
+  const Column& page(std::size_t index) const;
+
+ private:
+  std::uint32_t bound(const Value& value, bool past_equal) const;
+
+  const CheckedFile& file_;
+  const DimensionEntry& entry_;
+  std::vector<Lazy<Column>> pages_;
+};
+
+/// The values of several dictionaries of one type together, in order.
+struct DictionaryUnion {
+  explicit DictionaryUnion(std::span<const Dictionary* const> dictionaries);
+
+  Column values;
+
+  /// For each dictionary, the place of each of its codes in `values`. Equal dictionaries share theirs.
+  std::vector<const std::uint32_t*> recodes;
+
+ private:
+  Buffer<std::uint32_t> ranks_;
+};
+
+}  // namespace cubit::storage

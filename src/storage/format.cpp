@@ -1,0 +1,125 @@
+#include "storage/format.hpp"
+
+#include "base/codec/integers.hpp"
+
+namespace cubit::storage {
+namespace {
+
+void write(Type type, ByteWriter& out) {
+  out.number(static_cast<std::uint64_t>(type.id));
+  out.number(type.precision);
+  out.number(type.scale);
+}
+
+void read(ByteReader& in, Type& type) {
+  type.id = static_cast<TypeId>(in.number_up_to(static_cast<std::uint64_t>(TypeId::kBlob)));
+  type.precision = in.number_up_to(38);
+  type.scale = in.number_up_to(38);
+}
+
+void write(std::uint32_t number, ByteWriter& out) { out.number(number); }
+
+void read(ByteReader& in, std::uint32_t& number) { number = in.number_up_to(UINT32_MAX); }
+
+void write(Section section, ByteWriter& out) {
+  out.number(section.offset);
+  out.number(section.size);
+}
+
+void read(ByteReader& in, Section& section) { section = {in.number(), in.number()}; }
+
+void write(const DimensionEntry& dimension, ByteWriter& out);
+void read(ByteReader& in, DimensionEntry& dimension);
+void write(const StateSpec& state, ByteWriter& out);
+void read(ByteReader& in, StateSpec& state);
+void write(const CuboidEntry& cuboid, ByteWriter& out);
+void read(ByteReader& in, CuboidEntry& cuboid);
+
+template <class T>
+void write(const std::vector<T>& list, ByteWriter& out) {
+  out.number(list.size());
+  for (const T& item : list) {
+    write(item, out);
+  }
+}
+
+template <class T>
+void read(ByteReader& in, std::vector<T>& list) {
+  list.resize(in.length());
+  for (T& item : list) {
+    read(in, item);
+  }
+}
+
+void write(const DimensionEntry& dimension, ByteWriter& out) {
+  out.text(dimension.meaning);
+  write(dimension.type, out);
+  out.number(dimension.values);
+  out.number(dimension.has_null ? 1 : 0);
+  out.fixed(dimension.content_hash);
+  write(dimension.pages, out);
+}
+
+void read(ByteReader& in, DimensionEntry& dimension) {
+  dimension.meaning = in.text();
+  read(in, dimension.type);
+  dimension.values = in.number_up_to(UINT32_MAX - 1);
+  dimension.has_null = in.number_up_to(1) == 1;
+  dimension.content_hash = in.fixed();
+  read(in, dimension.pages);
+  ByteReader::expect(dimension.pages.size() == (dimension.values + kBlockSize - 1) / kBlockSize);
+}
+
+void write(const StateSpec& state, ByteWriter& out) {
+  out.number(static_cast<std::uint64_t>(state.kind));
+  out.text(state.input);
+  write(state.input_type, out);
+}
+
+void read(ByteReader& in, StateSpec& state) {
+  state.kind = static_cast<StateKind>(in.number_up_to(UINT8_MAX));
+  state.input = in.text();
+  read(in, state.input_type);
+}
+
+void write(const CuboidEntry& cuboid, ByteWriter& out) {
+  out.text(cuboid.lookup);
+  write(cuboid.dimensions, out);
+  out.number(cuboid.cells);
+  out.number(cuboid.blocks);
+  write(cuboid.index, out);
+}
+
+void read(ByteReader& in, CuboidEntry& cuboid) {
+  cuboid.lookup = in.text();
+  read(in, cuboid.dimensions);
+  cuboid.cells = in.number();
+  cuboid.blocks = in.number_up_to(cuboid.cells);
+  read(in, cuboid.index);
+}
+
+}  // namespace
+
+void write_footer(const Footer& footer, ByteWriter& out) {
+  out.number(footer.source.rows);
+  out.number(footer.source.dropped_rows ? 1 : 0);
+  out.number(footer.source.unmatched_keys ? 1 : 0);
+  write(footer.dimensions, out);
+  write(footer.states, out);
+  write(footer.cuboids, out);
+}
+
+Footer read_footer(ByteReader in) {
+  Footer footer{.source = {in.number(), in.number_up_to(1) == 1, in.number_up_to(1) == 1}};
+  read(in, footer.dimensions);
+  read(in, footer.states);
+  read(in, footer.cuboids);
+  for (const CuboidEntry& cuboid : footer.cuboids) {
+    for (const std::uint32_t dimension : cuboid.dimensions) {
+      ByteReader::expect(dimension < footer.dimensions.size());
+    }
+  }
+  return footer;
+}
+
+}  // namespace cubit::storage

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/codec/bytes.hpp"
+#include "measure/state_spec.hpp"
+
+/// The frame of a segment file, which docs/storage-format.md describes byte by byte.
+namespace cubit::storage {
+
+inline constexpr std::string_view kMagic = "CUBITSEG";
+inline constexpr std::uint64_t kFormatVersion = 1;
+
+/// The magic, then the version.
+inline constexpr std::size_t kHeaderBytes = 16;
+
+/// The footer's offset, then the magic.
+inline constexpr std::size_t kTrailerBytes = 16;
+inline constexpr std::size_t kChecksumBytes = 8;
+
+/// Bytes of the file that end with their checksum, which `size` includes. An empty section has none.
+struct Section {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+struct DimensionEntry {
+  std::string meaning;
+  Type type;
+  std::uint64_t values = 0;  ///< Without NULL, whose code is the next one.
+  bool has_null = false;
+  std::uint64_t content_hash = 0;
+  std::vector<Section> pages;  ///< Of kBlockSize values each.
+};
+
+struct CuboidEntry {
+  /// Empty for a cuboid of facts. Otherwise this is the meaning of a join, and the cells, which have no
+  /// states, are the lookup rows that the build saw through it.
+  std::string lookup;
+
+  std::vector<std::uint32_t> dimensions;  ///< Indexes into Footer::dimensions, in key order.
+  std::uint64_t cells = 0;
+  std::uint64_t blocks = 0;
+  Section index;
+};
+
+/// What a build learnt about its rows.
+struct SourceFacts {
+  std::uint64_t rows = 0;       ///< That passed the model's filter.
+  bool dropped_rows = false;    ///< Whether any did not.
+  bool unmatched_keys = false;  ///< Whether any has a key that its lookup lacks.
+};
+
+struct Footer {
+  SourceFacts source;
+  std::vector<DimensionEntry> dimensions;
+  std::vector<StateSpec> states;
+  std::vector<CuboidEntry> cuboids;
+};
+
+void write_footer(const Footer& footer, ByteWriter& out);
+Footer read_footer(ByteReader in);
+
+}  // namespace cubit::storage

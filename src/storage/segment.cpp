@@ -1,0 +1,72 @@
+#include "storage/segment.hpp"
+
+#include <algorithm>
+
+namespace cubit {
+namespace {
+
+template <class List, class Wanted, class Projection>
+std::optional<std::size_t> position_of(const List& list, const Wanted& wanted, Projection projection) {
+  const auto found = std::ranges::find(list, wanted, projection);
+  return found == list.end() ? std::nullopt : std::optional<std::size_t>(found - list.begin());
+}
+
+}  // namespace
+
+Segment::Segment(FileSystem& files, const std::string& path)
+    : file_(files, path), footer_(storage::read_footer(file_.read(file_.footer()))) {
+  dimensions_.reserve(footer_.dimensions.size());
+  for (const storage::DimensionEntry& entry : footer_.dimensions) {
+    dimensions_.emplace_back(file_, entry);
+  }
+  std::ranges::stable_sort(footer_.cuboids, {}, &storage::CuboidEntry::cells);
+  cuboids_.reserve(footer_.cuboids.size());
+  for (const storage::CuboidEntry& entry : footer_.cuboids) {
+    (entry.lookup.empty() ? cuboids_ : lookups_).emplace_back(file_, entry, footer_.states);
+  }
+}
+
+std::uint64_t Segment::cells() const {
+  std::uint64_t total = 0;
+  for (const storage::StoredCuboid& cuboid : cuboids_) {
+    total += cuboid.cells();
+  }
+  return total;
+}
+
+std::optional<std::size_t> Segment::find_dimension(std::string_view meaning) const {
+  return position_of(footer_.dimensions, meaning, &storage::DimensionEntry::meaning);
+}
+
+std::optional<std::size_t> Segment::find_state(const StateSpec& state) const {
+  return position_of(footer_.states, state, std::identity());
+}
+
+const storage::StoredCuboid* Segment::find_lookup(std::string_view join) const {
+  const std::optional<std::size_t> found = position_of(lookups_, join, &storage::StoredCuboid::lookup);
+  return found ? &lookups_[*found] : nullptr;
+}
+
+void Segment::verify(Control& control) const {
+  for (const storage::DimensionEntry& dimension : footer_.dimensions) {
+    for (const storage::Section page : dimension.pages) {
+      file_.read(page);
+    }
+  }
+  for (const auto* list : {&cuboids_, &lookups_}) {
+    for (const storage::StoredCuboid& cuboid : *list) {
+      const storage::BlockIndex& index = cuboid.index();
+      for (std::size_t block = 0; block < index.blocks(); ++block) {
+        control.check();
+        for (std::size_t part = 0; part < index.parts(); ++part) {
+          file_.read(index.part(block, part));
+        }
+      }
+      cuboid.release(0, index.blocks());
+    }
+  }
+}
+
+std::string matched_meaning(std::string_view join) { return std::string("matched ").append(join); }
+
+}  // namespace cubit

@@ -1,0 +1,123 @@
+#include "storage/segment_writer.hpp"
+
+#include "base/codec/values.hpp"
+#include "base/hash.hpp"
+#include "base/parallel.hpp"
+#include "measure/counts.hpp"
+
+namespace cubit::storage {
+namespace {
+
+/// Makes a section of what was written from `start` on.
+void seal(ByteWriter& out, std::size_t start) {
+  if (out.size() > start) {
+    out.fixed(hash_bytes(out.bytes().subspan(start)));
+  }
+}
+
+}  // namespace
+
+SegmentWriter::SegmentWriter(WritableFile& file, std::size_t dimensions, std::vector<StateSpec> states)
+    : file_(file), footer_{.dimensions = std::vector<DimensionEntry>(dimensions), .states = std::move(states)} {
+  ByteWriter header;
+  header.append(std::as_bytes(std::span(kMagic)));
+  header.fixed(kFormatVersion);
+  append(header.bytes());
+}
+
+std::uint64_t SegmentWriter::append(std::span<const std::byte> bytes) {
+  const std::uint64_t offset = size_.fetch_add(bytes.size());
+  file_.write_at(offset, bytes);
+  return offset;
+}
+
+Section SegmentWriter::append_section(ByteWriter& content) {
+  seal(content, 0);
+  return {append(content.bytes()), content.size()};
+}
+
+void SegmentWriter::write_dictionary(std::size_t dimension, std::string meaning, const Column& values) {
+  DimensionEntry& entry = footer_.dimensions[dimension];
+  entry.meaning = std::move(meaning);
+  entry.type = values.type();
+  entry.has_null = values.size() > 0 && values.is_null(values.size() - 1);
+  entry.values = values.size() - (entry.has_null ? 1 : 0);
+  entry.pages.resize((entry.values + kBlockSize - 1) / kBlockSize);
+  std::vector<std::uint64_t> page_hashes(entry.pages.size());
+  parallel_for(entry.pages.size(), [&](std::size_t page) {
+    const std::size_t first = page * kBlockSize;
+    ByteWriter out;
+    with_layout(values.type().layout(), [&]<class T>() {
+      pack_values(values.values<T>().subspan(first, std::min(kBlockSize, entry.values - first)), Order::kAscending, out);
+    });
+    page_hashes[page] = hash_bytes(out.bytes());
+    entry.pages[page] = append_section(out);
+  });
+  const std::string shape = fmt::format("{} {} {}", entry.type.name(), entry.values, entry.has_null);
+  entry.content_hash = hash_bytes(std::as_bytes(std::span(page_hashes)), hash_text(shape));
+}
+
+BlockIndex SegmentWriter::write_cells(const KeyLayout& layout, const CellChunk& chunk) {
+  BlockIndex index(layout.fields().size(), 1 + chunk.states.size());
+  ByteWriter out;
+  std::vector<std::uint64_t> part_ends;
+  for (std::size_t first = 0; first < chunk.size(); first += kBlockSize) {
+    const std::size_t count = std::min(kBlockSize, chunk.size() - first);
+    const std::size_t start = out.size();
+    const std::vector<CodeExtent> extents = pack_keys(layout, chunk.keys, first, count, out);
+    seal(out, start);
+    part_ends.assign(1, out.size() - start);
+    for (const auto& states : chunk.states) {
+      states->store(first, counts_of(*chunk.states.front()).subspan(first, count), out);
+      seal(out, start + part_ends.back());
+      part_ends.push_back(out.size() - start);
+    }
+    index.add(count, start, part_ends, extents);
+  }
+  index.shift(append(out.bytes()));
+  return index;
+}
+
+void SegmentWriter::add_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions,
+                               std::span<const BlockIndex> runs) {
+  BlockIndex index(dimensions.size(), 1 + (lookup.empty() ? footer_.states.size() : 0));
+  for (const BlockIndex& run : runs) {
+    if (run.blocks() > 0) {
+      index.append(run);
+    }
+  }
+  CuboidEntry entry{.lookup = std::move(lookup), .dimensions = std::move(dimensions), .blocks = index.blocks()};
+  for (std::size_t block = 0; block < index.blocks(); ++block) {
+    entry.cells += index.cells(block);
+  }
+  ByteWriter out;
+  index.write(out);
+  entry.index = append_section(out);
+  cells_ += entry.lookup.empty() ? entry.cells : 0;
+  const std::scoped_lock lock(adding_cuboid_);
+  footer_.cuboids.push_back(std::move(entry));
+}
+
+void SegmentWriter::write_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions, const Cells& cells) {
+  std::vector<BlockIndex> runs(cells.chunks.size());
+  parallel_for(runs.size(), [&](std::size_t i) { runs[i] = write_cells(cells.layout, cells.chunks[i]); });
+  add_cuboid(std::move(lookup), std::move(dimensions), runs);
+}
+
+std::uint64_t SegmentWriter::finish(const SourceFacts& source) {
+  footer_.source = source;
+  // Threads add cuboids in no fixed order; this makes ties between them break the same way in every build.
+  std::ranges::sort(footer_.cuboids, [](const CuboidEntry& left, const CuboidEntry& right) {
+    return left.dimensions.size() != right.dimensions.size() ? left.dimensions.size() < right.dimensions.size()
+                                                             : left.dimensions < right.dimensions;
+  });
+  ByteWriter out;
+  write_footer(footer_, out);
+  seal(out, 0);
+  out.fixed(size_);
+  out.append(std::as_bytes(std::span(kMagic)));
+  append(out.bytes());
+  return size_;
+}
+
+}  // namespace cubit::storage

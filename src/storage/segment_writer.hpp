@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file_system.hpp"
+#include "cells/cells.hpp"
+#include "storage/block_index.hpp"
+#include "storage/format.hpp"
+
+namespace cubit::storage {
+
+/// Writes one segment file. Any thread may write dictionaries and cells, in any order; `finish` comes last.
+class SegmentWriter {
+ public:
+  SegmentWriter(WritableFile& file, std::size_t dimensions, std::vector<StateSpec> states);
+
+  /// Once for each dimension. `values` are distinct and in order, with any NULL last.
+  void write_dictionary(std::size_t dimension, std::string meaning, const Column& values);
+
+  /// Writes cells that are in key order, and gives the index of their blocks.
+  BlockIndex write_cells(const KeyLayout& layout, const CellChunk& chunk);
+
+  /// Declares a cuboid whose cells are those of `runs`, in that order. See CuboidEntry for the rest.
+  void add_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions, std::span<const BlockIndex> runs);
+
+  /// Writes all of `cells`, in parallel, and declares them a cuboid.
+  void write_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions, const Cells& cells);
+
+  /// The cells of the cuboids of facts so far.
+  std::uint64_t cells() const { return cells_; }
+
+  /// Gives the size of the file.
+  std::uint64_t finish(const SourceFacts& source);
+
+ private:
+  std::uint64_t append(std::span<const std::byte> bytes);
+  Section append_section(ByteWriter& content);
+
+  WritableFile& file_;
+  std::atomic<std::uint64_t> size_ = 0;
+  std::atomic<std::uint64_t> cells_ = 0;
+  std::mutex adding_cuboid_;
+  Footer footer_;
+};
+
+}  // namespace cubit::storage

@@ -1,0 +1,101 @@
+#include "storage/stored_cuboid.hpp"
+
+#include "measure/counts.hpp"
+
+namespace cubit::storage {
+
+StoredCuboid::StoredCuboid(const CheckedFile& file, const CuboidEntry& entry, std::span<const StateSpec> states)
+    : file_(file), entry_(entry), states_(entry.lookup.empty() ? states : std::span<const StateSpec>()) {
+  for (const std::uint32_t dimension : entry.dimensions) {
+    mask_ |= dimension < 64 ? std::uint64_t{1} << dimension : 0;
+  }
+}
+
+std::optional<std::size_t> StoredCuboid::field_of(std::size_t dimension) const {
+  const auto found = std::ranges::find(dimensions(), dimension);
+  return found == dimensions().end() ? std::nullopt : std::optional<std::size_t>(found - dimensions().begin());
+}
+
+const StoredCuboid::Loaded& StoredCuboid::loaded() const {
+  return loaded_.get([&] {
+    BlockIndex index(dimensions().size(), 1 + states_.size());
+    index.read(file_.read(entry_.index), entry_.blocks);
+    std::vector<std::atomic<bool>> checked(index.blocks() * index.parts());
+    return Loaded{std::move(index), std::move(checked)};
+  });
+}
+
+ByteReader StoredCuboid::part(std::size_t block, std::size_t part) const {
+  const auto& [index, checked] = loaded();
+  std::atomic<bool>& is_checked = checked[block * index.parts() + part];
+  if (is_checked.load(std::memory_order_relaxed)) {
+    return file_.reread(index.part(block, part));
+  }
+  const ByteReader content = file_.read(index.part(block, part));
+  is_checked.store(true, std::memory_order_relaxed);
+  return content;
+}
+
+void StoredCuboid::release(std::size_t first, std::size_t end) const {
+  while (first < end) {
+    Section run = index().whole(first++);
+    for (; first < end && index().whole(first).offset == run.offset + run.size; ++first) {
+      run.size += index().whole(first).size;
+    }
+    file_.release(run);
+  }
+}
+
+void BlockReader::open(const StoredCuboid& cuboid) {
+  if (cuboid_ == nullptr || !std::ranges::equal(cuboid.states(), cuboid_->states())) {
+    states_.clear();
+    states_.resize(cuboid.states().size());
+  }
+  cuboid_ = &cuboid;
+  extents_.resize(cuboid.dimensions().size());
+  codes_.resize(std::max(codes_.size(), extents_.size()));
+}
+
+void BlockReader::seek(std::size_t block) {
+  const BlockIndex& index = cuboid_->index();
+  block_ = block;
+  size_ = index.cells(block);
+  ++visit_;
+  for (std::size_t field = 0; field < extents_.size(); ++field) {
+    extents_[field] = index.extent(block, field);
+  }
+}
+
+const std::uint32_t* BlockReader::codes(std::size_t field) {
+  auto& [codes, visit] = codes_[field];
+  if (visit != visit_) {
+    if (keys_.visit != visit_) {
+      if (!keys_.content) {
+        keys_.content = std::make_unique_for_overwrite<KeyUnpacker>();
+      }
+      keys_.content->start(cuboid_->part(block_, 0), size_, extents_);
+      keys_.visit = visit_;
+    }
+    if (!codes) {
+      codes = std::make_unique_for_overwrite<Block<std::uint32_t>>();
+    }
+    keys_.content->unpack(field, codes->data());
+    visit = visit_;
+  }
+  return codes->data();
+}
+
+const States& BlockReader::states(std::size_t state) {
+  auto& [decoded, visit] = states_[state];
+  if (visit != visit_) {
+    if (!decoded) {
+      decoded = make_states(cuboid_->states()[state]);
+    }
+    ByteReader in = cuboid_->part(block_, 1 + state);
+    decoded->load(in, size_, state == 0 ? nullptr : counts_of(states(0)).data());
+    visit = visit_;
+  }
+  return *decoded;
+}
+
+}  // namespace cubit::storage
