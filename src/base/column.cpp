@@ -64,7 +64,8 @@ void Column::push_back(const Value& value) {
 void Column::append_views(const Column& from, Rows rows) {
   const std::size_t first = size_;
   resize(first + rows.size());
-  with_layout(type_.layout(), [&]<class T>() { gather(from.values<T>().data(), rows, values<T>().data() + first); });
+  with_layout(type_.layout(),
+              [&]<class T>() { gather(from.values<T>().data(), rows, values<T>().data() + first); });
   if (from.nulls() != nullptr) {
     nulls_.resize(size_, 0);
     gather(from.nulls(), rows, nulls_.data() + first);

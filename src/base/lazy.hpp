@@ -11,6 +11,10 @@ class Lazy {
  public:
   Lazy() = default;
   Lazy(Lazy&& other) noexcept : value_(other.value_.exchange(nullptr)) {}
+  Lazy& operator=(Lazy&& other) noexcept {
+    delete value_.exchange(other.value_.exchange(nullptr));
+    return *this;
+  }
   ~Lazy() { delete value_.load(); }
 
   template <class Make>

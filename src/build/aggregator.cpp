@@ -52,7 +52,8 @@ class Aggregator::Table {
     for (std::size_t state = 0; state < cells_.states.size(); ++state) {
       const std::optional<std::size_t> input = shape_.state_inputs[state];
       cells_.states[state]->resize(size());
-      cells_.states[state]->add(input ? &inputs[*input] : nullptr, Rows::range(0, keys.size()), groups.data());
+      cells_.states[state]->add(input ? &inputs[*input] : nullptr, Rows::range(0, keys.size()),
+                                groups.data());
     }
     return index_.keys().bytes() + cells_.bytes() - old_bytes;
   }
@@ -136,7 +137,8 @@ void Aggregator::queue(const Keys& keys, const EncodedRows& rows, Generation& ge
   visit_unlocked_first(
       partitions.size(), [&](std::size_t i) { return &partitions[i]->mutex; },
       [&](std::size_t i) {
-        growth += partitions[i]->queue(keys, rows.inputs, Rows::list(order).slice(bounds[i], bounds[i + 1] - bounds[i]));
+        growth += partitions[i]->queue(keys, rows.inputs,
+                                       Rows::list(order).slice(bounds[i], bounds[i + 1] - bounds[i]));
       });
   cell_bytes_ += growth;
 }
@@ -161,8 +163,8 @@ void Aggregator::add(const EncodedRows& rows, std::span<const CodeCount> counts,
   }
 }
 
-Cells Aggregator::finish(std::span<const Buffer<std::uint32_t>> final_codes, std::span<const std::size_t> sizes,
-                         Control& control) && {
+Cells Aggregator::finish(std::span<const Buffer<std::uint32_t>> final_codes,
+                         std::span<const std::size_t> sizes, Control& control) && {
   std::vector<std::size_t> key_sizes;
   for (const std::uint32_t dimension : key_) {
     key_sizes.push_back(sizes[dimension]);

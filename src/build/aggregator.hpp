@@ -29,7 +29,8 @@ struct CodeCount {
 ///
 /// A thread fills a table of its own while that fits its cache. After that, rows queue in shared partitions,
 /// and a partition's table is touched only when enough have gathered to pay for bringing it into the cache.
-/// When codes outgrow the key, the tables so far are set aside and new ones start: equal cells meet in `finish`.
+/// When codes outgrow the key, the tables so far are set aside and new ones start: equal cells meet in
+/// `finish`.
 class Aggregator {
   class Table;
   struct Generation;

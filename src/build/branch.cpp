@@ -9,12 +9,15 @@ struct Selected {
   std::string meaning;
   std::string sql;
   bool keeps_history;
+  bool typed =
+      true;  ///< Whether the meaning includes the type, which for a plain column is known only once read.
 };
 
 /// Lists what a cube reads from one branch.
 class Selection {
  public:
-  Selection(const Lookups::Impl& lookups, int branch) : model_(lookups.cube.model), sql_(lookups.sql), branch_(branch) {
+  Selection(const Lookups::Impl& lookups, int branch)
+      : model_(lookups.cube.model), sql_(lookups.sql), branch_(branch) {
     for (int node = branch; node < static_cast<int>(model_.nodes.size()); ++node) {
       if (sql_.branch_of(node) == branch) {
         nodes.insert(node);
@@ -50,7 +53,7 @@ class Selection {
     for (const BoundColumn& column : expr.columns) {
       if (sql_.branch_of(column.node) == branch_) {
         add({fmt::format("column {} {}", model_.nodes[column.node].meaning, lower_case(column.name)),
-             sql_.column(column), keeps_history(column.node)});
+             sql_.column(column), keeps_history(column.node), false});
       }
     }
   }
@@ -94,10 +97,10 @@ std::pair<std::string, std::string> primary_key_sql(const ModelNode& node) {
 void check_unique(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control) {
   const ModelNode& lookup = lookups.cube.model.nodes[node];
   const auto [keys, present] = primary_key_sql(lookup);
-  const sql::Result twice =
-      database.query(fmt::format("SELECT {} FROM {} WHERE {} GROUP BY ALL HAVING count(*) > 1 ORDER BY ALL LIMIT 1",
-                                 keys, lookups.sql.table(node, lookups.sql.rows(node)), present),
-                     control);
+  const sql::Result twice = database.query(
+      fmt::format("SELECT {} FROM {} WHERE {} GROUP BY ALL HAVING count(*) > 1 ORDER BY ALL LIMIT 1", keys,
+                  lookups.sql.table(node, lookups.sql.rows(node)), present),
+      control);
   if (twice.row_count() > 0) {
     duplicate_key(lookup, twice.values, 0);
   }
@@ -136,7 +139,8 @@ std::string describe_key(const ModelNode& node, std::span<const Column> keys, st
     const Value text = sql::to_text(keys[part].take(Rows::range(row, 1))).value(0);
     const std::string value = keys[part].is_null(row) ? "NULL" : std::get<std::string>(text);
     const BoundExpr& primary = node.keys[part].primary;
-    parts.push_back(fmt::format("{} = {}", primary.columns.size() == 1 ? primary.columns.front().name : primary.sql,
+    parts.push_back(fmt::format("{} = {}",
+                                primary.columns.size() == 1 ? primary.columns.front().name : primary.sql,
                                 primary.type.is_numeric() ? value : quote_text(value)));
   }
   return join(parts, " and ");
@@ -158,9 +162,9 @@ Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int no
   const std::string columns = join(expressions, ", ");
   const std::string joins = sql.left_joins(node, selection.nodes);
   const auto [keys, present] = primary_key_sql(lookup);
-  const sql::Result rows = database.query(
-      fmt::format("SELECT {}, {} FROM {}{} WHERE {}", keys, columns, sql.table(node, sql.rows(node)), joins, present),
-      control);
+  const sql::Result rows = database.query(fmt::format("SELECT {}, {} FROM {}{} WHERE {}", keys, columns,
+                                                      sql.table(node, sql.rows(node)), joins, present),
+                                          control);
   // An expression such as coalesce(city, 'unknown') has a value for unmatched rows too.
   const sql::Result unmatched =
       database.query(fmt::format("SELECT {} FROM (SELECT 1) LEFT JOIN {} ON false{}", columns,
@@ -170,7 +174,9 @@ Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int no
   Branch branch{&lookup, index_keys(lookup, rows.values)};
   for (std::size_t i = 0; i < selection.selected.size(); ++i) {
     const Column& values = rows.values[lookup.keys.size() + i];
-    LookupColumn column{selection.selected[i].meaning, selection.selected[i].keeps_history, ValueIndex(values.type()),
+    const Selected& selected = selection.selected[i];
+    LookupColumn column{selected.typed ? selected.meaning : selected.meaning + ' ' + values.type().name(),
+                        selected.keeps_history, ValueIndex(values.type()),
                         Buffer<std::uint32_t>(values.size() + 1)};
     column.values.insert(values, Rows::range(0, values.size()), column.ids.data());
     column.values.insert(unmatched.values[i], Rows::range(0, 1), &column.ids[values.size()]);

@@ -10,8 +10,8 @@
 
 namespace cubit::build {
 
-/// Something that a cube reads from a lookup: a dimension, a matched flag, a measure's input, or a plain column
-/// that an expression over several tables uses.
+/// Something that a cube reads from a lookup: a dimension, a matched flag, a measure's input, or a plain
+/// column that an expression over several tables uses.
 struct LookupColumn {
   std::string meaning;
   bool keeps_history = false;  ///< Whether it comes through a join with `history: as_built`.
@@ -29,7 +29,7 @@ struct Branch {
   const LookupColumn* find(std::string_view meaning) const;
 
   const ModelNode* node;
-  KeyIndex keys;  ///< A key's number is its row.
+  KeyIndex keys;                      ///< A key's number is its row.
   std::vector<LookupColumn> columns;  ///< The first is the matched flag of `node`.
 };
 

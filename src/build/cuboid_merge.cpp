@@ -35,7 +35,8 @@ class CuboidMerge {
     }
   }
 
-  std::vector<storage::BlockIndex> merge(std::span<const MergeInput> inputs, storage::SegmentWriter& writer) const {
+  std::vector<storage::BlockIndex> merge(std::span<const MergeInput> inputs,
+                                         storage::SegmentWriter& writer) const {
     const std::vector<std::uint64_t> starts = piece_starts(inputs);
     // For each piece, the blocks of each input that may hold its keys.
     std::vector<std::vector<std::pair<const MergeInput*, std::vector<std::uint32_t>>>> pieces(starts.size());
@@ -77,7 +78,8 @@ class CuboidMerge {
     constexpr std::size_t kCopies = 6;
     const storage::BlockIndex& index = input.cuboid->index();
     const std::size_t stored = index.blocks() == 0 ? 0 : index.whole(0).size / index.cells(0);
-    const std::size_t cell_bytes = std::max(stored, (layout_.words() + states_.size()) * sizeof(std::uint64_t));
+    const std::size_t cell_bytes =
+        std::max(stored, (layout_.words() + states_.size()) * sizeof(std::uint64_t));
     return resources_.memory_bytes / thread_count() / kCopies / cell_bytes;
   }
 
@@ -137,7 +139,8 @@ class CuboidMerge {
   }
 
   /// Appends the cells of `blocks` whose first word lies in `range`, which for an input out of order is all.
-  void read(const MergeInput& input, std::span<const std::uint32_t> blocks, WordRange range, CellChunk& cells) const {
+  void read(const MergeInput& input, std::span<const std::uint32_t> blocks, WordRange range,
+            CellChunk& cells) const {
     storage::BlockReader reader;
     reader.open(*input.cuboid);
     Keys keys(layout_.words());
@@ -157,7 +160,8 @@ class CuboidMerge {
       }
       const std::span<const std::uint64_t> words(keys.word(0), keys.size());
       const auto first = std::ranges::lower_bound(words, range.min);
-      const Rows rows = Rows::range(first - words.begin(), std::ranges::upper_bound(words, range.max) - first);
+      const Rows rows =
+          Rows::range(first - words.begin(), std::ranges::upper_bound(words, range.max) - first);
       cells.keys.append(keys, rows);
       for (std::size_t state = 0; rows.size() > 0 && state < states_.size(); ++state) {
         cells.states[state]->append(reader.states(input.states[state]), rows);
@@ -175,8 +179,8 @@ class CuboidMerge {
 }  // namespace
 
 std::vector<storage::BlockIndex> merge_cuboid(std::vector<MergeInput> inputs, const KeyLayout& layout,
-                                              std::span<const StateSpec> states, storage::SegmentWriter& writer,
-                                              const Resources& resources) {
+                                              std::span<const StateSpec> states,
+                                              storage::SegmentWriter& writer, const Resources& resources) {
   CuboidMerge merge(layout, states, resources);
   std::vector<MergeInput> sorted;
   for (MergeInput& input : inputs) {

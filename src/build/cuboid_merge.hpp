@@ -27,7 +27,7 @@ struct MergeInput {
 /// Adds up `inputs`, a range of keys at a time and in parallel, writes the cells and gives their blocks.
 /// Inputs that are not in order are first sorted into spill files.
 std::vector<storage::BlockIndex> merge_cuboid(std::vector<MergeInput> inputs, const KeyLayout& layout,
-                                              std::span<const StateSpec> states, storage::SegmentWriter& writer,
-                                              const Resources& resources);
+                                              std::span<const StateSpec> states,
+                                              storage::SegmentWriter& writer, const Resources& resources);
 
 }  // namespace cubit::build

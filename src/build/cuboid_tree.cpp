@@ -76,12 +76,18 @@ std::vector<std::size_t> finest_cuboids(std::span<const CuboidKey> cuboids) {
 
 CuboidTree::CuboidTree(std::span<const CuboidKey> cuboids, std::span<const std::size_t> sizes,
                        storage::SegmentWriter& writer, std::uint64_t memory_bytes, Control& control)
-    : cuboids_(cuboids), writer_(writer), memory_bytes_(memory_bytes), control_(control), children_(cuboids.size()) {
+    : cuboids_(cuboids),
+      writer_(writer),
+      memory_bytes_(memory_bytes),
+      control_(control),
+      children_(cuboids.size()) {
   const Lattice lattice(cuboids);
   std::vector<std::size_t> parent_of(cuboids.size());
   for (std::size_t cuboid = 0; cuboid < cuboids.size(); ++cuboid) {
     const std::vector<std::size_t> parents = lattice.parents_of(cuboid);
-    const auto cost = [&](std::size_t parent) { return roll_up_cost(cuboids[parent], cuboids[cuboid], sizes); };
+    const auto cost = [&](std::size_t parent) {
+      return roll_up_cost(cuboids[parent], cuboids[cuboid], sizes);
+    };
     parent_of[cuboid] = parents.empty() ? cuboid : *std::ranges::min_element(parents, {}, cost);
     if (!parents.empty()) {
       children_[parent_of[cuboid]].push_back(cuboid);
@@ -118,7 +124,8 @@ void CuboidTree::write(std::size_t cuboid, Cells cells) const {
   if (cells.size() < kBusyCells && cells.bytes() * kCopiesPerChild * thread_count() < memory_bytes_) {
     parallel_for(children.size(), write_child);
   } else if (!children.empty()) {
-    // A large cuboid keeps the threads busy by itself. Freeing it before its last child's turn bounds the chain.
+    // A large cuboid keeps the threads busy by itself. Freeing it before its last child's turn bounds the
+    // chain.
     for (std::size_t i = 0; i + 1 < children.size(); ++i) {
       write_child(i);
     }

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "base/control.hpp"
 #include "build/shape.hpp"
 #include "cells/cells.hpp"
-#include "base/control.hpp"
 #include "storage/segment_writer.hpp"
 
 namespace cubit::build {
@@ -17,8 +17,8 @@ std::vector<std::size_t> finest_cuboids(std::span<const CuboidKey> cuboids);
 class CuboidTree {
  public:
   /// `sizes` is the number of codes of each dimension.
-  CuboidTree(std::span<const CuboidKey> cuboids, std::span<const std::size_t> sizes, storage::SegmentWriter& writer,
-             std::uint64_t memory_bytes, Control& control);
+  CuboidTree(std::span<const CuboidKey> cuboids, std::span<const std::size_t> sizes,
+             storage::SegmentWriter& writer, std::uint64_t memory_bytes, Control& control);
 
   /// Writes `cells`, which are those of `cuboid`, and all cuboids below it.
   void write(std::size_t cuboid, Cells cells) const;

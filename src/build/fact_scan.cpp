@@ -74,9 +74,10 @@ class FactScan::Consumer final : public sql::ScanConsumer {
     const KeyIndex& keys = scan_.lookups_.branches[branch].keys;
     std::uint32_t* rows = rows_[branch].data();
     keys.find(count, rows, [&](std::size_t part, std::uint32_t* part_ids) {
-      key_translators_[branch][part].run(
-          columns[scan_.key_columns_[branch][part]], count, part_ids,
-          [&](const Column& values, Rows wanted, std::uint32_t* ids) { keys.parts()[part].find(values, wanted, ids); });
+      key_translators_[branch][part].run(columns[scan_.key_columns_[branch][part]], count, part_ids,
+                                         [&](const Column& values, Rows wanted, std::uint32_t* ids) {
+                                           keys.parts()[part].find(values, wanted, ids);
+                                         });
     });
     std::uint8_t* marks = thread_->seen[branch].rows.data();
     for (std::size_t i = 0; i < count; ++i) {
@@ -92,7 +93,8 @@ class FactScan::Consumer final : public sql::ScanConsumer {
     Block<std::uint8_t> marks{};
     Block<std::uint32_t> unmatched;
     simd::kernels().mark_range(rows_[branch].data(), count, no_match, no_match + 1, marks.data());
-    const Rows rows = Rows::list({unmatched.data(), simd::kernels().find_marks(marks.data(), count, unmatched.data())});
+    const Rows rows =
+        Rows::list({unmatched.data(), simd::kernels().find_marks(marks.data(), count, unmatched.data())});
     std::vector<Column> keys;
     for (const std::size_t column : scan_.key_columns_[branch]) {
       append_scanned(columns[column], rows, keys.emplace_back(columns[column].values->type()));
@@ -106,9 +108,10 @@ class FactScan::Consumer final : public sql::ScanConsumer {
     if (origin.column == &scan_.lookups_.branches[origin.branch].columns.front()) {
       // The branch's own matched flag follows from the row number, which saves a random access.
       const std::uint32_t no_match = table.size() - 1;
-      std::transform(rows, rows + count, ids, [=, matched = table[0], unmatched = table[no_match]](std::uint32_t row) {
-        return row == no_match ? unmatched : matched;
-      });
+      std::transform(rows, rows + count, ids,
+                     [=, matched = table[0], unmatched = table[no_match]](std::uint32_t row) {
+                       return row == no_match ? unmatched : matched;
+                     });
     } else {
       simd::kernels().look_up(table.data(), rows, count, ids);
     }
@@ -132,7 +135,8 @@ class FactScan::Consumer final : public sql::ScanConsumer {
       if (source.lookup) {
         Block<std::uint32_t> ids;
         look_up(*source.lookup, count, ids.data());
-        staged.inputs[input].append_views(source.lookup->column->values.values(), Rows::list({ids.data(), count}));
+        staged.inputs[input].append_views(source.lookup->column->values.values(),
+                                          Rows::list({ids.data(), count}));
       } else {
         append_scanned(columns[source.column], Rows::range(0, count), staged.inputs[input]);
       }

@@ -17,10 +17,11 @@ namespace cubit::build {
 class FactScan final : private sql::ScanSink {
  public:
   /// When a run holds more than `max_run_bytes`, it goes to `spill` and a new one starts.
-  FactScan(const Lookups::Impl& lookups, std::size_t max_run_bytes, std::function<void(Run&&)> spill, Control& control);
+  FactScan(const Lookups::Impl& lookups, std::size_t max_run_bytes, std::function<void(Run&&)> spill,
+           Control& control);
 
-  /// Whether the model's filter drops any row of `facts`. Call it before `read`: which lookup rows the dropped
-  /// ones reach is noted, since a change to those could bring them back.
+  /// Whether the model's filter drops any row of `facts`. Call it before `read`: which lookup rows the
+  /// dropped ones reach is noted, since a change to those could bring them back.
   bool find_dropped_rows(sql::Database& database, const std::string& facts);
 
   /// Gives the last run.

@@ -26,7 +26,8 @@ class Comparison {
     for (std::size_t field = 0; field < seen.dimensions().size(); ++field) {
       if (field < branch.keys.parts().size()) {
         key_ids_.push_back(translate(dictionary(field), branch.keys.parts()[field]));
-      } else if (const LookupColumn* now = branch.find(dictionary(field).meaning()); now && !now->keeps_history) {
+      } else if (const LookupColumn* now = branch.find(dictionary(field).meaning());
+                 now && !now->keeps_history) {
         compared_.push_back({field, now, translate(dictionary(field), now->values)});
       }
     }
@@ -67,7 +68,8 @@ class Comparison {
   std::string describe(std::size_t cell, std::string_view change) {
     std::vector<Column> key;
     for (std::size_t part = 0; part < key_ids_.size(); ++part) {
-      dictionary(part).decode(Rows::range(reader_.codes(part)[cell], 1), key.emplace_back(dictionary(part).type()));
+      dictionary(part).decode(Rows::range(reader_.codes(part)[cell], 1),
+                              key.emplace_back(dictionary(part).type()));
     }
     return fmt::format("lookup '{}' {} the row with {}", branch_.node->table, change,
                        describe_key(*branch_.node, key, 0));
@@ -83,7 +85,8 @@ class Comparison {
 
 }  // namespace
 
-Lookups::Lookups(sql::Database& database, const BoundCube& cube, std::span<const std::string> rows, Control& control)
+Lookups::Lookups(sql::Database& database, const BoundCube& cube, std::span<const std::string> rows,
+                 Control& control)
     : impl_(new Impl{cube, Shape(cube), ModelSql(cube.model, rows)}) {
   std::vector<int> nodes;
   for (int node = 1; node < static_cast<int>(cube.model.nodes.size()); ++node) {
@@ -92,7 +95,8 @@ Lookups::Lookups(sql::Database& database, const BoundCube& cube, std::span<const
     }
   }
   std::vector<std::optional<Branch>> branches(nodes.size());
-  parallel_for(nodes.size(), [&](std::size_t i) { branches[i] = read_branch(database, *impl_, nodes[i], control); });
+  parallel_for(nodes.size(),
+               [&](std::size_t i) { branches[i] = read_branch(database, *impl_, nodes[i], control); });
   for (std::optional<Branch>& branch : branches) {
     impl_->branches.push_back(std::move(*branch));
   }

@@ -60,8 +60,8 @@ std::string ModelSql::key(const BoundExpr& side) {
   if (side.type.layout() != Layout::kDouble) {
     return side.sql;
   }
-  return fmt::format("CAST(CASE WHEN isnan({0}) THEN 'nan' WHEN ({0}) = 0 THEN 0 ELSE {0} END AS {1})", side.sql,
-                     side.type.name());
+  return fmt::format("CAST(CASE WHEN isnan({0}) THEN 'nan' WHEN ({0}) = 0 THEN 0 ELSE {0} END AS {1})",
+                     side.sql, side.type.name());
 }
 
 }  // namespace cubit::build

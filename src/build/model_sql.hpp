@@ -12,7 +12,8 @@ namespace cubit::build {
 class ModelSql {
  public:
   /// `rows[node]` selects the raw rows of that node's table.
-  ModelSql(const BoundModel& model, std::span<const std::string> rows) : model_(model), rows_(rows.begin(), rows.end()) {}
+  ModelSql(const BoundModel& model, std::span<const std::string> rows)
+      : model_(model), rows_(rows.begin(), rows.end()) {}
 
   /// The lookup joined to the fact table through which `node` is reached; 0 for the fact table.
   int branch_of(int node) const;

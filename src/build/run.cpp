@@ -46,7 +46,8 @@ class Dictionaries {
   std::vector<std::function<Ranking<Column>()>> rankers_;
 };
 
-Cells seen_cells(const SeenRows& seen, const CuboidKey& key, const Dictionaries& dictionaries, Control& control) {
+Cells seen_cells(const SeenRows& seen, const CuboidKey& key, const Dictionaries& dictionaries,
+                 Control& control) {
   std::vector<const Buffer<std::uint32_t>*> ranks;
   std::vector<std::size_t> sizes;
   for (const std::uint32_t dimension : key) {
@@ -87,7 +88,8 @@ Run::Thread& Run::add_thread() {
     thread.staged.inputs.emplace_back(input->type);
   }
   for (const Branch& branch : lookups_.branches) {
-    thread.seen.push_back({Buffer<std::uint8_t>(branch.no_match() + std::size_t{1}, 0), KeyIndex(key_types(*branch.node))});
+    thread.seen.push_back(
+        {Buffer<std::uint8_t>(branch.no_match() + std::size_t{1}, 0), KeyIndex(key_types(*branch.node))});
   }
   thread.encoders.resize(encoders_.size());
   for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
@@ -168,7 +170,8 @@ Summary Run::write(WritableFile& file, bool dropped_rows, std::uint64_t memory_b
 
   const CuboidTree tree(lookups_.shape.cuboids, dictionaries.sizes, writer, memory_bytes, control);
   for (std::size_t i = 0; i < finest_.size(); ++i) {
-    tree.write(finest_[i], std::move(aggregators_[i]).finish(dictionaries.final_codes, dictionaries.sizes, control));
+    tree.write(finest_[i],
+               std::move(aggregators_[i]).finish(dictionaries.final_codes, dictionaries.sizes, control));
   }
   return finish_segment(writer, source);
 }

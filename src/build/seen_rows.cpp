@@ -26,8 +26,9 @@ SeenRows::SeenRows(const Branch& branch, std::span<const SeenKeys* const> thread
 }
 
 std::string SeenRows::meaning(std::size_t field) const {
-  return field < keys_.size() ? fmt::format("key {} {}", branch_.node->meaning, branch_.node->keys[field].primary.meaning)
-                              : branch_.columns[field - keys_.size()].meaning;
+  return field < keys_.size()
+             ? fmt::format("key {} {}", branch_.node->meaning, branch_.node->keys[field].primary.meaning)
+             : branch_.columns[field - keys_.size()].meaning;
 }
 
 Ranking<Column> SeenRows::rank(std::size_t field) const {

@@ -14,16 +14,13 @@ using Segments = std::span<const std::shared_ptr<const Segment>>;
 
 /// The cuboid with these dimensions in this order, else the smallest that has them all; null if none does.
 const storage::StoredCuboid* best_cover(const Segment& segment, const CuboidKey& dimensions) {
-  std::uint64_t mask = 0;
-  for (const std::uint32_t dimension : dimensions) {
-    mask |= dimension < 64 ? std::uint64_t{1} << dimension : 0;
-  }
+  const storage::DimensionSet wanted(dimensions);
   const storage::StoredCuboid* smallest = nullptr;
   for (const storage::StoredCuboid& cuboid : segment.cuboids()) {
     if (smallest != nullptr && cuboid.cells() > smallest->cells()) {
       break;
     }
-    if ((cuboid.mask() & mask) == mask) {
+    if (cuboid.covers(wanted)) {
       if (std::ranges::equal(cuboid.dimensions(), dimensions)) {
         return &cuboid;
       }
@@ -46,11 +43,16 @@ class SegmentMerge {
   SegmentMerge(const BoundCube& cube, Segments segments) : segments_(segments) {
     const Shape shape(cube);
     std::ranges::copy_if(shape.states, std::back_inserter(states_), [&](const StateSpec& state) {
-      return std::ranges::all_of(segments, [&](const auto& segment) { return segment->find_state(state).has_value(); });
+      return std::ranges::all_of(segments,
+                                 [&](const auto& segment) { return segment->find_state(state).has_value(); });
     });
     std::vector<std::optional<std::uint32_t>> kept;
     for (const std::string& meaning : shape.dimensions) {
-      kept.push_back(keep_dimension(meaning));
+      const auto in_a_cuboid = [&](const auto& segment) {
+        const std::optional<std::size_t> index = segment->find_dimension(meaning);
+        return index && best_cover(*segment, {static_cast<std::uint32_t>(*index)}) != nullptr;
+      };
+      kept.push_back(std::ranges::all_of(segments, in_a_cuboid) ? keep_dimension(meaning) : std::nullopt);
     }
     plan_cuboids(shape, kept, cube.dimensions.size());
     for (const ModelNode& node : cube.model.nodes) {
@@ -118,7 +120,8 @@ class SegmentMerge {
   void plan_cuboid(CuboidKey key) {
     Target target{.key = std::move(key)};
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
-      if (target.sources.emplace_back(best_cover(*segments_[segment], key_in(segment, target.key))) == nullptr) {
+      if (target.sources.emplace_back(best_cover(*segments_[segment], key_in(segment, target.key))) ==
+          nullptr) {
         return;
       }
     }
@@ -126,7 +129,8 @@ class SegmentMerge {
   }
 
   /// A cuboid with a dimension that a segment lacks is kept without it.
-  void plan_cuboids(const Shape& shape, std::span<const std::optional<std::uint32_t>> kept, std::size_t first_flag) {
+  void plan_cuboids(const Shape& shape, std::span<const std::optional<std::uint32_t>> kept,
+                    std::size_t first_flag) {
     std::set<CuboidKey> planned;
     const auto plan = [&](const CuboidKey& wanted) {
       CuboidKey key;
@@ -179,8 +183,10 @@ class SegmentMerge {
     MergeInput input{.cuboid = &cuboid, .in_order = same_order(segment, cuboid, own)};
     for (std::size_t field = 0; field < own.size(); ++field) {
       const MergedDimension& merged = dimensions_[target.key[field]];
-      const bool same_codes = segment.dimensions()[own[field]].size() == merged.size;
-      input.fields.push_back({cuboid.field_of(own[field]).value(), same_codes ? nullptr : merged.united->recodes[index]});
+      const storage::Dictionary& dictionary = segment.dimensions()[own[field]];
+      const bool same_codes = dictionary.size() == merged.size;
+      input.fields.push_back(
+          {cuboid.field_of(own[field]).value(), same_codes ? nullptr : merged.united->recode(dictionary)});
     }
     for (std::size_t state = 0; target.lookup.empty() && state < states_.size(); ++state) {
       input.states.push_back(segment.find_state(states_[state]).value());
@@ -212,7 +218,8 @@ class SegmentMerge {
 
 Coverage coverage(const BoundCube& cube, const Segment& segment) {
   const Shape shape(cube);
-  if (!std::ranges::all_of(shape.states, [&](const StateSpec& state) { return segment.find_state(state).has_value(); })) {
+  if (!std::ranges::all_of(shape.states,
+                           [&](const StateSpec& state) { return segment.find_state(state).has_value(); })) {
     return Coverage::kLacksData;
   }
   std::vector<std::optional<std::size_t>> stored;
@@ -237,7 +244,8 @@ Coverage coverage(const BoundCube& cube, const Segment& segment) {
   return result;
 }
 
-Summary merge_segments(const BoundCube& cube, Segments segments, WritableFile& file, const Resources& resources) {
+Summary merge_segments(const BoundCube& cube, Segments segments, WritableFile& file,
+                       const Resources& resources) {
   return SegmentMerge(cube, segments).write(file, resources);
 }
 

@@ -19,8 +19,9 @@ void check_measure(const Measure& measure) {
                     measure.name);
   }
   if (const Type type = measure.arguments.front().type; !function->accepts(type)) {
-    throw UserError(ErrorCode::kUnsupported, "A cube cannot store {}: its argument is a {}. Cast it to a number.",
-                    measure.name, type.name());
+    throw UserError(ErrorCode::kUnsupported,
+                    "A cube cannot store {}: its argument is a {}. Cast it to a number.", measure.name,
+                    type.name());
   }
 }
 
@@ -43,7 +44,8 @@ Shape::Shape(const BoundCube& cube) : states(1), state_inputs(1) {
       continue;
     }
     const BoundExpr& argument = measure.arguments.front();
-    const std::size_t input = std::ranges::find(inputs, argument.meaning, &BoundExpr::meaning) - inputs.begin();
+    const std::size_t input =
+        std::ranges::find(inputs, argument.meaning, &BoundExpr::meaning) - inputs.begin();
     if (input == inputs.size()) {
       inputs.push_back(&argument);
     }

@@ -9,7 +9,8 @@
 
 namespace cubit {
 
-/// Some cells: for each, a key and one state of every aggregate. If there are states, the first is the row count.
+/// Some cells: for each, a key and one state of every aggregate. If there are states, the first is the row
+/// count.
 struct CellChunk {
   CellChunk() = default;
   CellChunk(const KeyLayout& layout, std::span<const StateSpec> specs);

@@ -36,7 +36,9 @@ void KeyTable::partition(const Keys& keys, unsigned bits, std::uint32_t* partiti
   for_each_hash(keys, [=](std::size_t row, std::uint64_t hash) { partitions[row] = hash >> (64 - bits); });
 }
 
-std::size_t KeyTable::slot_of(std::uint64_t hash) const { return hash << kPartitionBits >> (64 - slot_bits_); }
+std::size_t KeyTable::slot_of(std::uint64_t hash) const {
+  return hash << kPartitionBits >> (64 - slot_bits_);
+}
 
 void KeyTable::reserve(std::size_t keys) {
   if (keys * 2 <= slots_.size()) {

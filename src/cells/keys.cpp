@@ -54,7 +54,8 @@ void Keys::get(const KeyField& field, std::size_t first, std::span<std::uint32_t
 
 KeyMap::KeyMap(std::span<const Source> sources, const KeyLayout& target) {
   const auto follows = [](const KeyField& field, const KeyField& before) {
-    return field.word == before.word && field.shift + field.bits == before.shift && before.bits + field.bits < 64;
+    return field.word == before.word && field.shift + field.bits == before.shift &&
+           before.bits + field.bits < 64;
   };
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const Move move{sources[i], target[i]};

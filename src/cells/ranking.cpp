@@ -23,7 +23,8 @@ class WordSorter {
  public:
   WordSorter(const Items& items, std::size_t rows) : items_(items), row_bits_(std::bit_width(rows)) {}
 
-  /// Sorts the row numbers in `order`, and sets `starts[i]` where item `order[i]` differs from the one before.
+  /// Sorts the row numbers in `order`, and sets `starts[i]` where item `order[i]` differs from the one
+  /// before.
   void sort(std::span<std::uint64_t> order, std::uint8_t* starts, std::size_t level = 0) const {
     starts[0] = 1;
     while (order.size() > 1) {
@@ -89,7 +90,8 @@ class WordSorter {
 
 /// Ranks the items of `order` into `ranks`, and returns one row of each distinct item.
 template <class Items>
-Buffer<std::uint32_t> rank_by_sorting(const Items& items, Buffer<std::uint64_t> order, Buffer<std::uint32_t>& ranks) {
+Buffer<std::uint32_t> rank_by_sorting(const Items& items, Buffer<std::uint64_t> order,
+                                      Buffer<std::uint32_t>& ranks) {
   Buffer<std::uint32_t> firsts(order.size());
   if (order.empty()) {
     return firsts;
@@ -119,7 +121,9 @@ struct ValueItems {
   /// A string's word is seven bytes and, below them, how many are left, up to eight.
   static constexpr std::size_t kWordBytes = 7;
 
-  bool may_have_word(std::size_t level) const { return std::is_same_v<T, std::string_view> || level < kLevels; }
+  bool may_have_word(std::size_t level) const {
+    return std::is_same_v<T, std::string_view> || level < kLevels;
+  }
 
   bool has_word(std::size_t row, std::size_t level) const {
     if constexpr (std::is_same_v<T, std::string_view>) {
@@ -134,7 +138,8 @@ struct ValueItems {
     if constexpr (std::is_same_v<T, std::int64_t>) {
       return static_cast<std::uint64_t>(value) ^ kSignBit;
     } else if constexpr (std::is_same_v<T, Int128>) {
-      return level == 0 ? static_cast<std::uint64_t>(value >> 64) ^ kSignBit : static_cast<std::uint64_t>(value);
+      return level == 0 ? static_cast<std::uint64_t>(value >> 64) ^ kSignBit
+                        : static_cast<std::uint64_t>(value);
     } else if constexpr (std::is_same_v<T, double>) {
       if (level == 1) {
         return equality == Equality::kBits ? std::bit_cast<std::uint64_t>(value) : 0;

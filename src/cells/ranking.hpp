@@ -11,6 +11,8 @@ namespace cubit {
 
 template <class List>
 struct Ranking {
+  std::size_t bytes() const { return distinct.bytes() + ranks.bytes(); }
+
   List distinct;
   Buffer<std::uint32_t> ranks;
 };

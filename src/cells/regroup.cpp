@@ -222,7 +222,8 @@ Cells roll_up(const Cells& parent, std::span<const std::size_t> fields, Control&
   const KeyMap map(sources, layout);
 
   const std::uint64_t prefix = shared_prefix(parent.layout, fields);
-  if (const auto pieces = cut_at_prefix(parent, prefix, map, prefix == 0 ? kPieceCells : kMaxPrefixPieceCells)) {
+  if (const auto pieces =
+          cut_at_prefix(parent, prefix, map, prefix == 0 ? kPieceCells : kMaxPrefixPieceCells)) {
     return combine_pieces(*pieces, layout, control);
   }
   if (layout.bits() + 2 > std::bit_width(kPieceCells)) {

@@ -20,13 +20,15 @@ void Counts::add(const Column* input, Rows rows, const std::uint32_t* groups) {
   if (of_ == Of::kRows) {
     rows.for_each([=, counts = writable()](std::size_t i, std::size_t /*row*/) { ++counts[groups[i]]; });
   } else if (const std::uint8_t* nulls = input->nulls()) {
-    rows.for_each([=, counts = writable()](std::size_t i, std::size_t row) { counts[groups[i]] += nulls[row]; });
+    rows.for_each(
+        [=, counts = writable()](std::size_t i, std::size_t row) { counts[groups[i]] += nulls[row]; });
   }
 }
 
 void Counts::merge(const States& from, Rows rows, const std::uint32_t* groups) {
   if (const auto more = counts_of(from); !more.empty()) {
-    rows.for_each([=, counts = writable()](std::size_t i, std::size_t row) { counts[groups[i]] += more[row]; });
+    rows.for_each(
+        [=, counts = writable()](std::size_t i, std::size_t row) { counts[groups[i]] += more[row]; });
   }
 }
 

@@ -8,8 +8,9 @@ namespace cubit {
 namespace {
 
 [[noreturn]] void overflow() {
-  throw UserError(ErrorCode::kOverflow,
-                  "A sum does not fit 128 bits. Cast its argument to DOUBLE, or to a decimal of smaller scale.");
+  throw UserError(
+      ErrorCode::kOverflow,
+      "A sum does not fit 128 bits. Cast its argument to DOUBLE, or to a decimal of smaller scale.");
 }
 
 void add_checked(Int128& sum, Int128 value) {
@@ -36,7 +37,8 @@ class ExactSums final : public States {
   }
 
   void merge(const States& from, Rows rows, const std::uint32_t* groups) override {
-    static_cast<const ExactSums&>(from).visit([&](const auto& sums) { accumulate(sums.data(), rows, groups); });
+    static_cast<const ExactSums&>(from).visit(
+        [&](const auto& sums) { accumulate(sums.data(), rows, groups); });
   }
 
   void merge_run(const States& from, std::size_t first, std::size_t count, std::uint32_t group) override {
@@ -127,7 +129,8 @@ class ExactSums final : public States {
 
   /// Adds until a sum would overflow 64 bits, and returns how many rows it added.
   template <class T, class RowAt>
-  std::size_t accumulate_narrow(const T* values, std::size_t count, const std::uint32_t* groups, RowAt row_at) {
+  std::size_t accumulate_narrow(const T* values, std::size_t count, const std::uint32_t* groups,
+                                RowAt row_at) {
     std::int64_t* sums = narrow_.data();
     for (std::size_t i = 0; i < count; ++i) {
       std::int64_t sum = 0;
@@ -143,8 +146,9 @@ class ExactSums final : public States {
   void accumulate(const T* values, Rows rows, const std::uint32_t* groups) {
     std::size_t done = 0;
     if (!is_wide_ && rows.size() > 0) {
-      done = rows.is_range() ? accumulate_narrow(values + rows[0], rows.size(), groups, std::identity())
-                             : accumulate_narrow(values, rows.size(), groups, [=](std::size_t i) { return rows[i]; });
+      done = rows.is_range()
+                 ? accumulate_narrow(values + rows[0], rows.size(), groups, std::identity())
+                 : accumulate_narrow(values, rows.size(), groups, [=](std::size_t i) { return rows[i]; });
     }
     if (done < rows.size()) {
       widen();

@@ -32,7 +32,8 @@ class NumberExtremes final : public States {
 
   void merge(const States& from, Rows rows, const std::uint32_t* groups) override {
     const T* values = best_of(from);
-    rows.for_each([=, best = best_.data()](std::size_t i, std::size_t row) { offer(best[groups[i]], values[row]); });
+    rows.for_each(
+        [=, best = best_.data()](std::size_t i, std::size_t row) { offer(best[groups[i]], values[row]); });
   }
 
   void merge_run(const States& from, std::size_t first, std::size_t count, std::uint32_t group) override {
@@ -46,7 +47,9 @@ class NumberExtremes final : public States {
     best_[group] = best;
   }
 
-  void append(const States& from, Rows rows) override { gather(best_of(from), rows, best_.extend(rows.size())); }
+  void append(const States& from, Rows rows) override {
+    gather(best_of(from), rows, best_.extend(rows.size()));
+  }
   void repeat(RowCounts /*times*/) override {}
 
   void store(std::size_t first, RowCounts row_counts, ByteWriter& out) const override {
@@ -79,7 +82,9 @@ class NumberExtremes final : public States {
   }
 
   static void offer(T& best, T value) { best = beats<kMax>(value, best) ? value : best; }
-  static const T* best_of(const States& states) { return static_cast<const NumberExtremes&>(states).best_.data(); }
+  static const T* best_of(const States& states) {
+    return static_cast<const NumberExtremes&>(states).best_.data();
+  }
 
   Buffer<T> best_;
 };

@@ -24,7 +24,9 @@ class FloatSums final : public States {
     sums_[group] += std::reduce(sums_of(from) + first, sums_of(from) + first + count);
   }
 
-  void append(const States& from, Rows rows) override { gather(sums_of(from), rows, sums_.extend(rows.size())); }
+  void append(const States& from, Rows rows) override {
+    gather(sums_of(from), rows, sums_.extend(rows.size()));
+  }
 
   void repeat(RowCounts times) override {
     for (std::size_t i = 0; i < sums_.size(); ++i) {
@@ -48,10 +50,13 @@ class FloatSums final : public States {
   }
 
  private:
-  static const double* sums_of(const States& states) { return static_cast<const FloatSums&>(states).sums_.data(); }
+  static const double* sums_of(const States& states) {
+    return static_cast<const FloatSums&>(states).sums_.data();
+  }
 
   void accumulate(const double* values, Rows rows, const std::uint32_t* groups) {
-    rows.for_each([=, sums = sums_.data()](std::size_t i, std::size_t row) { sums[groups[i]] += values[row]; });
+    rows.for_each(
+        [=, sums = sums_.data()](std::size_t i, std::size_t row) { sums[groups[i]] += values[row]; });
   }
 
   Buffer<double> sums_;

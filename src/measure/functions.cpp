@@ -39,8 +39,8 @@ void divide_exact_sums(const FinishInput& input, std::span<double> averages) {
 Column finish_average(const FinishInput& input) {
   const Type type = input.input_type;
   const bool is_float = type.layout() == Layout::kDouble;
-  Column column =
-      is_float ? input.states->finish(input.result_type) : Column(input.result_type, input.value_counts.size());
+  Column column = is_float ? input.states->finish(input.result_type)
+                           : Column(input.result_type, input.value_counts.size());
   const std::span<double> averages = column.values<double>();
   if (is_float) {
     for (std::size_t group = 0; group < averages.size(); ++group) {
@@ -55,11 +55,11 @@ Column finish_average(const FinishInput& input) {
 }
 
 constexpr std::array<AggregateFunction, 5> kFunctions = {{
-    {"count", std::nullopt, false, finish_count},
-    {"sum", StateKind::kSum, true, finish_state},
-    {"avg", StateKind::kSum, true, finish_average},
-    {"min", StateKind::kMin, false, finish_state},
-    {"max", StateKind::kMax, false, finish_state},
+    {"count", std::nullopt, false, true, finish_count},
+    {"sum", StateKind::kSum, true, true, finish_state},
+    {"avg", StateKind::kSum, true, true, finish_average},
+    {"min", StateKind::kMin, false, false, finish_state},
+    {"max", StateKind::kMax, false, false, finish_state},
 }};
 
 }  // namespace

@@ -26,6 +26,9 @@ struct AggregateFunction {
   std::optional<StateKind> state;
   bool numbers_only;
 
+  /// Whether a repeated value changes the result, so that DISTINCT matters.
+  bool counts_repeats;
+
   /// Gives what DuckDB would for the raw rows.
   Column (*finish)(const FinishInput& input);
 
@@ -38,7 +41,9 @@ struct AggregateFunction {
     return specs;
   }
 
-  bool accepts(Type input) const { return !numbers_only || input.is_numeric() || input.id == TypeId::kBoolean; }
+  bool accepts(Type input) const {
+    return !numbers_only || input.is_numeric() || input.id == TypeId::kBoolean;
+  }
 };
 
 /// Null if cubes cannot store it.

@@ -44,7 +44,8 @@ class States {
   /// Writes `row_counts.size()` states, at most kBlockSize, from `first` on. Writing nothing is allowed.
   virtual void store(std::size_t first, RowCounts row_counts, ByteWriter& out) const = 0;
 
-  /// Replaces all states with the `count` that one `store` wrote. `row_counts` is null for the row count itself.
+  /// Replaces all states with the `count` that one `store` wrote. `row_counts` is null for the row count
+  /// itself.
   virtual void load(ByteReader& in, std::size_t count, const std::int64_t* row_counts) = 0;
 
   /// The value of each state, as `type`. It is arbitrary for a group without input values.

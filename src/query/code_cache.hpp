@@ -1,13 +1,47 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
 
 namespace cubit::query {
 
-/// Keeps what queries work out from dictionaries, within a bound. Any thread may use it.
+/// Keeps what queries work out from dictionaries, dropping the least recently used past a bound.
+/// Keys name dictionaries by content, so no entry ever goes stale. Any thread may use it.
 class CodeCache {
  public:
-  explicit CodeCache(std::size_t max_bytes);
+  explicit CodeCache(std::size_t max_bytes) : max_bytes_(max_bytes) {}
+
+  /// `make` gives a `T`, which has `bytes()`. A key is always used with the same type.
+  template <class T, class Make>
+  std::shared_ptr<const T> get(const std::string& key, Make&& make) {
+    std::shared_ptr<const T> value = std::static_pointer_cast<const T>(find(key));
+    if (!value) {
+      value = std::make_shared<const T>(make());
+      keep(key, value, value->bytes());
+    }
+    return value;
+  }
+
+ private:
+  struct Entry {
+    std::string key;
+    std::shared_ptr<const void> value;
+    std::size_t bytes;
+  };
+
+  std::shared_ptr<const void> find(const std::string& key);
+  void keep(const std::string& key, std::shared_ptr<const void> value, std::size_t bytes);
+
+  std::size_t max_bytes_;
+  std::mutex mutex_;
+  std::size_t bytes_ = 0;
+  std::list<Entry> entries_;  ///< The most recently used first.
+  std::unordered_map<std::string_view, std::list<Entry>::iterator> by_key_;
 };
 
 }  // namespace cubit::query

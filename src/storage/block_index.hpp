@@ -19,7 +19,9 @@ class BlockIndex {
   std::size_t blocks() const { return cells_.size(); }
   std::size_t parts() const { return part_ends_.size(); }
   std::size_t cells(std::size_t block) const { return cells_[block]; }
-  CodeExtent extent(std::size_t block, std::size_t field) const { return {mins_[field][block], maxes_[field][block]}; }
+  CodeExtent extent(std::size_t block, std::size_t field) const {
+    return {mins_[field][block], maxes_[field][block]};
+  }
 
   Section part(std::size_t block, std::size_t part) const {
     const std::uint64_t start = part == 0 ? 0 : part_ends_[part - 1][block];
@@ -28,7 +30,8 @@ class BlockIndex {
 
   /// All parts of a block.
   Section whole(std::size_t block) const {
-    return {static_cast<std::uint64_t>(offsets_[block]), static_cast<std::uint64_t>(part_ends_.back()[block])};
+    return {static_cast<std::uint64_t>(offsets_[block]),
+            static_cast<std::uint64_t>(part_ends_.back()[block])};
   }
 
   /// `part_ends` count from `offset`.

@@ -26,8 +26,8 @@ void pack_gaps(std::span<const std::uint32_t> numbers, ByteWriter& out) {
 
 }  // namespace
 
-std::vector<CodeExtent> pack_keys(const KeyLayout& layout, const Keys& keys, std::size_t first, std::size_t count,
-                                  ByteWriter& out) {
+std::vector<CodeExtent> pack_keys(const KeyLayout& layout, const Keys& keys, std::size_t first,
+                                  std::size_t count, ByteWriter& out) {
   std::vector<CodeExtent> extents;
   Block<std::uint32_t> codes;
   Block<std::uint32_t> numbers{};

@@ -9,14 +9,15 @@
 
 /// The keys of one block of cells. The codes of the leading fields, each counted from its minimum in the
 /// block, are the digits of one ascending number, of which only the gaps are stored: a dense cuboid pays
-/// under a bit a cell for all its keys. Fields that would take that number past 31 bits are packed one by one.
+/// under a bit a cell for all its keys. Fields that would take that number past 31 bits are packed one by
+/// one.
 namespace cubit::storage {
 
 using CodeExtent = simd::Extent<std::uint32_t>;
 
 /// Writes `count` ascending keys from `first` on, and gives each field's extent, which the reader needs.
-std::vector<CodeExtent> pack_keys(const KeyLayout& layout, const Keys& keys, std::size_t first, std::size_t count,
-                                  ByteWriter& out);
+std::vector<CodeExtent> pack_keys(const KeyLayout& layout, const Keys& keys, std::size_t first,
+                                  std::size_t count, ByteWriter& out);
 
 /// Decodes the fields that are asked for, and no others.
 class KeyUnpacker {

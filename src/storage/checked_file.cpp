@@ -6,11 +6,14 @@
 namespace cubit::storage {
 namespace {
 
-bool take_magic(ByteReader& in) { return std::ranges::equal(in.take(kMagic.size()), std::as_bytes(std::span(kMagic))); }
+bool take_magic(ByteReader& in) {
+  return std::ranges::equal(in.take(kMagic.size()), std::as_bytes(std::span(kMagic)));
+}
 
 }  // namespace
 
-CheckedFile::CheckedFile(FileSystem& files, const std::string& path) : path_(path), mapping_(files.map(path)) {
+CheckedFile::CheckedFile(FileSystem& files, const std::string& path)
+    : path_(path), mapping_(files.map(path)) {
   if (size() < kHeaderBytes + kTrailerBytes) {
     damaged("it is cut short");
   }
@@ -38,8 +41,8 @@ ByteReader CheckedFile::read(Section section) const {
   }
   if (section.size > 0) {
     const std::span<const std::byte> bytes = mapping_->bytes().subspan(section.offset, section.size);
-    if (bytes.size() < kChecksumBytes ||
-        hash_bytes(bytes.first(bytes.size() - kChecksumBytes)) != ByteReader(bytes.last(kChecksumBytes)).fixed()) {
+    if (bytes.size() < kChecksumBytes || hash_bytes(bytes.first(bytes.size() - kChecksumBytes)) !=
+                                             ByteReader(bytes.last(kChecksumBytes)).fixed()) {
       damaged(fmt::format("the {} bytes at offset {} fail their checksum", section.size, section.offset));
     }
   }
@@ -48,7 +51,8 @@ ByteReader CheckedFile::read(Section section) const {
 
 void CheckedFile::damaged(std::string_view how) const {
   throw UserError(ErrorCode::kCorrupt,
-                  "Segment file {} is damaged: {}. Rebuild it with `cubit refresh`, or restore a backup.", path_, how);
+                  "Segment file {} is damaged: {}. Rebuild it with `cubit refresh`, or restore a backup.",
+                  path_, how);
 }
 
 }  // namespace cubit::storage

@@ -22,11 +22,14 @@ class CheckedFile {
 
   /// The content of a section that `read` has checked before.
   ByteReader reread(Section section) const {
-    return ByteReader(mapping_->bytes().subspan(section.offset, section.size - std::min(section.size, kChecksumBytes)));
+    return ByteReader(
+        mapping_->bytes().subspan(section.offset, section.size - std::min(section.size, kChecksumBytes)));
   }
 
   /// Says that these bytes need not stay in memory.
-  void release(Section section) const { mapping_->release(mapping_->bytes().subspan(section.offset, section.size)); }
+  void release(Section section) const {
+    mapping_->release(mapping_->bytes().subspan(section.offset, section.size));
+  }
 
  private:
   [[noreturn]] void damaged(std::string_view how) const;

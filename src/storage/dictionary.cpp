@@ -1,7 +1,5 @@
 #include "storage/dictionary.hpp"
 
-#include <unordered_map>
-
 #include "base/codec/values.hpp"
 #include "base/search.hpp"
 #include "cells/ranking.hpp"
@@ -44,18 +42,14 @@ void Dictionary::decode(Rows codes, Column& values) const {
 
 DictionaryUnion::DictionaryUnion(std::span<const Dictionary* const> dictionaries) {
   Column all(dictionaries.front()->type());
-  std::unordered_map<std::uint64_t, std::size_t> starts;
   for (const Dictionary* dictionary : dictionaries) {
-    if (starts.emplace(dictionary->content_hash(), all.size()).second) {
+    if (starts_.emplace(dictionary->content_hash(), all.size()).second) {
       dictionary->decode(Rows::range(0, dictionary->size()), all);
     }
   }
   Ranking<Column> ranking = rank_values(all, Equality::kBits);
   values = std::move(ranking.distinct);
   ranks_ = std::move(ranking.ranks);
-  for (const Dictionary* dictionary : dictionaries) {
-    recodes.push_back(ranks_.data() + starts.at(dictionary->content_hash()));
-  }
 }
 
 }  // namespace cubit::storage

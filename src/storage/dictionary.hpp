@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "base/column.hpp"
@@ -55,10 +56,15 @@ struct DictionaryUnion {
 
   Column values;
 
-  /// For each dictionary, the place of each of its codes in `values`. Equal dictionaries share theirs.
-  std::vector<const std::uint32_t*> recodes;
+  /// The place in `values` of each code of a dictionary that equals one of those united.
+  const std::uint32_t* recode(const Dictionary& dictionary) const {
+    return ranks_.data() + starts_.at(dictionary.content_hash());
+  }
+
+  std::size_t bytes() const { return values.bytes() + ranks_.bytes(); }
 
  private:
+  std::unordered_map<std::uint64_t, std::size_t> starts_;
   Buffer<std::uint32_t> ranks_;
 };
 

@@ -18,7 +18,8 @@ void seal(ByteWriter& out, std::size_t start) {
 }  // namespace
 
 SegmentWriter::SegmentWriter(WritableFile& file, std::size_t dimensions, std::vector<StateSpec> states)
-    : file_(file), footer_{.dimensions = std::vector<DimensionEntry>(dimensions), .states = std::move(states)} {
+    : file_(file),
+      footer_{.dimensions = std::vector<DimensionEntry>(dimensions), .states = std::move(states)} {
   ByteWriter header;
   header.append(std::as_bytes(std::span(kMagic)));
   header.fixed(kFormatVersion);
@@ -48,7 +49,8 @@ void SegmentWriter::write_dictionary(std::size_t dimension, std::string meaning,
     const std::size_t first = page * kBlockSize;
     ByteWriter out;
     with_layout(values.type().layout(), [&]<class T>() {
-      pack_values(values.values<T>().subspan(first, std::min(kBlockSize, entry.values - first)), Order::kAscending, out);
+      pack_values(values.values<T>().subspan(first, std::min(kBlockSize, entry.values - first)),
+                  Order::kAscending, out);
     });
     page_hashes[page] = hash_bytes(out.bytes());
     entry.pages[page] = append_section(out);
@@ -86,7 +88,8 @@ void SegmentWriter::add_cuboid(std::string lookup, std::vector<std::uint32_t> di
       index.append(run);
     }
   }
-  CuboidEntry entry{.lookup = std::move(lookup), .dimensions = std::move(dimensions), .blocks = index.blocks()};
+  CuboidEntry entry{
+      .lookup = std::move(lookup), .dimensions = std::move(dimensions), .blocks = index.blocks()};
   for (std::size_t block = 0; block < index.blocks(); ++block) {
     entry.cells += index.cells(block);
   }
@@ -98,7 +101,8 @@ void SegmentWriter::add_cuboid(std::string lookup, std::vector<std::uint32_t> di
   footer_.cuboids.push_back(std::move(entry));
 }
 
-void SegmentWriter::write_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions, const Cells& cells) {
+void SegmentWriter::write_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions,
+                                 const Cells& cells) {
   std::vector<BlockIndex> runs(cells.chunks.size());
   parallel_for(runs.size(), [&](std::size_t i) { runs[i] = write_cells(cells.layout, cells.chunks[i]); });
   add_cuboid(std::move(lookup), std::move(dimensions), runs);
@@ -108,8 +112,9 @@ std::uint64_t SegmentWriter::finish(const SourceFacts& source) {
   footer_.source = source;
   // Threads add cuboids in no fixed order; this makes ties between them break the same way in every build.
   std::ranges::sort(footer_.cuboids, [](const CuboidEntry& left, const CuboidEntry& right) {
-    return left.dimensions.size() != right.dimensions.size() ? left.dimensions.size() < right.dimensions.size()
-                                                             : left.dimensions < right.dimensions;
+    return left.dimensions.size() != right.dimensions.size()
+               ? left.dimensions.size() < right.dimensions.size()
+               : left.dimensions < right.dimensions;
   });
   ByteWriter out;
   write_footer(footer_, out);

@@ -25,7 +25,8 @@ class SegmentWriter {
   BlockIndex write_cells(const KeyLayout& layout, const CellChunk& chunk);
 
   /// Declares a cuboid whose cells are those of `runs`, in that order. See CuboidEntry for the rest.
-  void add_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions, std::span<const BlockIndex> runs);
+  void add_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions,
+                  std::span<const BlockIndex> runs);
 
   /// Writes all of `cells`, in parallel, and declares them a cuboid.
   void write_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions, const Cells& cells);

@@ -4,16 +4,17 @@
 
 namespace cubit::storage {
 
-StoredCuboid::StoredCuboid(const CheckedFile& file, const CuboidEntry& entry, std::span<const StateSpec> states)
-    : file_(file), entry_(entry), states_(entry.lookup.empty() ? states : std::span<const StateSpec>()) {
-  for (const std::uint32_t dimension : entry.dimensions) {
-    mask_ |= dimension < 64 ? std::uint64_t{1} << dimension : 0;
-  }
-}
+StoredCuboid::StoredCuboid(const CheckedFile& file, const CuboidEntry& entry,
+                           std::span<const StateSpec> states)
+    : file_(file),
+      entry_(entry),
+      states_(entry.lookup.empty() ? states : std::span<const StateSpec>()),
+      dimension_set_(entry.dimensions) {}
 
 std::optional<std::size_t> StoredCuboid::field_of(std::size_t dimension) const {
   const auto found = std::ranges::find(dimensions(), dimension);
-  return found == dimensions().end() ? std::nullopt : std::optional<std::size_t>(found - dimensions().begin());
+  return found == dimensions().end() ? std::nullopt
+                                     : std::optional<std::size_t>(found - dimensions().begin());
 }
 
 const StoredCuboid::Loaded& StoredCuboid::loaded() const {

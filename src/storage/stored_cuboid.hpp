@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/lazy.hpp"
@@ -10,6 +11,32 @@
 #include "storage/checked_file.hpp"
 
 namespace cubit::storage {
+
+/// Some of a segment's dimensions. A cube's own come first in a segment, so one word usually holds them all.
+class DimensionSet {
+ public:
+  DimensionSet() = default;
+  explicit DimensionSet(std::span<const std::uint32_t> dimensions) {
+    std::ranges::for_each(dimensions, [&](std::uint32_t dimension) { add(dimension); });
+  }
+
+  void add(std::size_t dimension) {
+    if (dimension < 64) {
+      first_ |= std::uint64_t{1} << dimension;
+    } else {
+      later_.insert(dimension);
+    }
+  }
+
+  bool covers(const DimensionSet& other) const {
+    return (other.first_ & ~first_) == 0 &&
+           (other.later_.empty() || std::ranges::includes(later_, other.later_));
+  }
+
+ private:
+  std::uint64_t first_ = 0;
+  std::set<std::size_t> later_;
+};
 
 /// One cuboid of an open segment: its cells in key order, cut into blocks. Any thread may call any method.
 class StoredCuboid {
@@ -22,8 +49,7 @@ class StoredCuboid {
   /// The segment's dimensions that make up the key, in order.
   std::span<const std::uint32_t> dimensions() const { return entry_.dimensions; }
 
-  /// A bit for each of them that is among the segment's first 64, where those of the cube are.
-  std::uint64_t mask() const { return mask_; }
+  bool covers(const DimensionSet& wanted) const { return dimension_set_.covers(wanted); }
 
   /// Where `dimension` stands in the key, if it does.
   std::optional<std::size_t> field_of(std::size_t dimension) const;
@@ -48,7 +74,7 @@ class StoredCuboid {
   const CheckedFile& file_;
   const CuboidEntry& entry_;
   std::span<const StateSpec> states_;
-  std::uint64_t mask_ = 0;
+  DimensionSet dimension_set_;
   Lazy<Loaded> loaded_;
 };
 

@@ -65,7 +65,8 @@ void pack_planes(std::span<const std::int64_t> values, Frame frame, ByteWriter& 
   simd::kernels().split(values.data(), values.size(), frame.base, low.data(), high.data());
   const auto pack_plane = [&](Block<std::uint32_t>& plane, unsigned width) {
     std::fill_n(plane.data() + values.size(), simd::kLanes, 0);
-    simd::kernels().pack(plane.data(), values.size(), width, out.extend(simd::packed_bytes(values.size(), width)));
+    simd::kernels().pack(plane.data(), values.size(), width,
+                         out.extend(simd::packed_bytes(values.size(), width)));
   };
   if (frame.width > 0) {
     pack_plane(low, std::min(frame.width, 32U));
@@ -88,7 +89,8 @@ void pack_patches(std::span<const std::int64_t> values, Frame frame, std::span<c
   pack_integers(std::span<const std::int64_t>(list.data(), positions.size()), out);
 }
 
-void unpack_plane(ByteReader& in, std::size_t count, unsigned width, std::uint32_t base, std::uint32_t* values) {
+void unpack_plane(ByteReader& in, std::size_t count, unsigned width, std::uint32_t base,
+                  std::uint32_t* values) {
   if (width == 0) {
     std::fill_n(values, count, base);
   } else {
@@ -149,7 +151,8 @@ void pack_integers(std::span<const std::int64_t> values, ByteWriter& out) {
   Block<std::uint32_t> outliers;
   std::size_t patches = 0;
   if (frame.width < whole.width) {
-    patches = simd::kernels().find_outliers(values.data(), values.size(), frame.base, frame.width, outliers.data());
+    patches =
+        simd::kernels().find_outliers(values.data(), values.size(), frame.base, frame.width, outliers.data());
   }
   if (patches > values.size() / 2) {
     frame = whole;

@@ -74,7 +74,8 @@ void unpack_values(ByteReader& in, Order order, std::span<Int128> values) {
 
 void pack_values(std::span<const double> values, Order order, ByteWriter& out) {
   Block<std::int64_t> bits;
-  std::ranges::transform(values, bits.begin(), [](double value) { return std::bit_cast<std::int64_t>(value); });
+  std::ranges::transform(values, bits.begin(),
+                         [](double value) { return std::bit_cast<std::int64_t>(value); });
   pack_values(std::span<const std::int64_t>(bits.data(), values.size()), order, out);
 }
 
@@ -98,8 +99,8 @@ void pack_values(std::span<const std::string_view> values, Order /*order*/, Byte
     return;
   }
   Buffer<std::byte> compressed(ZSTD_compressBound(text.size()));
-  const std::size_t size =
-      ZSTD_compress(compressed.data(), compressed.size(), text.bytes().data(), text.size(), kCompressionLevel);
+  const std::size_t size = ZSTD_compress(compressed.data(), compressed.size(), text.bytes().data(),
+                                         text.size(), kCompressionLevel);
   ensure(ZSTD_isError(size) == 0, "zstd could not compress");
   out.sized({compressed.data(), size});
 }

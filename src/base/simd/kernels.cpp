@@ -10,7 +10,8 @@
 #include <limits>
 #include <vector>
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "base/simd/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -82,7 +83,8 @@ void unpack(const std::byte* packed, size_t count, unsigned width, u32 base, u32
   }
 }
 
-void split(const i64* HWY_RESTRICT values, size_t count, i64 base, u32* HWY_RESTRICT low, u32* HWY_RESTRICT high) {
+void split(const i64* HWY_RESTRICT values, size_t count, i64 base, u32* HWY_RESTRICT low,
+           u32* HWY_RESTRICT high) {
   for (size_t i = 0; i < count; ++i) {
     const u64 offset = static_cast<u64>(values[i]) - static_cast<u64>(base);
     low[i] = static_cast<u32>(offset);
@@ -109,7 +111,8 @@ size_t find_marks(const u8* marks, size_t count, u32* positions) {
   size_t i = 0;
   for (; i + kStep <= count; i += kStep) {
     const auto set = hn::Ne(hn::PromoteTo(kWords, hn::LoadU(kBytes, marks + i)), hn::Zero(kWords));
-    hn::StoreU(hn::Compress(hn::Add(hn::Iota(kWords, 0), hn::Set(kWords, i)), set), kWords, positions + found);
+    hn::StoreU(hn::Compress(hn::Add(hn::Iota(kWords, 0), hn::Set(kWords, i)), set), kWords,
+               positions + found);
     found += hn::CountTrue(kWords, set);
   }
   for (; i < count; ++i) {
@@ -193,9 +196,16 @@ void digit(const u32* HWY_RESTRICT numbers, size_t count, u32 stride, u32 radix,
   }
 }
 
-void push_digit(const u32* HWY_RESTRICT digits, size_t count, u32 radix, u32 base, u32* HWY_RESTRICT numbers) {
+void push_digit(const u32* HWY_RESTRICT digits, size_t count, u32 radix, u32 base,
+                u32* HWY_RESTRICT numbers) {
   for (size_t i = 0; i < count; ++i) {
     numbers[i] = numbers[i] * radix + digits[i] - base;
+  }
+}
+
+void add_digit(const u32* HWY_RESTRICT digits, size_t count, u32 stride, u32* HWY_RESTRICT numbers) {
+  for (size_t i = 0; i < count; ++i) {
+    numbers[i] += digits[i] * stride;
   }
 }
 
@@ -226,7 +236,8 @@ Extent<T> extent(const T* values, size_t count) {
   return {min, max};
 }
 
-void get_field(const u64* HWY_RESTRICT words, size_t count, unsigned shift, u64 mask, u32* HWY_RESTRICT codes) {
+void get_field(const u64* HWY_RESTRICT words, size_t count, unsigned shift, u64 mask,
+               u32* HWY_RESTRICT codes) {
   for (size_t i = 0; i < count; ++i) {
     codes[i] = static_cast<u32>(words[i] >> shift & mask);
   }
@@ -252,7 +263,8 @@ void mix(const u64* HWY_RESTRICT words, size_t count, u64* HWY_RESTRICT hashes) 
   }
 }
 
-void clamp_offsets(const i64* HWY_RESTRICT values, size_t count, i64 base, u32 limit, u32* HWY_RESTRICT offsets) {
+void clamp_offsets(const i64* HWY_RESTRICT values, size_t count, i64 base, u32 limit,
+                   u32* HWY_RESTRICT offsets) {
   for (size_t i = 0; i < count; ++i) {
     const u64 offset = static_cast<u64>(values[i]) - static_cast<u64>(base);
     offsets[i] = static_cast<u32>(offset < limit ? offset : limit);
@@ -300,6 +312,7 @@ constexpr Kernels kKernels = {
     .running_sum = running_sum,
     .digit = digit,
     .push_digit = push_digit,
+    .add_digit = add_digit,
     .add_multiple = add_multiple,
     .sum = sum,
     .extent_u32 = extent<u32>,

@@ -52,6 +52,8 @@ struct Kernels {
   void (*digit)(const u32* numbers, size count, u32 stride, u32 radix, u32 base, u32* digits);
   /// numbers = numbers * radix + digits - base.
   void (*push_digit)(const u32* digits, size count, u32 radix, u32 base, u32* numbers);
+  /// numbers += digits * stride, wrapping around.
+  void (*add_digit)(const u32* digits, size count, u32 stride, u32* numbers);
   /// values += factor * terms, wrapping around.
   void (*add_multiple)(const i64* terms, size count, i64 factor, i64* values);
   /// For fewer than 2^31 values.

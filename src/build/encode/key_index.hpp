@@ -22,8 +22,8 @@ class KeyIndex {
   /// Makes finding quicker, once nothing more will be added.
   void seal();
 
-  /// Finds `count` keys in two steps, so that the caller can translate a dictionary once: `find_part(part, ids)`
-  /// sets the ids that `parts()[part]` has for them. An unknown key gets `size()`.
+  /// Finds `count` keys in two steps, so that the caller can translate a dictionary once: `find_part(part,
+  /// ids)` sets the ids that `parts()[part]` has for them. An unknown key gets `size()`.
   template <class FindPart>
   void find(std::size_t count, std::uint32_t* ids, FindPart&& find_part) const {
     if (parts_.size() == 1) {

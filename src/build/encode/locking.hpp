@@ -7,7 +7,8 @@
 namespace cubit::build {
 
 /// Calls `visit(i)` for each `i` below `count` while holding `*mutex_of(i)`, skipping those for which that is
-/// null. Parts that another thread holds are put off until the end, so threads pass each other and do not queue.
+/// null. Parts that another thread holds are put off until the end, so threads pass each other and do not
+/// queue.
 template <class MutexOf, class Visit>
 void visit_unlocked_first(std::size_t count, MutexOf mutex_of, Visit visit) {
   std::vector<std::size_t> busy;

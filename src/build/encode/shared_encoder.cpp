@@ -1,8 +1,5 @@
 #include "build/encode/shared_encoder.hpp"
 
-
-
-
 #include "base/codec/integers.hpp"
 #include "build/encode/locking.hpp"
 
@@ -48,7 +45,8 @@ void SharedEncoder::encode(const Column& values, std::span<const std::uint32_t> 
   gather(hashes.data(), Rows::list(order), sorted_hashes.data());
 
   visit_unlocked_first(
-      kShards, [&](std::size_t shard) { return bounds[shard] == bounds[shard + 1] ? nullptr : &shards_[shard].mutex; },
+      kShards,
+      [&](std::size_t shard) { return bounds[shard] == bounds[shard + 1] ? nullptr : &shards_[shard].mutex; },
       [&](std::size_t shard) {
         const std::size_t first = bounds[shard];
         encode_in(shards_[shard], values, Rows::list({sorted_rows.data() + first, bounds[shard + 1] - first}),

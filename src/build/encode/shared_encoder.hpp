@@ -48,7 +48,8 @@ class SharedEncoder {
   };
 
   void encode(const Column& values, std::span<const std::uint32_t> rows, std::uint32_t* codes);
-  void encode_in(Shard& shard, const Column& values, Rows rows, const std::uint64_t* hashes, std::uint32_t* codes);
+  void encode_in(Shard& shard, const Column& values, Rows rows, const std::uint64_t* hashes,
+                 std::uint32_t* codes);
 
   Type type_;
   std::deque<Shard> shards_;

@@ -23,7 +23,9 @@ std::uint64_t fold(std::uint64_t left, std::uint64_t right) {
 
 std::uint64_t hash_of(std::int64_t value) { return fold(fold(value, 0), 0); }
 std::uint64_t hash_of(double value) { return hash_of(std::bit_cast<std::int64_t>(value)); }
-std::uint64_t hash_of(Int128 value) { return fold(fold(value, 0) ^ static_cast<std::uint64_t>(value >> 64), 0); }
+std::uint64_t hash_of(Int128 value) {
+  return fold(fold(value, 0) ^ static_cast<std::uint64_t>(value >> 64), 0);
+}
 std::uint64_t hash_of(std::string_view value) { return hash_text(value); }
 
 template <class T>
@@ -31,14 +33,17 @@ bool same(T left, T right) {
   return left == right;
 }
 
-bool same(double left, double right) { return std::bit_cast<std::int64_t>(left) == std::bit_cast<std::int64_t>(right); }
+bool same(double left, double right) {
+  return std::bit_cast<std::int64_t>(left) == std::bit_cast<std::int64_t>(right);
+}
 
 /// Most dimension values are short enough to compare as two overlapping words, without a call.
 bool same(std::string_view left, std::string_view right) {
   const std::size_t size = left.size();
   const auto ends_equal = [&]<class Word>(Word) {
     return ((load<Word>(left.data()) ^ load<Word>(right.data())) |
-            (load<Word>(left.data() + size - sizeof(Word)) ^ load<Word>(right.data() + size - sizeof(Word)))) == 0;
+            (load<Word>(left.data() + size - sizeof(Word)) ^
+             load<Word>(right.data() + size - sizeof(Word)))) == 0;
   };
   if (size != right.size()) {
     return false;
@@ -53,7 +58,9 @@ bool same(std::string_view left, std::string_view right) {
 
 void hash_values(const Column& values, Rows rows, std::uint64_t* hashes) {
   with_layout(values.type().layout(), [&]<class T>() {
-    rows.for_each([=, data = values.values<T>().data()](std::size_t i, std::size_t row) { hashes[i] = hash_of(data[row]); });
+    rows.for_each([=, data = values.values<T>().data()](std::size_t i, std::size_t row) {
+      hashes[i] = hash_of(data[row]);
+    });
   });
 }
 
@@ -62,7 +69,8 @@ std::size_t ValueIndex::probe(T value, std::uint32_t hash) const {
   const std::size_t last = slots_.size() - 1;
   const T* held = values_.values<T>().data();
   std::size_t at = hash & last;
-  while (slots_[at].id_plus_one != 0 && (slots_[at].hash != hash || !same(held[slots_[at].id_plus_one - 1], value))) {
+  while (slots_[at].id_plus_one != 0 &&
+         (slots_[at].hash != hash || !same(held[slots_[at].id_plus_one - 1], value))) {
     at = (at + 1) & last;
   }
   return at;
@@ -101,7 +109,9 @@ void ValueIndex::prefetch(const std::uint64_t* hashes, std::size_t count) const 
   // Then the value that each slot points to, and then a string's bytes: each is a cache miss of its own.
   with_layout(values_.type().layout(), [&]<class T>() {
     const T* held = values_.values<T>().data();
-    const auto candidate = [&](std::size_t i) { return held + std::max(slots_[hashes[i] & last].id_plus_one, 1U) - 1; };
+    const auto candidate = [&](std::size_t i) {
+      return held + std::max(slots_[hashes[i] & last].id_plus_one, 1U) - 1;
+    };
     for (std::size_t i = 0; i < count; ++i) {
       __builtin_prefetch(candidate(i));
     }

@@ -52,7 +52,8 @@ class ValueIndex {
   std::uint32_t null_id_ = kNoNull;
   Buffer<Slot> slots_;
 
-  /// While `direct_size_` is not zero, `value - direct_base_` indexes `direct_`; if that is empty, it is the number.
+  /// While `direct_size_` is not zero, `value - direct_base_` indexes `direct_`; if that is empty, it is the
+  /// number.
   std::int64_t direct_base_ = 0;
   std::uint32_t direct_size_ = 0;
   Buffer<std::uint32_t> direct_;

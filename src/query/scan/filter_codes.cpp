@@ -1,0 +1,224 @@
+#include "query/scan/filter_codes.hpp"
+
+#include "base/search.hpp"
+
+namespace cubit::query {
+namespace {
+
+using Kind = sql::Expr::Kind;
+
+bool is_null(const sql::Expr& constant) { return std::holds_alternative<std::monostate>(constant.value); }
+
+/// Values in order, NULL last: those of the dictionary itself, or the results of an expression over them.
+class Sorted {
+ public:
+  explicit Sorted(const storage::Dictionary& dictionary) : dictionary_(&dictionary) {}
+  explicit Sorted(std::shared_ptr<const Ranking<Column>> mapped) : mapped_(std::move(mapped)) {}
+
+  std::uint32_t size() const { return mapped_ ? mapped_->distinct.size() : dictionary_->size(); }
+
+  std::uint32_t value_count() const {
+    return mapped_ ? size() - (size() > 0 && mapped_->distinct.is_null(size() - 1) ? 1 : 0)
+                   : dictionary_->value_count();
+  }
+
+  /// The places of the values that equal `value`, or where they would be.
+  CodeRange equal_range(const Value& value) const {
+    if (!mapped_) {
+      return {dictionary_->lower_bound(value), dictionary_->upper_bound(value)};
+    }
+    return with_layout(mapped_->distinct.type().layout(), [&]<class T>() {
+      const auto values = mapped_->distinct.values<T>().first(value_count());
+      const auto [first, end] =
+          std::equal_range(values.begin(), values.end(), value_as<T>(value), sql_less<T>);
+      return CodeRange{static_cast<std::uint32_t>(first - values.begin()),
+                       static_cast<std::uint32_t>(end - values.begin())};
+    });
+  }
+
+  /// The dictionary's codes that give the values at `places`.
+  CodeSet codes(CodeSet places) const {
+    if (!mapped_) {
+      return places;
+    }
+    const Buffer<std::uint32_t>& ranks = mapped_->ranks;
+    Buffer<std::uint8_t> marks(ranks.size());
+    places.mark(ranks.data(), ranks.size(), {0, size()}, marks.data());
+    std::vector<CodeRange> ranges;
+    const auto next = [&](std::size_t from, int mark) -> std::uint32_t {
+      const void* found =
+          from < marks.size() ? std::memchr(&marks[from], mark, marks.size() - from) : nullptr;
+      return found == nullptr ? marks.size() : static_cast<const std::uint8_t*>(found) - marks.data();
+    };
+    for (std::uint32_t first = next(0, 1); first < marks.size(); first = next(ranges.back().end, 1)) {
+      ranges.push_back({first, next(first, 0)});
+    }
+    return CodeSet(std::move(ranges));
+  }
+
+ private:
+  const storage::Dictionary* dictionary_ = nullptr;
+  std::shared_ptr<const Ranking<Column>> mapped_;
+};
+
+/// The text that a string must start with, if that is all that `call` tests.
+std::optional<std::string> tested_prefix(const sql::Expr& call) {
+  if (call.arguments.size() != 2 || call.arguments[1]->kind != Kind::kConstant ||
+      is_null(*call.arguments[1]) || call.arguments[0]->type.id != TypeId::kVarchar ||
+      call.arguments[1]->type.id != TypeId::kVarchar) {
+    return std::nullopt;
+  }
+  const auto& text = std::get<std::string>(call.arguments[1]->value);
+  if (call.name == "prefix" || call.name == "starts_with" || call.name == "^@") {
+    return text;
+  }
+  if (call.name == "~~" && text.ends_with('%') && text.find_first_of("%_") == text.size() - 1) {
+    return text.substr(0, text.size() - 1);
+  }
+  return std::nullopt;
+}
+
+/// SQL has three truth values, so the codes for which a test is false are found apart from those for which
+/// it is true: each method gives those for which it has the value `truth`.
+class FilterCodes {
+ public:
+  FilterCodes(const CellExpr& filter, const storage::Dictionary& dictionary, const ScanContext& context)
+      : filter_(filter), dictionary_(dictionary), context_(context) {}
+
+  CodeSet where(const sql::Expr& test, bool truth) const {
+    if (std::optional<CodeSet> codes = filter_.is_dimension(test) ? std::nullopt : by_search(test, truth)) {
+      return std::move(*codes);
+    }
+    const Sorted results = sorted(test);
+    return results.codes(CodeSet({results.equal_range(std::int64_t{truth ? 1 : 0})}));
+  }
+
+ private:
+  Sorted sorted(const sql::Expr& node) const {
+    return filter_.is_dimension(node) ? Sorted(dictionary_)
+                                      : Sorted(ValueList(dictionary_).map(filter_, node, context_));
+  }
+
+  /// Values of other types arrive as text, which does not compare as they do.
+  static bool is_searchable(const sql::Expr& subject) { return subject.type.id != TypeId::kOther; }
+
+  static bool is_constant_for(const sql::Expr& constant, const sql::Expr& subject) {
+    return constant.kind == Kind::kConstant && constant.type == subject.type && !is_null(constant);
+  }
+
+  std::optional<CodeSet> by_search(const sql::Expr& test, bool truth) const {
+    if (test.arguments.empty() || !is_searchable(*test.arguments.front())) {
+      return std::nullopt;
+    }
+    switch (test.kind) {
+      case Kind::kNot:
+        return where(*test.arguments.front(), !truth);
+      case Kind::kAnd:
+        return truth ? where_all(test, true) : where_any(test, false);
+      case Kind::kOr:
+        return truth ? where_any(test, true) : where_all(test, false);
+      case Kind::kIsNull:
+        return where_null(*test.arguments.front(), truth);
+      case Kind::kIsNotNull:
+        return where_null(*test.arguments.front(), !truth);
+      case Kind::kCompare:
+        return where_compared(test, truth);
+      case Kind::kIn:
+        return where_in(test, truth);
+      case Kind::kCall:
+        return where_prefix(test, truth);
+      default:
+        return std::nullopt;
+    }
+  }
+
+  CodeSet where_all(const sql::Expr& test, bool truth) const {
+    CodeSet codes({{0, dictionary_.size()}});
+    for (const sql::ExprPtr& part : test.arguments) {
+      codes = codes.intersect(where(*part, truth));
+    }
+    return codes;
+  }
+
+  CodeSet where_any(const sql::Expr& test, bool truth) const {
+    std::vector<CodeRange> ranges;
+    for (const sql::ExprPtr& part : test.arguments) {
+      std::ranges::copy(where(*part, truth).ranges(), std::back_inserter(ranges));
+    }
+    return CodeSet(std::move(ranges));
+  }
+
+  CodeSet where_null(const sql::Expr& subject, bool null) const {
+    const Sorted values = sorted(subject);
+    return values.codes(CodeSet(
+        {null ? CodeRange{values.value_count(), values.size()} : CodeRange{0, values.value_count()}}));
+  }
+
+  /// For a test that is true at `places`, false at other values, and NULL for NULL.
+  static CodeSet where_placed(const Sorted& values, std::vector<CodeRange> places, bool truth) {
+    CodeSet passing(std::move(places));
+    return values.codes(truth ? std::move(passing) : passing.complement(values.value_count()));
+  }
+
+  std::optional<CodeSet> where_compared(const sql::Expr& test, bool truth) const {
+    const bool flipped = test.arguments[0]->kind == Kind::kConstant;
+    const sql::Expr& subject = *test.arguments[flipped ? 1 : 0];
+    const sql::Expr& constant = *test.arguments[flipped ? 0 : 1];
+    const std::string& comparison = test.name;
+    if (!is_constant_for(constant, subject) || comparison.size() > 2) {
+      return std::nullopt;
+    }
+    const Sorted values = sorted(subject);
+    const CodeRange equal = values.equal_range(constant.value);
+    std::vector<CodeRange> places;
+    if (comparison.find(flipped ? '>' : '<') != std::string::npos) {
+      places.push_back({0, equal.first});
+    }
+    if (comparison.find('=') != std::string::npos) {
+      places.push_back(equal);
+    }
+    if (comparison.find(flipped ? '<' : '>') != std::string::npos) {
+      places.push_back({equal.end, values.value_count()});
+    }
+    return where_placed(values, std::move(places), truth);
+  }
+
+  std::optional<CodeSet> where_in(const sql::Expr& test, bool truth) const {
+    const sql::Expr& subject = *test.arguments.front();
+    const auto list = std::span(test.arguments).subspan(1);
+    if (!std::ranges::all_of(list,
+                             [&](const sql::ExprPtr& item) { return is_constant_for(*item, subject); })) {
+      return std::nullopt;
+    }
+    const Sorted values = sorted(subject);
+    std::vector<CodeRange> places;
+    for (const sql::ExprPtr& item : list) {
+      places.push_back(values.equal_range(item->value));
+    }
+    return where_placed(values, std::move(places), truth);
+  }
+
+  std::optional<CodeSet> where_prefix(const sql::Expr& test, bool truth) const {
+    const std::optional<std::string> prefix = tested_prefix(test);
+    if (!prefix) {
+      return std::nullopt;
+    }
+    const Sorted values = sorted(*test.arguments.front());
+    // No byte of UTF-8 is 0xff.
+    return where_placed(
+        values, {{values.equal_range(*prefix).first, values.equal_range(*prefix + '\xff').first}}, truth);
+  }
+
+  const CellExpr& filter_;
+  const storage::Dictionary& dictionary_;
+  const ScanContext& context_;
+};
+
+}  // namespace
+
+CodeSet passing_codes(const CellExpr& filter, const storage::Dictionary& dictionary,
+                      const ScanContext& context) {
+  return FilterCodes(filter, dictionary, context).where(*filter.expr, true);
+}
+
+}  // namespace cubit::query

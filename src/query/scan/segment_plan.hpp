@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "query/scan/code_set.hpp"
+#include "query/scan/grouping.hpp"
+#include "query/scan/value_list.hpp"
+#include "storage/segment.hpp"
+
+namespace cubit::query {
+
+/// A filter that some, but not all, values of a segment's dimension pass.
+struct CodeFilter {
+  std::size_t dimension;  ///< The segment's.
+  const CodeSet* codes;
+};
+
+/// The cuboid that one grouping set reads in one segment.
+struct CuboidChoice {
+  const storage::StoredCuboid* cuboid;
+  std::vector<std::size_t> key_dimensions;  ///< The segment's dimension for each ScanKey.
+  double cost;                              ///< About how many cells will be read.
+};
+
+struct SegmentPlan {
+  std::shared_ptr<const Segment> segment;
+  std::vector<CodeFilter> filters;
+  std::vector<std::size_t> states;  ///< The segment's index of each of Match::states.
+
+  /// One for each grouping set; none if no row of the segment can pass.
+  std::vector<CuboidChoice> choices;
+};
+
+/// Plans segments from the values that they really hold. It must outlive its plans.
+class SegmentPlanner {
+ public:
+  SegmentPlanner(const ScanContext& context, std::span<const Grouping> groupings);
+
+  std::variant<SegmentPlan, Miss> plan(std::shared_ptr<const Segment> segment);
+
+ private:
+  /// The query's conjuncts on one dimension, or an inner join's demand that its flag be true.
+  struct DimensionFilter {
+    std::string_view meaning;
+    std::string name;
+    std::vector<const CellExpr*> conjuncts;
+    std::unordered_map<std::uint64_t, CodeSet> by_dictionary;
+  };
+
+  const CodeSet& passing(DimensionFilter& filter, const storage::Dictionary& dictionary) const;
+  std::optional<Miss> choose_cuboid(const Grouping& grouping, SegmentPlan& plan) const;
+  Miss no_cuboid(const Grouping& grouping, const SegmentPlan& plan) const;
+
+  const ScanContext& context_;
+  std::span<const Grouping> groupings_;
+  std::vector<DimensionFilter> filters_;
+};
+
+/// The names that the cube gives some of a segment's dimensions; hidden ones are left out.
+std::vector<std::string> dimension_names(const BoundCube& cube, const Segment& segment,
+                                         std::span<const std::uint32_t> dimensions);
+
+}  // namespace cubit::query

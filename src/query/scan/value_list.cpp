@@ -1,0 +1,50 @@
+#include "query/scan/value_list.hpp"
+
+#include <fmt/core.h>
+
+#include "base/hash.hpp"
+
+namespace cubit::query {
+
+ValueList::ValueList(std::span<const storage::Dictionary* const> dictionaries, CodeCache& cache)
+    : ValueList(*dictionaries.front()) {
+  std::vector<std::uint64_t> hashes(dictionaries.size());
+  std::ranges::transform(dictionaries, hashes.begin(), &storage::Dictionary::content_hash);
+  std::ranges::sort(hashes);
+  hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+  if (hashes.size() > 1) {
+    hash_ = hash_bytes(std::as_bytes(std::span(hashes)));
+    union_ = cache.get<storage::DictionaryUnion>(fmt::format("union {}", hash_),
+                                                 [&] { return storage::DictionaryUnion(dictionaries); });
+  }
+}
+
+Column ValueList::decode(Rows codes) const {
+  Column values(dictionary_->type());
+  if (union_) {
+    values.append_views(union_->values, codes);
+    values.keep_alive(union_);
+  } else {
+    dictionary_->decode(codes, values);
+  }
+  return values;
+}
+
+std::shared_ptr<const Ranking<Column>> ValueList::map(const CellExpr& expr, const sql::Expr& node,
+                                                      const ScanContext& context) const {
+  const std::string key =
+      fmt::format("map {} {} {}", hash_, dictionary_->meaning(), meaning_of(node, context.match.relations));
+  return context.cache.get<Ranking<Column>>(key, [&] {
+    const Column values = decode(Rows::range(0, size()));
+    if (expr.is_dimension(node)) {
+      return rank_values(values, Equality::kSql);
+    }
+    std::vector<sql::Input> inputs;
+    for (const DimensionUse& use : expr.uses) {
+      inputs.push_back({use.node, &values});
+    }
+    return rank_values(context.evaluator.evaluate(node, inputs, values.size()), Equality::kSql);
+  });
+}
+
+}  // namespace cubit::query

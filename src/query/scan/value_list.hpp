@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "cells/ranking.hpp"
+#include "query/code_cache.hpp"
+#include "query/matched.hpp"
+#include "storage/dictionary.hpp"
+
+namespace cubit::query {
+
+/// What a scan works with. Everything must outlive it.
+struct ScanContext {
+  const Match& match;
+  sql::Evaluator& evaluator;
+  CodeCache& cache;
+};
+
+/// The values of a dimension by code: one segment's dictionary, or the union of several.
+class ValueList {
+ public:
+  explicit ValueList(const storage::Dictionary& dictionary)
+      : dictionary_(&dictionary), hash_(dictionary.content_hash()) {}
+
+  /// The dictionaries must outlive the list.
+  ValueList(std::span<const storage::Dictionary* const> dictionaries, CodeCache& cache);
+
+  std::size_t size() const { return union_ ? union_->values.size() : dictionary_->size(); }
+
+  /// From the codes of one of its dictionaries to its own; null if they are the same.
+  const std::uint32_t* recode(const storage::Dictionary& dictionary) const {
+    return dictionary.size() == size() ? nullptr : union_->recode(dictionary);
+  }
+
+  /// Its strings may be views into the segments.
+  Column decode(Rows codes) const;
+
+  /// The distinct results of `node`, a part of `expr` that reads only this dimension, and which of them each
+  /// code gives. DuckDB evaluates it once for each value, and the outcome is cached.
+  std::shared_ptr<const Ranking<Column>> map(const CellExpr& expr, const sql::Expr& node,
+                                             const ScanContext& context) const;
+
+ private:
+  const storage::Dictionary* dictionary_;
+  std::shared_ptr<const storage::DictionaryUnion> union_;
+  std::uint64_t hash_;
+};
+
+}  // namespace cubit::query
