@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/control.hpp"
 #include "build/shape.hpp"
 #include "cells/cells.hpp"
 #include "cells/key_table.hpp"

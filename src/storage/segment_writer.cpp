@@ -1,5 +1,7 @@
 #include "storage/segment_writer.hpp"
 
+#include <fmt/core.h>
+
 #include "base/codec/values.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
