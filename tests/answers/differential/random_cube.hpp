@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "answers/differential/random_star.hpp"
+
+namespace cubit::test {
+
+/// A random cube named `totals` over a star, which must outlive it.
+class RandomCube {
+ public:
+  RandomCube(Random& random, const RandomStar& star);
+
+  /// Adds or drops a dimension or a measure, or chooses other cuboids.
+  void change(Random& random);
+
+  /// Lines of YAML to add to the cube's keys.
+  void set_options(std::string yaml) { options_ = std::move(yaml); }
+
+  std::string yaml() const;
+
+  /// The dimensions of one of its cuboids.
+  std::vector<Term> random_cuboid(Random& random) const;
+
+  /// Whole aggregate calls, such as SUM(x).
+  const std::vector<Term>& measures() const { return measures_; }
+
+ private:
+  void add_dimension(Random& random);
+  void add_measure(Random& random);
+  void choose_cuboids(Random& random);
+
+  const RandomStar* star_;
+  std::vector<Term> dimensions_;
+  std::vector<Term> measures_;
+  std::vector<std::vector<Term>> known_cuboids_;
+  std::string cuboids_yaml_;
+  std::string options_;
+};
+
+/// SUM, COUNT, MIN, MAX or AVG of `argument`, as its type allows.
+Term random_aggregate(Random& random, const Term& argument);
+
+}  // namespace cubit::test
