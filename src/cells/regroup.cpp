@@ -186,6 +186,7 @@ std::optional<std::vector<Piece>> cut_at_prefix(const Cells& parent, std::uint64
   std::vector<Piece> pieces(1);
   std::size_t filled = 0;
   std::uint64_t last = 0;
+  const std::uint64_t below_prefix = (prefix & -prefix) - 1;
   for (const CellChunk& chunk : parent.chunks) {
     const std::uint64_t* words = chunk.keys.word(0);
     for (std::size_t first = 0, end = 0; first < chunk.size(); first = end) {
@@ -195,7 +196,7 @@ std::optional<std::vector<Piece>> cut_at_prefix(const Cells& parent, std::uint64
       }
       end = std::min(chunk.size(), first + kPieceCells - std::min(filled, kPieceCells - 1));
       last = words[end - 1] & prefix;
-      end = std::upper_bound(words + end, words + chunk.size(), last | ~prefix) - words;
+      end = std::upper_bound(words + end, words + chunk.size(), last | below_prefix) - words;
       pieces.back().push_back({&chunk, first, end - first, &map});
       if ((filled += end - first) > max_cells) {
         return std::nullopt;
