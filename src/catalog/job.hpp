@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time_range.hpp"
+
 namespace cubit::catalog {
 
 using JobId = std::int64_t;
@@ -23,6 +25,8 @@ enum class JobStatus : std::uint8_t {
 /// The spellings that the metastore keeps and users see.
 std::string_view name_of(JobKind kind);
 std::string_view name_of(JobStatus status);
+JobKind job_kind_named(std::string_view name);
+JobStatus job_status_named(std::string_view name);
 
 struct JobStep {
   std::string name;
@@ -32,23 +36,22 @@ struct JobStep {
 };
 
 struct JobLogLine {
-  std::int64_t time = 0;
+  Time time = 0;
   std::string text;
 };
 
-/// One build, refresh or merge. Times are microseconds since 1970, in UTC.
+/// One build, refresh or merge.
 struct Job {
   JobId id = 0;
   std::string project;
   std::string cube;
   JobKind kind = JobKind::kBuild;
-  std::string from;  ///< As it was asked for; empty if open.
-  std::string to;
+  TimeRange range;  ///< As it was asked for.
   bool force = false;
 
   JobStatus status = JobStatus::kRunning;
-  std::int64_t started = 0;
-  std::int64_t ended = 0;  ///< 0 while it runs.
+  Time started = 0;
+  Time ended = 0;  ///< 0 while it runs.
   std::string error;
   std::vector<JobStep> steps;
   std::vector<JobLogLine> log;

@@ -1,0 +1,85 @@
+#include "catalog/schema.hpp"
+
+#include "base/error.hpp"
+
+namespace cubit::catalog {
+namespace {
+
+struct Migration {
+  int version;
+  std::string_view sql;
+};
+
+// The statements that lead to each version. Add to the end; never change one that was released.
+constexpr auto kMigrations = std::to_array<Migration>({
+    {1, "CREATE TABLE metastore (version BIGINT NOT NULL)"},
+    {1, "INSERT INTO metastore VALUES (0)"},
+    {1, R"(CREATE TABLE definitions (
+             project TEXT NOT NULL, position BIGINT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,
+             written TEXT NOT NULL, resolved TEXT NOT NULL, flat_view TEXT NOT NULL, version TEXT NOT NULL,
+             PRIMARY KEY (project, kind, name)))"},
+    {1, R"(CREATE TABLE cube_settings (
+             project TEXT NOT NULL, cube TEXT NOT NULL, enabled BIGINT NOT NULL, retained_from BIGINT NOT NULL,
+             PRIMARY KEY (project, cube)))"},
+    {1, R"(CREATE TABLE segments (
+             project TEXT NOT NULL, cube TEXT NOT NULL, file TEXT NOT NULL,
+             range_start BIGINT NOT NULL, range_end BIGINT NOT NULL, first_time BIGINT NOT NULL,
+             row_count BIGINT NOT NULL, cells BIGINT NOT NULL, bytes BIGINT NOT NULL, checked BIGINT NOT NULL,
+             contents TEXT NOT NULL, lookups TEXT NOT NULL, unmatched_keys BIGINT NOT NULL,
+             PRIMARY KEY (project, cube, range_start), UNIQUE (file)))"},
+    {1, R"(CREATE TABLE inputs (
+             project TEXT NOT NULL, cube TEXT NOT NULL, file TEXT NOT NULL,
+             path TEXT NOT NULL, signature TEXT NOT NULL, range_start BIGINT NOT NULL, range_end BIGINT NOT NULL))"},
+    {1, "CREATE INDEX inputs_by_segment ON inputs (project, cube, file)"},
+    {1, R"(CREATE TABLE extents (
+             project TEXT NOT NULL, cube TEXT NOT NULL, path TEXT NOT NULL, signature TEXT NOT NULL,
+             range_start BIGINT NOT NULL, range_end BIGINT NOT NULL))"},
+    {1, "CREATE INDEX extents_by_path ON extents (project, cube, path)"},
+    {1, R"(CREATE TABLE lookup_copies (
+             project TEXT NOT NULL, cube TEXT NOT NULL, lookups TEXT NOT NULL, file TEXT NOT NULL))"},
+    {1, "CREATE TABLE retired_files (file TEXT NOT NULL, retired BIGINT NOT NULL)"},
+    {1, R"(CREATE TABLE jobs (
+             id BIGINT PRIMARY KEY, project TEXT NOT NULL, cube TEXT NOT NULL, kind TEXT NOT NULL,
+             range_start BIGINT NOT NULL, range_end BIGINT NOT NULL, forced BIGINT NOT NULL,
+             status TEXT NOT NULL, started BIGINT NOT NULL, ended BIGINT NOT NULL, error TEXT NOT NULL))"},
+    {1, R"(CREATE TABLE job_steps (
+             job BIGINT NOT NULL, position BIGINT NOT NULL, name TEXT NOT NULL,
+             microseconds BIGINT NOT NULL, done BIGINT NOT NULL, unit TEXT NOT NULL, PRIMARY KEY (job, position)))"},
+    {1, R"(CREATE TABLE job_log (
+             job BIGINT NOT NULL, position BIGINT NOT NULL, logged BIGINT NOT NULL, line TEXT NOT NULL,
+             PRIMARY KEY (job, position)))"},
+    {1, R"(CREATE TABLE claims (
+             project TEXT NOT NULL, cube TEXT NOT NULL, job BIGINT NOT NULL,
+             range_start BIGINT NOT NULL, range_end BIGINT NOT NULL))"},
+});
+
+constexpr int kVersion = kMigrations.back().version;
+
+std::int64_t stored_version(Connection& connection) {
+  std::int64_t version = 0;
+  if (connection.has_table("metastore")) {
+    connection.select("version", "metastore", {}, [&](Row& row) { version = row.integer(); });
+  }
+  if (version > kVersion) {
+    throw UserError(ErrorCode::kNewerFormat,
+                    "The metastore has version {}, and this cubit reads up to version {}. Upgrade cubit.",
+                    version, kVersion);
+  }
+  return version;
+}
+
+}  // namespace
+
+bool is_current(Connection& connection) { return stored_version(connection) == kVersion; }
+
+void migrate(Connection& connection) {
+  const std::int64_t version = stored_version(connection);
+  for (const Migration& migration : kMigrations) {
+    if (migration.version > version) {
+      connection.execute(migration.sql);
+    }
+  }
+  connection.execute("UPDATE metastore SET version = ?", {kVersion});
+}
+
+}  // namespace cubit::catalog

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "catalog/connection.hpp"
+
+namespace cubit::catalog {
+
+/// A table of the current version of the metastore.
+struct Table {
+  std::string_view name;
+  std::string_view columns;
+};
+
+inline constexpr Table kDefinitions{"definitions",
+                                    "project, position, kind, name, written, resolved, flat_view, version"};
+inline constexpr Table kCubeSettings{"cube_settings", "project, cube, enabled, retained_from"};
+inline constexpr Table kSegments{
+    "segments",
+    "project, cube, file, range_start, range_end, first_time, row_count, cells, bytes, "
+    "checked, contents, lookups, unmatched_keys"};
+inline constexpr Table kInputs{"inputs", "project, cube, file, path, signature, range_start, range_end"};
+inline constexpr Table kExtents{"extents", "project, cube, path, signature, range_start, range_end"};
+inline constexpr Table kLookupCopies{"lookup_copies", "project, cube, lookups, file"};
+inline constexpr Table kRetiredFiles{"retired_files", "file, retired"};
+inline constexpr Table kJobs{
+    "jobs", "id, project, cube, kind, range_start, range_end, forced, status, started, ended, error"};
+inline constexpr Table kJobSteps{"job_steps", "job, position, name, microseconds, done, unit"};
+inline constexpr Table kJobLog{"job_log", "job, position, logged, line"};
+inline constexpr Table kClaims{"claims", "project, cube, job, range_start, range_end"};
+
+inline constexpr std::array kTables = {kDefinitions, kCubeSettings, kSegments,     kInputs,
+                                       kExtents,     kLookupCopies, kRetiredFiles, kJobs,
+                                       kJobSteps,    kJobLog,       kClaims};
+
+/// Whether the metastore has the current version. Throws UserError(kNewerFormat) if it has a later one.
+bool is_current(Connection& connection);
+
+/// Brings an empty or older metastore to the current version. Call it in a writing transaction.
+void migrate(Connection& connection);
+
+}  // namespace cubit::catalog
