@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/control.hpp"
+#include "engine/quickstart.hpp"
 #include "engine/reports.hpp"
 #include "engine/requests.hpp"
 #include "model/definition.hpp"
@@ -32,13 +33,17 @@ class Engine {
   ApplyReport apply(const ApplyRequest& request);
   std::string export_yaml(const std::string& project = {});
 
+  /// A first project for one data file, whose YAML the caller is to save in `yaml_folder`. It needs no home.
+  Quickstart propose(const std::string& data_path, const std::string& yaml_folder, Control& control);
+
   /// Runs one statement. `sink` gets nothing unless the statement binds.
   QueryReport query(const Text& sql, const QueryOptions& options, sql::ResultSink& sink, Control& control);
 
-  /// Routes one statement and scans the cubes that answer it, but reads no raw rows.
+  /// Routes one statement and scans the cubes that answer it, but aggregates no raw rows.
   Explanation explain(const Text& sql, const QueryOptions& options, Control& control);
 
   /// Builds what is missing or stale in the range; then applies retention and merges automatically.
+  /// This and the next two wait for any running job that has part of their range.
   JobReport build(const RangeRequest& request, Control& control);
 
   /// Rebuilds the segments that touch the range, fresh or not.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -31,7 +30,7 @@ struct QueryReport {
   Route route = Route::kLookup;
 
   /// The answer reflects the source as it was then.
-  std::chrono::system_clock::time_point as_of;
+  Time as_of = 0;
   std::vector<std::string> warnings;
 };
 
@@ -49,6 +48,9 @@ struct Obstacle {
   std::string reason;
   std::string remedy;  ///< Empty if there is none.
 };
+
+/// All three, in a line.
+std::string describe(const Obstacle& obstacle);
 
 /// How one GROUP BY or DISTINCT of a statement is answered.
 struct AggregationPlan {
@@ -80,6 +82,7 @@ struct SegmentInfo {
   std::uint64_t cells = 0;
   std::uint64_t bytes = 0;
   std::string stale;  ///< Why the next build will change it; empty if it is fresh.
+  bool frozen = false;
   std::string file;
 };
 
@@ -102,8 +105,9 @@ struct CubeInfo {
 /// The outcome of a build, refresh or merge.
 struct JobReport {
   std::optional<catalog::JobId> job;  ///< Nothing if there was nothing to do.
-  bool paused = false;
   std::uint64_t segments_written = 0;
+  std::uint64_t segments_dropped = 0;  ///< By retention.
+  std::uint64_t automatic_merges = 0;
   std::uint64_t source_rows = 0;  ///< The fact rows that it read from the source.
   std::vector<std::string> warnings;
 };

@@ -20,7 +20,7 @@ struct EngineOptions {
   std::uint64_t memory_bytes = 0;
 
   /// How long a replaced segment's file is kept for readers that began before the swap.
-  std::chrono::seconds grace{600};
+  std::chrono::seconds grace{60};
 
   std::function<std::chrono::system_clock::time_point()> clock = std::chrono::system_clock::now;
 };

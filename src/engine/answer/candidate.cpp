@@ -1,0 +1,133 @@
+#include "engine/answer/candidate.hpp"
+
+#include <algorithm>
+
+#include "engine/answer/frozen_rows.hpp"
+#include "engine/answer/partition_filter.hpp"
+#include "engine/home/wording.hpp"
+
+namespace cubit::engine {
+namespace {
+
+// Reading a byte of a source file takes about as long as reading this many cells.
+constexpr double kCellsPerSourceByte = 2;
+
+// Opening one takes about as long as this many.
+constexpr double kCellsPerSourceFile = 500'000;
+
+}  // namespace
+
+Candidate::Candidate(const QueryContext& context, const sql::Aggregation& aggregation,
+                     sql::Evaluator& evaluator, const Cube& cube)
+    : context_(context), aggregation_(aggregation), cube_(cube) {
+  auto matched = query::match(aggregation, cube.bound());
+  if (auto* miss = std::get_if<query::Miss>(&matched)) {
+    refuse({cube.name(), std::move(miss->reason), std::move(miss->remedy)});
+    return;
+  }
+  match_ = std::get<0>(std::move(matched));
+  served_ = &context.snapshot.served(cube, context.control);
+  if (const auto& refusal = served_->refusal()) {
+    refuse(*refusal);
+    return;
+  }
+  scan_.emplace(*match_, evaluator, context.caches.codes);
+  try {
+    add_segments();
+  } catch (const UserError& error) {
+    if (!is_fault_of_the_rows(error)) {
+      throw;
+    }
+    refuse({cube.name(), kFailedOnAValue, {}});
+  }
+}
+
+void Candidate::refuse(Obstacle obstacle) {
+  obstacle_ = std::move(obstacle);
+  scan_.reset();
+}
+
+void Candidate::add_segments() {
+  std::optional<query::Miss> first_miss;
+  std::size_t added = 0;
+  for (const ServedCube::Usable& usable : served_->segments()) {
+    if (auto miss = scan_.value().add(usable.segment)) {
+      unable_.add(usable.record->range);
+      if (!first_miss) {
+        first_miss = std::move(miss);
+      }
+    } else {
+      ++added;
+    }
+  }
+  if (first_miss) {
+    const std::string where = added == 0 ? "" : fmt::format("In {}: ", format_times(unable_));
+    obstacle_ = {cube_.name(), where + first_miss->reason, first_miss->remedy};
+  }
+  if (added == 0 || (first_miss && !served_->follows_source())) {
+    scan_.reset();
+  } else if (first_miss) {
+    wider_remainder_ = served_->remainder_without(unable_);
+  }
+}
+
+std::vector<Obstacle> Candidate::obstacles() const {
+  std::vector<Obstacle> all = served_ == nullptr ? std::vector<Obstacle>() : served_->explain_remainder();
+  if (obstacle_) {
+    all.insert(all.begin(), *obstacle_);
+  }
+  return all;
+}
+
+double Candidate::cost() const {
+  const std::vector<Portion>& portions = remainder().portions;
+  return scan_.value().cost() + (kCellsPerSourceByte * static_cast<double>(bytes_of(portions))) +
+         (kCellsPerSourceFile * static_cast<double>(portions.size()));
+}
+
+bool Candidate::needs_source() {
+  if (remainder().portions.empty()) {
+    return false;
+  }
+  return source_rows_
+      .emplace(context_.snapshot, cube_, remainder(), partition_filter(aggregation_, *cube_.model),
+               context_.caches, context_.control)
+      .any();
+}
+
+void Candidate::check_frozen_rows() const {
+  if (!unable_.empty()) {
+    refuse_to_miss_frozen_rows(context_.snapshot, *served_, unable_,
+                               partition_filter(aggregation_, *cube_.model), context_.control);
+  }
+}
+
+void Candidate::add_source_rows() {
+  transient_ = source_rows_.value().build(query::smallest_cube(*match_));
+  ensure(!scan_.value().add(transient_), "a segment that was built for a query cannot answer it");
+}
+
+AggregationPlan Candidate::plan() const {
+  AggregationPlan plan{.cube = cube_.name()};
+  std::map<const Segment*, bool> was_read;
+  for (query::SegmentRead& read : scan_.value().reads()) {
+    if (read.segment == transient_.get()) {
+      continue;
+    }
+    was_read[read.segment] |= !read.skipped;
+    if (read.skipped) {
+      continue;
+    }
+    auto total = std::ranges::find(plan.cuboids, read.cuboid, &CuboidRead::dimensions);
+    if (total == plan.cuboids.end()) {
+      total = plan.cuboids.insert(total, {.dimensions = std::move(read.cuboid)});
+    }
+    ++total->segments;
+    total->cells += read.cuboid_cells;
+    total->cells_read += read.cells_read;
+  }
+  plan.segments_skipped = std::ranges::count_if(was_read, [](const auto& entry) { return !entry.second; });
+  return plan;
+}
+
+}  // namespace cubit::engine

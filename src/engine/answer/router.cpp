@@ -1,0 +1,218 @@
+#include "engine/answer/router.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "engine/answer/frozen_rows.hpp"
+#include "engine/answer/partition_filter.hpp"
+#include "engine/home/wording.hpp"
+
+namespace cubit::engine {
+namespace {
+
+bool reads(const sql::Aggregation& aggregation, const Table& table) {
+  return std::ranges::any_of(aggregation.relations, [&](const sql::Relation& relation) {
+    return same_name(relation.table, table.name());
+  });
+}
+
+void append(std::vector<Obstacle>& all, const std::vector<Obstacle>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+std::vector<Column> no_rows_of(const sql::Aggregation& aggregation) {
+  std::vector<Column> columns;
+  for (const sql::ExprPtr& group : aggregation.groups) {
+    columns.emplace_back(group->type);
+  }
+  for (const sql::AggregateCall& call : aggregation.calls) {
+    columns.emplace_back(call.type);
+  }
+  for (std::size_t count = 0; count < aggregation.grouping_functions.size(); ++count) {
+    columns.emplace_back(Type{TypeId::kBigInt});
+  }
+  return columns;
+}
+
+}  // namespace
+
+Router::Router(const QueryContext& context, const Text& sql, bool explaining)
+    : context_(context),
+      sql_(sql),
+      explaining_(explaining),
+      wants_reasons_(explaining || !context.options.pushdown),
+      statement_(context.snapshot.project().database(), sql) {
+  for (std::size_t index = 0; index < statement_.aggregations().size(); ++index) {
+    plans_.push_back(route(index));
+  }
+  prepare_raw_rows();
+}
+
+Router::Candidates Router::candidates_for(const sql::Aggregation& aggregation) {
+  Candidates candidates;
+  for (const Cube& cube : context_.snapshot.project().cubes()) {
+    if (reads(aggregation, cube.fact())) {
+      candidates.push_back(std::make_unique<Candidate>(context_, aggregation, statement_.evaluator(), cube));
+    }
+  }
+  return candidates;
+}
+
+AggregationPlan Router::route(std::size_t index) {
+  const sql::Aggregation& aggregation = statement_.aggregations()[index];
+  if (!context_.options.use_cubes) {
+    return {.obstacles = {{.reason = "Cubes are switched off for this query."}}};
+  }
+  if (aggregation.obstacle) {
+    return {.obstacles = {{.reason = "No cube can answer it, as " + *aggregation.obstacle}}};
+  }
+  const Candidates candidates = candidates_for(aggregation);
+  if (candidates.empty()) {
+    return {.obstacles = {{.reason = "No cube has one of its tables as the fact table."}}};
+  }
+  Candidate* best = nullptr;
+  for (const auto& candidate : candidates) {
+    if (candidate->viable() && (best == nullptr || candidate->cost() < best->cost())) {
+      best = candidate.get();
+    }
+  }
+  AggregationPlan plan;
+  if (best != nullptr && answer_with(*best, index, plan)) {
+    return plan;
+  }
+  for (const auto& candidate : candidates) {
+    if (wants_reasons_) {
+      append(plan.obstacles, candidate->obstacles());
+    }
+    // Raw rows lack what a removed file held, and the user should know that the cube has it.
+    if (const ServedCube* served = candidate->served()) {
+      note(kOpenEnd, served->removal_warnings());
+    }
+  }
+  return plan;
+}
+
+bool Router::answer_with(Candidate& candidate, std::size_t index, AggregationPlan& plan) {
+  const Cube& cube = candidate.served()->cube();
+  bool mixed = false;
+  std::vector<Column> result;
+  try {
+    if (!explaining_) {
+      candidate.check_frozen_rows();
+    }
+    mixed = candidate.needs_source();
+    if (mixed && !explaining_) {
+      if (!context_.options.pushdown) {
+        refuse_pushdown(cube.fact(), candidate.obstacles());
+      }
+      candidate.add_source_rows();
+    }
+    result = candidate.run();
+  } catch (const UserError& error) {
+    if (!is_fault_of_the_rows(error)) {
+      throw;
+    }
+    const bool over_a_value = error.code() == ErrorCode::kEvaluation || error.code() == ErrorCode::kOverflow;
+    plan.obstacles.push_back({cube.name(), over_a_value ? kFailedOnAValue : error.what(), {}});
+    return false;
+  }
+  statement_.answer(index, std::move(result));
+  plan = explaining_ || mixed ? candidate.plan() : AggregationPlan{.cube = cube.name()};
+  if (explaining_ && mixed) {
+    plan.obstacles = candidate.obstacles();
+  }
+  used_cube_ |= !mixed || !plan.cuboids.empty();
+  used_source_ |= mixed;
+  note(candidate.served()->as_of(), candidate.served()->warnings());
+  return true;
+}
+
+void Router::prepare_raw_rows() {
+  const Project& project = context_.snapshot.project();
+  for (const std::string& name : statement_.tables_to_read()) {
+    const Table& table = *project.find_table(name);
+    used_source_ |= !table.lookup_only;
+    if (explaining_) {
+      continue;
+    }
+    if (!table.lookup_only && !context_.options.pushdown) {
+      std::vector<Obstacle> obstacles;
+      for (const AggregationPlan& plan : plans_) {
+        append(obstacles, plan.obstacles);
+      }
+      refuse_pushdown(table, obstacles);
+    }
+    for (const Cube& cube : project.cubes()) {
+      if (context_.options.use_cubes && &cube.fact() == &table && cube.definition.freeze_after) {
+        check_frozen_rows(cube);
+      }
+    }
+    raw_rows_[name] = &context_.snapshot.listings().select(table, context_.control);
+    note(context_.snapshot.listings().check(table).time);
+  }
+}
+
+void Router::check_frozen_rows(const Cube& cube) {
+  const ServedCube& served = context_.snapshot.served(cube, context_.control);
+  if (served.irreplaceable(context_.control).empty()) {
+    return;
+  }
+  const auto check = [&](const std::string& filter) {
+    refuse_to_miss_frozen_rows(context_.snapshot, served, TimeRange{}, filter, context_.control);
+  };
+  if (is_read_outside_aggregations(cube.fact())) {
+    check({});
+  }
+  for (std::size_t index = 0; index < plans_.size(); ++index) {
+    const sql::Aggregation& aggregation = statement_.aggregations()[index];
+    if (plans_[index].cube.empty() && reads(aggregation, cube.fact())) {
+      check(partition_filter(aggregation, *cube.model));
+    }
+  }
+}
+
+bool Router::is_read_outside_aggregations(const Table& table) const {
+  sql::Statement copy(context_.snapshot.project().database(), sql_);
+  for (std::size_t index = 0; index < copy.aggregations().size(); ++index) {
+    if (!copy.aggregations()[index].obstacle) {
+      copy.answer(index, no_rows_of(copy.aggregations()[index]));
+    }
+  }
+  return std::ranges::any_of(copy.tables_to_read(),
+                             [&](const std::string& name) { return same_name(name, table.name()); });
+}
+
+void Router::refuse_pushdown(const Table& table, const std::vector<Obstacle>& obstacles) const {
+  std::string reasons = obstacles.empty() ? "\n  It reads them without aggregating them." : "";
+  for (const Obstacle& obstacle : obstacles) {
+    reasons += "\n  " + describe(obstacle);
+  }
+  throw UserError(ErrorCode::kNoCube, "{}The query needs raw rows of {}, which --no-pushdown forbids.{}",
+                  sql_.where(), table.name(), reasons);
+}
+
+void Router::note(Time as_of, const std::vector<std::string>& warnings) {
+  as_of_ = std::min(as_of_, as_of);
+  for (const std::string& warning : warnings) {
+    if (std::ranges::count(warnings_, warning) == 0) {
+      warnings_.push_back(warning);
+    }
+  }
+}
+
+QueryReport Router::report() {
+  Route route = used_source_ ? Route::kSource : Route::kLookup;
+  if (used_cube_) {
+    route = used_source_ ? Route::kMixed : Route::kCube;
+  }
+  return {route, as_of_ == kOpenEnd ? context_.snapshot.home().now() : as_of_, std::move(warnings_)};
+}
+
+QueryReport Router::run(sql::ResultSink& sink) {
+  statement_.run([&](const std::string& table) { return *raw_rows_.at(table); }, sink, context_.control);
+  return report();
+}
+
+Explanation Router::explanation() { return {report(), std::move(plans_), statement_.tables_to_read()}; }
+
+}  // namespace cubit::engine

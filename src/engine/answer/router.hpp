@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/answer/candidate.hpp"
+
+namespace cubit::engine {
+
+/// Takes one statement from text to rows. Each aggregation goes to the cheapest cube that can answer it, and
+/// the rest runs on the raw rows. The arguments must outlive it.
+class Router {
+ public:
+  /// Binds the statement and answers what cubes can. Only this throws Outdated.
+  Router(const QueryContext& context, const Text& sql, bool explaining);
+
+  /// Call one of these, once.
+  QueryReport run(sql::ResultSink& sink);
+  Explanation explanation();
+
+ private:
+  using Candidates = std::vector<std::unique_ptr<Candidate>>;
+
+  Candidates candidates_for(const sql::Aggregation& aggregation);
+  AggregationPlan route(std::size_t index);
+  bool answer_with(Candidate& candidate, std::size_t index, AggregationPlan& plan);
+  void prepare_raw_rows();
+  void check_frozen_rows(const Cube& cube);
+  bool is_read_outside_aggregations(const Table& table) const;
+  [[noreturn]] void refuse_pushdown(const Table& table, const std::vector<Obstacle>& obstacles) const;
+  void note(Time as_of, const std::vector<std::string>& warnings = {});
+  QueryReport report();
+
+  const QueryContext& context_;
+  const Text& sql_;
+  bool explaining_;
+  bool wants_reasons_;
+  sql::Statement statement_;
+  std::vector<AggregationPlan> plans_;
+  std::map<std::string, const std::string*> raw_rows_;  ///< By table.
+  bool used_cube_ = false;
+  bool used_source_ = false;
+  Time as_of_ = kOpenEnd;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace cubit::engine

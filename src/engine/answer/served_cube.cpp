@@ -1,0 +1,174 @@
+#include "engine/answer/served_cube.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "engine/freshness/lookup_check.hpp"
+#include "engine/home/wording.hpp"
+
+namespace cubit::engine {
+namespace {
+
+Remainder remainder_of(std::vector<Portion> portions) {
+  std::string rows;
+  for (const Portion& portion : portions) {
+    rows.append(portion.part->name).append(1, '\0').append(portion.part->signature);
+    for (const TimeRange range : portion.filter.ranges()) {
+      rows += fmt::format(" {} {}", range.start, range.end);
+    }
+    rows += '\0';
+  }
+  return {std::move(portions), digest(rows)};
+}
+
+std::string build_remedy(const Cube& cube) { return fmt::format("Run 'cubit build {}'.", cube.name()); }
+
+}  // namespace
+
+ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, Control& control)
+    : listings_(listings),
+      cube_(cube),
+      records_(read_records(home, cube)),
+      stale_reasons_(records_.segments.size()) {
+  if (!records_.settings.enabled) {
+    refusal_ = {cube.name(), "It is disabled.", fmt::format("Run 'cubit cube enable {}'.", cube.name())};
+    return;
+  }
+  if (records_.segments.empty()) {
+    refusal_ = {cube.name(), "It has no segments.", build_remedy(cube)};
+    return;
+  }
+  last_built_ = std::ranges::max_element(records_.segments, {}, &catalog::SegmentRecord::checked)->checked;
+  if (cube.definition.freshness == Freshness::kBuilt) {
+    as_of_ = last_built_;
+  } else if (check_source(cube.fact())) {
+    ledger_.emplace(records_.segments, listings.listing(cube.fact()), records_.extents,
+                    frozen_until(home, cube));
+    warn_of_drift();
+    stale_reasons_ = find_stale(home, control);
+  }
+  for (std::size_t index = 0; index < records_.segments.size(); ++index) {
+    const catalog::SegmentRecord& record = records_.segments[index];
+    if (stale_reasons_[index].empty()) {
+      usable_.push_back({&record, home.open_segment(record.file),
+                         ledger_ && ledger_->drift(index).frozen && ledger_->drift(index).any()});
+    } else {
+      stale_.add(record.range);
+    }
+  }
+  if (ledger_) {
+    remainder_ = remainder_without({});
+  }
+}
+
+bool ServedCube::check_source(const Table& table) {
+  const Check& check = listings_.check(table);
+  as_of_ = std::min(as_of_, check.failure ? last_built_ : check.time);
+  if (check.failure) {
+    warnings_.push_back(fmt::format("Table {} cannot be reached, so cube {} answers as of {}. {}",
+                                    table.name(), cube_.name(), format_time(last_built_),
+                                    check.failure->what()));
+  }
+  return !check.failure;
+}
+
+void ServedCube::warn_of_drift() {
+  Drift removed;
+  TimeSet held;
+  for (std::size_t index = 0; index < records_.segments.size(); ++index) {
+    const Drift& drift = ledger_->drift(index);
+    if (drift.stale()) {
+      removed.removed.insert(removed.removed.end(), drift.removed.begin(), drift.removed.end());
+    } else if (drift.held) {
+      held.add(records_.segments[index].range);
+      as_of_ = std::min(as_of_, records_.segments[index].checked);
+    }
+  }
+  if (removed.any()) {
+    warnings_.push_back(
+        fmt::format("{} since cube {} was built. The answer has only the rows that the source has now.",
+                    describe(removed), cube_.name()));
+    removal_warnings_.push_back(warnings_.back());
+  }
+  if (!held.empty()) {
+    warnings_.push_back(
+        fmt::format("Files in {} are being rewritten, as their _SUCCESS marker is missing. Until it is "
+                    "back, cube {} answers with the rows that it was built from.",
+                    format_times(held), cube_.name()));
+  }
+}
+
+std::vector<std::string> ServedCube::find_stale(Home& home, Control& control) {
+  std::optional<LookupCheck> lookups;
+  if (std::ranges::all_of(std::span(cube_.model->tables).subspan(1),
+                          [&](const Table* table) { return check_source(*table); })) {
+    lookups.emplace(home, listings_, cube_, records_.lookup_copies, control);
+  }
+  std::vector<std::string> reasons(records_.segments.size());
+  for (std::size_t index = 0; index < reasons.size(); ++index) {
+    const Drift& drift = ledger_->drift(index);
+    if (drift.stale()) {
+      reasons[index] = describe(drift);
+    } else if (lookups && !drift.frozen && !drift.held) {
+      reasons[index] = lookups->change_or_failure_since(records_.segments[index]);
+    }
+  }
+  return reasons;
+}
+
+Remainder ServedCube::remainder_without(TimeSet unused) const {
+  unused.add(stale_);
+  return remainder_of(ledger_.value().uncovered(unused));
+}
+
+std::vector<Obstacle> ServedCube::explain_remainder() const {
+  std::map<std::string, TimeSet> by_reason;
+  for (std::size_t index = 0; index < stale_reasons_.size(); ++index) {
+    if (!stale_reasons_[index].empty()) {
+      by_reason[stale_reasons_[index]].add(records_.segments[index].range);
+    }
+  }
+  std::vector<Obstacle> obstacles;
+  obstacles.reserve(by_reason.size() + 1);
+  for (const auto& [reason, ranges] : by_reason) {
+    obstacles.push_back({cube_.name(),
+                         fmt::format("It is stale in {}: {}", format_times(ranges), sentence(reason)),
+                         build_remedy(cube_)});
+  }
+  const std::vector<Portion> unbuilt = restricted(remainder_.portions, TimeSet(TimeRange{}).without(stale_));
+  if (!unbuilt.empty()) {
+    obstacles.push_back(
+        {cube_.name(), fmt::format("Rows of {} are not built.", describe(unbuilt)), build_remedy(cube_)});
+  }
+  return obstacles;
+}
+
+bool ServedCube::source_lacks_rows_of(const catalog::SegmentRecord& record, Control& control) const {
+  const Ledger& ledger = ledger_.value();
+  // A segment counts only the rows that pass the filter, so with one, the source's count cannot clear a loss.
+  if (!cube_.model->bound.filter.empty() &&
+      !ledger.drift(&record - records_.segments.data()).removed.empty()) {
+    return true;
+  }
+  const std::vector<Portion> left = ledger.within(record.range);
+  if (left.empty()) {
+    return record.rows > 0;
+  }
+  const sql::Result count = listings_.project().database().query(
+      fmt::format("SELECT count(*) FROM ({})", listings_.select(*cube_.model, left, control)), control);
+  return std::cmp_less(count.values.front().values<std::int64_t>().front(), record.rows);
+}
+
+const std::vector<const ServedCube::Usable*>& ServedCube::irreplaceable(Control& control) const {
+  return irreplaceable_.get([&] {
+    auto found = std::make_unique<std::vector<const Usable*>>();
+    for (const Usable& usable : usable_) {
+      if (usable.frozen_apart && source_lacks_rows_of(*usable.record, control)) {
+        found->push_back(&usable);
+      }
+    }
+    return found;
+  });
+}
+
+}  // namespace cubit::engine

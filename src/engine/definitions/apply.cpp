@@ -1,0 +1,194 @@
+#include "engine/definitions/apply.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "engine/definitions/meaning.hpp"
+#include "engine/definitions/resolve.hpp"
+#include "engine/home/drafts.hpp"
+#include "engine/home/wording.hpp"
+#include "model/stored_form.hpp"
+
+namespace cubit::engine {
+namespace {
+
+/// What people call each thing, by its meaning.
+using Names = std::map<std::string, std::string>;
+
+Names columns_of(const Table& table) {
+  Names names;
+  for (const auto& [name, type] : table.schema.columns) {
+    names[name + ' ' + type] = fmt::format("column {} {}", name, type);
+  }
+  return names;
+}
+
+Names columns_of(const Cube& cube) {
+  Names names;
+  for (const Dimension& dimension : cube.bound().dimensions) {
+    names[dimension.expr.meaning] = "dimension " + dimension.name;
+  }
+  for (const Measure& measure : cube.bound().measures) {
+    names[measure_meaning(measure)] = "measure " + measure.name;
+  }
+  return names;
+}
+
+std::vector<std::string> only_in(const Names& these, const Names& others) {
+  std::vector<std::string> names;
+  for (const auto& [meaning, name] : these) {
+    if (!others.contains(meaning)) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
+
+/// ": add a, b; remove c", or nothing.
+std::string difference(const Names& before, const Names& after) {
+  std::vector<std::string> parts;
+  for (const auto& [verb, names] :
+       {std::pair{"add ", only_in(after, before)}, {"remove ", only_in(before, after)}}) {
+    if (!names.empty()) {
+      parts.push_back(verb + join(names, ", "));
+    }
+  }
+  return parts.empty() ? "" : ": " + join(parts, "; ");
+}
+
+std::vector<std::string> describe_changes(const Project& old, const Project& next) {
+  std::vector<std::string> lines;
+  for (const Table& table : next.tables()) {
+    if (const Table* was = old.find_table(table.name()); was == nullptr) {
+      lines.push_back(
+          fmt::format("Create table {} ({})", table.name(), counted(table.schema.columns.size(), "column")));
+    } else if (!same_definition(was->definition, table.definition) || was->schema != table.schema) {
+      lines.push_back("Change table " + table.name() + difference(columns_of(*was), columns_of(table)));
+    }
+  }
+  for (const Model& model : next.models()) {
+    const std::string& name = model.definition.name.text;
+    if (const Model* was = old.find_model(name); was == nullptr) {
+      lines.push_back("Create model " + name +
+                      (next.find_table(name) == nullptr ? "" : " (in SQL, that name is the table's)"));
+    } else if (!same_definition(was->definition, model.definition)) {
+      lines.push_back("Change model " + name);
+    }
+  }
+  for (const Cube& cube : next.cubes()) {
+    const std::string cuboids = counted(cube.bound().cuboids.size(), "cuboid");
+    if (const Cube* was = old.find_cube(cube.name()); was == nullptr) {
+      lines.push_back(fmt::format("Create cube {} ({})", cube.name(), cuboids));
+    } else if (!same_definition(was->definition, cube.definition) || version_of(*was) != version_of(cube)) {
+      lines.push_back(fmt::format("Change cube {} ({}, was {}){}", cube.name(), cuboids,
+                                  with_commas(was->bound().cuboids.size()),
+                                  difference(columns_of(*was), columns_of(cube))));
+    }
+  }
+  return lines;
+}
+
+/// What changing `was` into `cube` would lose, if anything.
+std::optional<std::string> loss_of(catalog::Reader& reader, const Cube& was, const Cube& cube) {
+  const std::size_t segments = reader.segment_files(cube.key).size();
+  if (segments == 0) {
+    return std::nullopt;
+  }
+  if (rows_meaning(was) != rows_meaning(cube)) {
+    return fmt::format(
+        "Discard {} of cube {}, as its fact table, the way that is read, its filter or its partition changes",
+        counted(segments, "segment"), cube.name());
+  }
+  const std::vector<std::string> removed = only_in(columns_of(was), columns_of(cube));
+  if (was.definition.freeze_after && !removed.empty()) {
+    return fmt::format("Discard {} from the frozen segments of cube {}", join(removed, ", "), cube.name());
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> describe_discards(catalog::Reader& reader, const Project& old, const Project& next) {
+  std::vector<std::string> lines;
+  for (const Cube& was : old.cubes()) {
+    if (auto loss = loss_of(reader, was, next.cube(was.name()))) {
+      lines.push_back(std::move(*loss));
+    }
+  }
+  return lines;
+}
+
+void store(catalog::Writer& writer, const Project& old, const Project& next) {
+  for (const Cube& was : old.cubes()) {
+    const Cube& cube = next.cube(was.name());
+    if (rows_meaning(was) != rows_meaning(cube)) {
+      writer.clear_cube(cube.key);
+    } else if (was.definition.retention != cube.definition.retention) {
+      writer.put_settings(cube.key, {.enabled = writer.settings(cube.key).enabled});
+    }
+  }
+  writer.put_definitions(next.name(), next.stored());
+}
+
+/// The project that `name` stands for, which is empty if it is new.
+Project current_project(Home& home, std::string name) {
+  std::vector<catalog::Definition> stored;
+  if (home.exists()) {
+    home.catalog().read([&](catalog::Reader& reader) {
+      const std::vector<std::string> projects = reader.projects();
+      const auto found =
+          std::ranges::find_if(projects, [&](const std::string& other) { return same_name(other, name); });
+      if (found != projects.end()) {
+        name = *found;
+        stored = reader.definitions(name);
+      }
+    });
+  }
+  return {std::move(name), std::move(stored), {}};
+}
+
+std::string project_name(const ProjectDefinition& written, const ApplyRequest& request) {
+  if (!written.name) {
+    return request.project.empty() ? "default" : request.project;
+  }
+  if (!request.project.empty() && !same_name(request.project, written.name->text)) {
+    throw UserError(ErrorCode::kInvalidArgument,
+                    "{}The file is of project '{}', but --project says '{}'. Leave one out.",
+                    written.name->where(), written.name->text, request.project);
+  }
+  return written.name->text;
+}
+
+}  // namespace
+
+ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, const ApplyRequest& request) {
+  const Project old = current_project(home, project_name(written, request));
+  const std::unique_ptr<Project> next = resolve(old, written, home);
+  ApplyReport report{.project = old.name(), .changes = describe_changes(old, *next)};
+  if (request.dry_run || next->stored() == old.stored()) {
+    if (home.exists()) {
+      report.discards =
+          home.catalog().read([&](catalog::Reader& reader) { return describe_discards(reader, old, *next); });
+    }
+    return report;
+  }
+  home.create();
+  home.catalog().write([&](catalog::Writer& writer) {
+    if (writer.definitions(old.name()) != old.stored()) {
+      throw Outdated();
+    }
+    report.discards = describe_discards(writer, old, *next);
+    if (!report.discards.empty() && !request.force) {
+      throw UserError(
+          ErrorCode::kNeedsForce,
+          "Nothing was changed, because built data would be lost:\n  {}\nTo go ahead, apply with --force.",
+          join(report.discards, "\n  "));
+    }
+    store(writer, old, *next);
+  });
+  if (!report.discards.empty()) {
+    try_to_remove_unused_files(home);
+  }
+  return report;
+}
+
+}  // namespace cubit::engine

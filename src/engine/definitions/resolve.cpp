@@ -1,0 +1,131 @@
+#include "engine/definitions/resolve.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "build/builder.hpp"
+#include "engine/definitions/meaning.hpp"
+#include "model/stored_form.hpp"
+#include "sql/cube_binder.hpp"
+#include "sql/definition_binder.hpp"
+
+namespace cubit::engine {
+namespace {
+
+template <class Definitions>
+auto find_named(Definitions& definitions, const Text& name) {
+  return std::ranges::find_if(definitions,
+                              [&](const auto& other) { return same_name(other.name.text, name.text); });
+}
+
+template <class Definition>
+void overlay(std::vector<Definition>& all, const std::vector<Definition>& written) {
+  for (const Definition& definition : written) {
+    if (const auto found = find_named(all, definition.name); found != all.end()) {
+      *found = definition;
+    } else {
+      all.push_back(definition);
+    }
+  }
+}
+
+template <class Definition>
+void require(const std::vector<Definition>& definitions, const Text& name, std::string_view kind) {
+  if (find_named(definitions, name) == definitions.end()) {
+    std::vector<std::string> names;
+    std::ranges::transform(definitions, std::back_inserter(names),
+                           [](const auto& one) { return one.name.text; });
+    throw UserError(ErrorCode::kInvalidDefinition, "{}There is no {} '{}'.{}", name.where(), kind, name.text,
+                    suggestion(name.text, names));
+  }
+}
+
+void check_references(const ProjectDefinition& project) {
+  for (const ModelDefinition& model : project.models) {
+    require(project.tables, model.fact, "table");
+    for (const JoinDefinition& join : model.joins) {
+      require(project.tables, join.table, "table");
+    }
+  }
+  for (const CubeDefinition& cube : project.cubes) {
+    require(project.models, cube.model, "model");
+    const bool timed = !cube.auto_merge.empty() || cube.retention || cube.start || cube.freeze_after;
+    if (timed && !find_named(project.models, cube.model)->partition) {
+      throw UserError(ErrorCode::kInvalidDefinition,
+                      "{}Cube '{}' sets auto_merge, retention, start or freeze_after, which need segments by "
+                      "time. Give model '{}' a partition.",
+                      cube.name.where(), cube.name.text, cube.model.text);
+    }
+  }
+}
+
+void check_measures(const CubeDefinition& cube, const BoundCube& bound) {
+  for (const Measure& measure : bound.measures) {
+    try {
+      build::check_measure(measure);
+    } catch (const UserError& error) {
+      const auto written = std::ranges::find(cube.measures, measure.name, &Text::text);
+      throw UserError(error.code(), "{}{}", (written == cube.measures.end() ? cube.name : *written).where(),
+                      error.what());
+    }
+  }
+}
+
+bool is_reachable(const source::Source& source) {
+  try {
+    return !source.list().parts.empty();
+  } catch (const UserError&) {
+    return false;
+  }
+}
+
+/// A table that is defined as before keeps its schema while its files are away, so its cubes can still
+/// change.
+TableSchema schema_of(sql::Database& database, const TableDefinition& table, bool mentioned,
+                      const Table* known) {
+  if (!mentioned || (known != nullptr && same_definition(known->definition, table) &&
+                     !is_reachable(*source::open_source(database, table, known->schema)))) {
+    return known->schema;
+  }
+  Control control;
+  return source::inspect_table(database, table, control);
+}
+
+}  // namespace
+
+std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& written, const Home& home) {
+  ProjectDefinition all = old.definition();
+  overlay(all.tables, written.tables);
+  overlay(all.models, written.models);
+  overlay(all.cubes, written.cubes);
+  check_references(all);
+
+  sql::Database database({.memory_bytes = home.database_options().memory_bytes});
+  std::vector<catalog::Definition> stored;
+  for (const TableDefinition& table : all.tables) {
+    const bool mentioned = find_named(written.tables, table.name) != written.tables.end();
+    const TableSchema schema = schema_of(database, table, mentioned, old.find_table(table.name.text));
+    database.define_table(table.name.text, schema.columns);
+    stored.push_back({kTableKind, lower_case(table.name.text), to_stored(table), to_stored(schema)});
+  }
+  std::map<std::string, BoundModel> models;
+  for (const ModelDefinition& model : all.models) {
+    const std::string key = lower_case(model.name.text);
+    const BoundModel& bound = models[key] = sql::bind_model(database, model);
+    stored.push_back({kModelKind, key, to_stored(model), to_stored(bound), sql::flat_view(database, bound)});
+  }
+  for (const CubeDefinition& cube : all.cubes) {
+    const BoundCube bound = sql::bind_cube(database, models.at(lower_case(cube.model.text)), cube);
+    check_measures(cube, bound);
+    stored.push_back({kCubeKind, lower_case(cube.name.text), to_stored(cube), to_stored(bound)});
+  }
+
+  const Project unversioned(old.name(), stored, {});
+  for (const Cube& cube : unversioned.cubes()) {
+    stored[cube.stored - unversioned.stored().data()].version = version_of(cube);
+  }
+  return std::make_unique<Project>(old.name(), std::move(stored), home.database_options());
+}
+
+}  // namespace cubit::engine

@@ -1,0 +1,104 @@
+#include "engine/freshness/listings.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace cubit::engine {
+
+Listings::Listings(const Home& home, std::shared_ptr<const Project> project)
+    : home_(home), project_(std::move(project)) {
+  for (const Table& table : project_->tables()) {
+    checks_.try_emplace(&table);
+  }
+}
+
+const Check& Listings::check(const Table& table) const {
+  return checks_.at(&table).get([&] {
+    auto check = std::make_unique<Check>();
+    check->time = home_.now();
+    try {
+      check->listing = project_->source(table).list();
+    } catch (const UserError& error) {
+      check->failure = error;
+    }
+    return check;
+  });
+}
+
+const source::Listing& Listings::listing(const Table& table) const {
+  const Check& checked = check(table);
+  if (checked.failure) {
+    throw UserError(*checked.failure);
+  }
+  return checked.listing;
+}
+
+const std::string& Listings::select(const Table& table, Control& control) const {
+  return check(table).select.get([&] {
+    return std::make_unique<std::string>(project_->source(table).select(listing(table).parts, "", control));
+  });
+}
+
+std::string Listings::select(const Model& model, std::span<const Portion> portions, Control& control) const {
+  const source::Source& source = project_->source(*model.tables.front());
+  std::map<TimeSet, std::vector<source::Part>> scans;
+  for (const Portion& portion : portions) {
+    scans[portion.filter].push_back(*portion.part);
+  }
+  std::vector<std::string> selects;
+  selects.reserve(scans.size());
+  for (const auto& [filter, parts] : scans) {
+    selects.push_back(source.select(
+        parts, filter.empty() ? "" : model.partitioning.value().predicate(filter.ranges()), control));
+  }
+  if (selects.size() <= 1) {
+    return selects.empty() ? source.select({}, "", control) : selects.front();
+  }
+  return '(' + join(selects, ") UNION ALL (") + ')';
+}
+
+std::vector<std::string> Listings::lookup_selects(const BoundModel& model, Control& control) const {
+  std::vector<std::string> selects(1);
+  for (const ModelNode& node : std::span(model.nodes).subspan(1)) {
+    selects.push_back(select(*project_->find_table(node.table), control));
+  }
+  return selects;
+}
+
+void Listings::confirm(const Table& table, std::span<const source::Part> parts) const {
+  const source::Listing now = project_->source(table).list();
+  for (const source::Part& part : parts) {
+    const auto found = std::ranges::lower_bound(now.parts, part.name, {}, &source::Part::name);
+    if (found == now.parts.end() || *found != part) {
+      throw UserError(
+          ErrorCode::kSourceChanged,
+          "{} changed while it was being read. Run the command again once its writer has finished.",
+          part.name);
+    }
+  }
+}
+
+bool is_fault_of_the_rows(const UserError& error) {
+  switch (error.code()) {
+    case ErrorCode::kBadSource:
+    case ErrorCode::kSourceChanged:
+    case ErrorCode::kDuplicateKey:
+    case ErrorCode::kEvaluation:
+    case ErrorCode::kOverflow:
+      return true;
+    default:
+      return false;
+  }
+}
+
+std::vector<source::Part> parts_of(std::span<const Portion> portions) {
+  std::vector<source::Part> parts;
+  parts.reserve(portions.size());
+  for (const Portion& portion : portions) {
+    parts.push_back(*portion.part);
+  }
+  return parts;
+}
+
+}  // namespace cubit::engine

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/definitions/project.hpp"
+#include "engine/freshness/ledger.hpp"
+
+namespace cubit::engine {
+
+/// The outcome of looking at a table's files.
+struct Check {
+  source::Listing listing;
+  std::optional<UserError> failure;  ///< If the source could not be reached.
+  Time time = 0;                     ///< Just before it looked.
+  Lazy<std::string> select;
+};
+
+/// A project's files at one moment: each table is listed when first asked for, and never again.
+/// Any thread may call any method.
+class Listings {
+ public:
+  Listings(const Home& home, std::shared_ptr<const Project> project);
+
+  const Project& project() const { return *project_; }
+  const Check& check(const Table& table) const;
+
+  /// These throw if the source could not be reached.
+  const source::Listing& listing(const Table& table) const;
+
+  /// A SELECT of all the table's rows.
+  const std::string& select(const Table& table, Control& control) const;
+
+  /// A SELECT of some of a model's fact rows.
+  std::string select(const Model& model, std::span<const Portion> portions, Control& control) const;
+
+  /// What build::Lookups takes.
+  std::vector<std::string> lookup_selects(const BoundModel& model, Control& control) const;
+
+  /// Lists the table again. Throws UserError(kSourceChanged) if any of `parts` is not as it was.
+  void confirm(const Table& table, std::span<const source::Part> parts) const;
+
+ private:
+  const Home& home_;
+  std::shared_ptr<const Project> project_;
+  std::map<const Table*, Lazy<Check>> checks_;
+};
+
+/// Whether building failed over what is in the source, where a query on the raw rows may yet succeed: it need
+/// not touch the bad file or value, and it takes duplicate keys as they come.
+bool is_fault_of_the_rows(const UserError& error);
+
+std::vector<source::Part> parts_of(std::span<const Portion> portions);
+
+}  // namespace cubit::engine

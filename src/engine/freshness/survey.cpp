@@ -1,0 +1,82 @@
+#include "engine/freshness/survey.hpp"
+
+#include <algorithm>
+
+namespace cubit::engine {
+namespace {
+
+constexpr std::size_t kMaxRangesPerFile = 64;
+
+TimeSet days_with_rows(const Project& project, const Model& model, std::span<const source::Part> parts,
+                       Control& control) {
+  control.begin_step("Find the days that have rows", 0, "");
+  const sql::Result result = project.database().query(
+      fmt::format("SELECT DISTINCT (t - (t % {0} + {0}) % {0})::BIGINT FROM (SELECT {1} AS t FROM ({2})) "
+                  "WHERE t IS NOT NULL ORDER BY 1",
+                  kDay, model.partitioning.value().time_sql(),
+                  project.source(*model.tables.front()).select(parts, "", control)),
+      control);
+  TimeSet days = kTimeless;
+  for (const Time day : result.values.front().values<std::int64_t>()) {
+    days.add({day, shifted(day, kDay)});
+  }
+  for (Duration gap = kDay; days.ranges().size() > kMaxRangesPerFile; gap *= 2) {
+    days = days.bridging(gap);
+  }
+  return days;
+}
+
+}  // namespace
+
+catalog::Extents survey_new_files(const Listings& listings, const Model& model, const catalog::Extents& known,
+                                  Control& control) {
+  if (!model.partitioning) {
+    return {};
+  }
+  const Table& fact = *model.tables.front();
+  std::vector<source::Part> parts;
+  std::ranges::copy_if(
+      listings.listing(fact).parts, std::back_inserter(parts),
+      [&](const source::Part& part) { return !known.contains({part.name, part.signature}); });
+  if (parts.empty()) {
+    return {};
+  }
+  control.begin_step("Find the times of new files", 0, "");
+  const std::vector<source::Extent> extents =
+      listings.project().source(fact).extents(parts, *model.partitioning, control);
+  catalog::Extents learned;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    TimeSet& times = learned[{parts[index].name, parts[index].signature}];
+    if (extents[index].timeless) {
+      times.add(kTimeless);
+    }
+    if (const auto& range = extents[index].times) {
+      times.add(*range);
+    }
+  }
+  return learned;
+}
+
+catalog::Extents survey_wide_files(const Listings& listings, const Model& model,
+                                   std::span<const Portion> portions, const catalog::Extents& known,
+                                   Control& control) {
+  const auto is_wide = [](TimeRange range) { return shifted(range.start, kMonth) < range.end; };
+  std::vector<source::Part> parts;
+  for (const Portion& portion : portions) {
+    if (model.partitioning && std::ranges::any_of(portion.times.ranges(), is_wide)) {
+      parts.push_back(*portion.part);
+    }
+  }
+  if (parts.empty()) {
+    return {};
+  }
+  const TimeSet days = days_with_rows(listings.project(), model, parts, control);
+  catalog::Extents learned;
+  for (const source::Part& part : parts) {
+    const catalog::FileVersion file{part.name, part.signature};
+    learned[file] = known.at(file).intersection(days);
+  }
+  return learned;
+}
+
+}  // namespace cubit::engine

@@ -1,0 +1,101 @@
+#include "engine/home/drafts.hpp"
+
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <filesystem>
+#include <unordered_set>
+
+namespace cubit::engine {
+namespace {
+
+// Owners have 16 hexadecimal digits, which also keeps their leases apart from those of jobs.
+constexpr std::int64_t kFirstOwner = std::int64_t{1} << 60;
+
+/// The number before the first '-' of `name`; 0 if it has none.
+std::int64_t leading_number(std::string_view name, int base) {
+  std::int64_t number = 0;
+  const auto [next, error] = std::from_chars(name.data(), name.data() + name.size(), number, base);
+  if (error != std::errc() || !name.substr(next - name.data()).starts_with('-')) {
+    return 0;
+  }
+  return number;
+}
+
+void keep_unlisted(Home& home, std::vector<std::string>& files) {
+  if (files.empty()) {
+    return;
+  }
+  const Time cutoff = home.grace_cutoff();
+  std::unordered_set<std::string> listed;
+  home.catalog().read([&](catalog::Reader& reader) {
+    for (auto&& some : {reader.files_in_use(), reader.files_retired_after(cutoff)}) {
+      listed.insert(some.begin(), some.end());
+    }
+  });
+  std::erase_if(files, [&](const std::string& file) { return listed.contains(file); });
+}
+
+std::size_t remove_orphaned_spills(Home& home) {
+  namespace fs = std::filesystem;
+  // A process in another container looks dead from here, so its files must also have lain still.
+  const auto cutoff = fs::file_time_type::clock::now() - home.options().grace;
+  std::size_t removed = 0;
+  for (const std::string& name : local_file_system().list(home.options().home)) {
+    const auto process =
+        name.starts_with(kSpillPrefix) ? leading_number(name.substr(kSpillPrefix.size()), 10) : 0;
+    const fs::path path = fs::path(home.options().home) / name;
+    std::error_code error;
+    if (process > 0 && ::kill(static_cast<pid_t>(process), 0) != 0 && errno == ESRCH &&
+        fs::last_write_time(path, error) <= cutoff) {
+      fs::remove_all(path, error);
+      removed += error ? 0 : 1;
+    }
+  }
+  return removed;
+}
+
+}  // namespace
+
+std::string Drafts::new_name(std::string_view extension) {
+  if (owner_ == 0) {
+    home_.files().create_folders(home_.segments_folder());
+    const std::int64_t owner = kFirstOwner + static_cast<std::int64_t>(random_number() % kFirstOwner);
+    ensure(lease_.try_acquire(owner), "two writers drew the same number");
+    owner_ = owner;
+  }
+  return fmt::format("{:x}-{}{}", owner_, ++count_, extension);
+}
+
+std::string Drafts::write(std::string_view extension, const std::function<void(WritableFile&)>& fill) {
+  std::string name = new_name(extension);
+  const auto file = home_.files().create(home_.segment_path(name));
+  fill(*file);
+  file->sync();
+  home_.files().sync_folder(home_.segments_folder());
+  return name;
+}
+
+std::size_t remove_unused_files(Home& home) {
+  std::vector<std::string> files = home.files().list(home.segments_folder());
+  keep_unlisted(home, files);
+  std::erase_if(files, [&](const std::string& file) {
+    const auto owner = leading_number(file, 16);
+    return owner < kFirstOwner || catalog::Lease::is_held(home.leases_path(), owner);
+  });
+  // An owner that has gone may have published just before. Now it never will, so one more look settles it.
+  keep_unlisted(home, files);
+  for (const std::string& file : files) {
+    home.files().remove(home.segment_path(file));
+  }
+  return files.size() + remove_orphaned_spills(home);
+}
+
+void try_to_remove_unused_files(Home& home) {
+  try {
+    remove_unused_files(home);
+  } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): the next job removes what is left.
+  }
+}
+
+}  // namespace cubit::engine

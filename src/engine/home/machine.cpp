@@ -1,0 +1,43 @@
+#include "engine/home/machine.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+namespace cubit::engine {
+namespace {
+
+/// A group is bound by its ancestors' limits too. Where there is none, the file is absent or says "max".
+std::uint64_t lowest_limit(const std::string& mount, std::filesystem::path group, const char* file,
+                           std::uint64_t lowest) {
+  while (true) {
+    if (std::uint64_t limit = 0; std::ifstream(mount / group.relative_path() / file) >> limit) {
+      lowest = std::min(lowest, limit);
+    }
+    if (!group.has_relative_path()) {
+      return lowest;
+    }
+    group = group.parent_path();
+  }
+}
+
+}  // namespace
+
+std::uint64_t usable_memory(const std::string& root) {
+  std::uint64_t bytes = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::sysconf(_SC_PAGESIZE);
+  std::ifstream groups(root + "/proc/self/cgroup");
+  for (std::string id, controllers, group; std::getline(groups, id, ':') &&
+                                           std::getline(groups, controllers, ':') &&
+                                           std::getline(groups, group);) {
+    if (controllers.empty()) {
+      bytes = lowest_limit(root + "/sys/fs/cgroup", group, "memory.max", bytes);
+    } else if (controllers == "memory") {
+      bytes = lowest_limit(root + "/sys/fs/cgroup/memory", group, "memory.limit_in_bytes", bytes);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace cubit::engine

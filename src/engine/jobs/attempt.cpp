@@ -1,0 +1,246 @@
+#include "engine/jobs/attempt.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "engine/definitions/meaning.hpp"
+#include "engine/home/wording.hpp"
+
+namespace cubit::engine {
+namespace {
+
+using catalog::JobKind;
+using catalog::JobStatus;
+
+// With fewer, comparing each segment with changed lookups costs less than keeping a copy of them.
+constexpr std::size_t kSegmentsWorthALookupCopy = 8;
+
+/// A refresh that is resumed skips the segments that it has done.
+void keep_claimed(Home& home, const Cube& cube, catalog::JobId job, std::vector<Target>& targets) {
+  TimeSet claimed;
+  for (const catalog::Claim& claim :
+       home.catalog().read([&](catalog::Reader& reader) { return reader.claims(cube.key); })) {
+    if (claim.job == job) {
+      claimed.add(claim.range);
+    }
+  }
+  if (!claimed.empty()) {
+    std::erase_if(targets, [&](const Target& target) { return !claimed.overlaps(target.range); });
+  }
+}
+
+}  // namespace
+
+Attempt::Attempt(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job, JobRun& run)
+    : home_(home),
+      job_(job),
+      run_(run),
+      listings_(home, std::move(project)),
+      cube_(listings_.project().cube(job.cube)),
+      records_(read_records(home, cube_)),
+      drafts_(home) {
+  if (job.kind == JobKind::kMerge) {
+    plan_ = plan_merge(home, cube_, records_, job.range, job.force);
+    return;
+  }
+  run.begin_step("Check the source", 0, "");
+  Planner& planner = planner_.emplace(home, listings_, cube_, records_, run);
+  plan_ = job.kind == JobKind::kBuild ? planner.plan_build(job.range, job.force)
+                                      : planner.plan_refresh(job.range, job.force);
+  if (job.kind == JobKind::kRefresh && job.id != 0) {
+    keep_claimed(home, cube_, job.id, plan_.targets);
+  }
+}
+
+std::vector<catalog::Job> Attempt::superseded_jobs(catalog::Reader& reader) const {
+  std::vector<catalog::Job> jobs;
+  for (const JobStatus status : {JobStatus::kFailed, JobStatus::kPaused}) {
+    std::ranges::copy_if(reader.jobs_with_status(status), std::back_inserter(jobs),
+                         [&](const catalog::Job& other) {
+                           // A merge does none of the work of a build, and a build that has nothing to do
+                           // need not end a pause.
+                           return other.project == job_.project && other.cube == job_.cube &&
+                                  other.range.overlaps(job_.range) &&
+                                  (job_.kind != JobKind::kMerge || other.kind == JobKind::kMerge) &&
+                                  (status == JobStatus::kFailed || !plan_.targets.empty());
+                         });
+  }
+  return jobs;
+}
+
+std::optional<catalog::JobId> Attempt::job_in_the_way(catalog::Reader& reader) const {
+  TimeSet wanted;
+  for (const Target& target : plan_.targets) {
+    wanted.add(target.range);
+  }
+  for (const catalog::Claim& claim : reader.claims(cube_.key)) {
+    if (claim.status == JobStatus::kRunning && claim.job != run_.id() && wanted.overlaps(claim.range)) {
+      return claim.job;
+    }
+  }
+  return std::nullopt;
+}
+
+void Attempt::confirm(catalog::Reader& reader, const Target& target) const {
+  if (!std::ranges::equal(reader.segment_files(cube_.key, target.range), target.replaced, {}, {},
+                          &catalog::SegmentRecord::file)) {
+    throw Outdated();
+  }
+}
+
+void Attempt::store_findings(catalog::Writer& writer) const {
+  for (const auto& [file, extent] : plan_.new_extents) {
+    writer.put_extent(cube_.key, file, extent);
+  }
+  for (const catalog::FileVersion& file : plan_.vanished) {
+    writer.remove_extent(cube_.key, file);
+  }
+  writer.set_contents(plan_.complete, contents_meaning(cube_));
+  if (!plan_.agreeing.empty()) {
+    writer.set_lookups(plan_.agreeing, planner_.value().lookup_state());
+    store_lookup_copy(writer);
+  }
+}
+
+void Attempt::store_lookup_copy(catalog::Writer& writer) const {
+  if (lookup_copy_) {
+    writer.add_lookup_copy(cube_.key, *lookup_copy_);
+  }
+  writer.remove_unused_lookup_copies(cube_.key);
+}
+
+void Attempt::copy_lookups() {
+  const std::string& state = planner_.value().lookup_state();
+  if (!lookup_copy_ && !state.empty() &&
+      records_.segments.size() + plan_.targets.size() >= kSegmentsWorthALookupCopy &&
+      std::ranges::count(records_.lookup_copies, state, &catalog::LookupCopy::lookups) == 0) {
+    const build::Lookups& lookups = planner_.value().lookups().lookups();
+    lookup_copy_ = {state,
+                    drafts_.write(kSegmentExtension, [&](WritableFile& file) { lookups.write_copy(file); })};
+  }
+}
+
+std::optional<catalog::JobId> Attempt::claim() {
+  if (!plan_.agreeing.empty()) {
+    copy_lookups();
+  }
+  notice_dead_jobs(home_);
+  const auto action = [&](catalog::Writer& writer) {
+    confirm_definition(writer, cube_);
+    if (job_in_the_way(writer)) {
+      throw Outdated();
+    }
+    store_findings(writer);
+    for (const catalog::Job& other : superseded_jobs(writer)) {
+      writer.remove_claims(other.id, job_.range);
+      if (std::ranges::count(writer.claims(cube_.key), other.id, &catalog::Claim::job) == 0) {
+        writer.set_job_status(other.id, JobStatus::kSuperseded, home_.now(), other.error);
+      }
+    }
+    writer.remove_claims(run_.id());
+    for (const Target& target : plan_.targets) {
+      confirm(writer, target);
+      writer.add_claim(cube_.key, run_.id(), target.range);
+    }
+  };
+  if (!plan_.targets.empty() || !plan_.refusals.empty() || run_.started()) {
+    if (const auto other =
+            home_.catalog().read([&](catalog::Reader& reader) { return job_in_the_way(reader); })) {
+      return other;
+    }
+    run_.start(action);
+  } else if (plan_.found_out_anything() ||
+             !home_.catalog()
+                  .read([&](catalog::Reader& reader) { return superseded_jobs(reader); })
+                  .empty()) {
+    home_.catalog().write(action);
+  }
+  return std::nullopt;
+}
+
+catalog::SegmentRecord Attempt::make(const Target& target, SegmentMaker& maker) {
+  if (target.action == Target::Action::kMerge) {
+    catalog::SegmentRecord merged = maker.merge(target);
+    if (std::ranges::count(plan_.agreeing, target.replaced.front()->file) > 0) {
+      merged.lookups = planner_.value().lookup_state();
+    }
+    return merged;
+  }
+  const std::vector<source::Part> parts = parts_of(target.portions);
+  try {
+    copy_lookups();
+    if (!feed_) {
+      feed_.emplace(home_, listings_, cube_, plan_.targets, run_);
+    }
+    catalog::SegmentRecord built = maker.build(target, feed_->facts_of(target), planner_.value().lookups(),
+                                               listings_.check(cube_.fact()).time);
+    listings_.confirm(cube_.fact(), parts);
+    return built;
+  } catch (const UserError& error) {
+    // A file that is replaced under its reader can look damaged. Name the real cause.
+    if (error.code() == ErrorCode::kBadSource) {
+      listings_.confirm(cube_.fact(), parts);
+    }
+    throw;
+  }
+}
+
+void Attempt::publish(const Target& target, const catalog::SegmentRecord& segment) {
+  run_.commit([&](catalog::Writer& writer) {
+    confirm_definition(writer, cube_);
+    confirm(writer, target);
+    const Time now = home_.now();
+    for (const catalog::SegmentRecord* old : target.replaced) {
+      writer.retire_segment(cube_.key, old->file, now);
+    }
+    writer.add_segment(cube_.key, segment);
+    store_lookup_copy(writer);
+    writer.remove_claims(run_.id(), target.range);
+    writer.forget_files_retired_by(home_.grace_cutoff());
+  });
+}
+
+void Attempt::warn(JobReport& report, std::string warning) {
+  run_.log(warning);
+  report.warnings.push_back(std::move(warning));
+}
+
+void Attempt::execute(JobReport& report) {
+  for (std::string& warning : plan_.warnings) {
+    warn(report, std::move(warning));
+  }
+  SegmentMaker maker(home_, listings_.project(), cube_, drafts_, run_);
+  for (const Target& target : plan_.targets) {
+    const std::string range = format_range(target.range);
+    const std::string place = fmt::format(" {}/{}", &target - plan_.targets.data() + 1, plan_.targets.size());
+    run_.set_subject(target.range == TimeRange{} ? ""
+                                                 : range + (plan_.targets.size() > 1 ? place : "") + ": ");
+    run_.log(fmt::format("Writing {}: {}", range, sentence(target.reason)));
+    const catalog::SegmentRecord segment = make(target, maker);
+    if (!target.loss_if_smaller.empty() && segment.rows < target.replaced.front()->rows) {
+      plan_.refusals.push_back(fmt::format("{} The files there now have {}, where it has {}.",
+                                           target.loss_if_smaller, counted(segment.rows, "row"),
+                                           with_commas(target.replaced.front()->rows)));
+      run_.commit([&](catalog::Writer& writer) { writer.remove_claims(run_.id(), target.range); });
+      continue;
+    }
+    publish(target, segment);
+    run_.log(fmt::format("Published {}: {}, {}, {}.", range, counted(segment.rows, "row"),
+                         counted(segment.cells, "cell"), format_size(segment.bytes)));
+    ++report.segments_written;
+    if (segment.rows == 0 && target.action == Target::Action::kBuild &&
+        (job_.range.end != kOpenEnd || plan_.targets.size() == 1)) {
+      warn(report, fmt::format("Table {} has no rows for the cube in {}, so that segment is empty.",
+                               cube_.fact().name(), range));
+    }
+  }
+  report.source_rows += maker.source_rows();
+  if (!plan_.refusals.empty()) {
+    throw UserError(ErrorCode::kNeedsForce,
+                    "{}\nPut the files back, or run 'cubit {} {} --force' to discard the rows that the "
+                    "source no longer has.",
+                    join(plan_.refusals, "\n"), name_of(job_.kind), cube_.name());
+  }
+}
+
+}  // namespace cubit::engine

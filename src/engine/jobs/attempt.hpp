@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "engine/jobs/job_run.hpp"
+#include "engine/jobs/segment_maker.hpp"
+#include "engine/reports.hpp"
+
+namespace cubit::engine {
+
+/// A job's plan, made from one look at the metastore and the sources, and its execution.
+/// The arguments must outlive it.
+class Attempt {
+ public:
+  /// Makes the plan.
+  Attempt(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job, JobRun& run);
+
+  /// Reserves the plan's ranges, and supersedes the stopped jobs that were to build them. Returns the running
+  /// job that is in the way, if any. Throws Outdated if the plan no longer fits the cube.
+  std::optional<catalog::JobId> claim();
+
+  /// Publishes the targets one by one, so that a failure loses the work of at most one.
+  void execute(JobReport& report);
+
+ private:
+  std::vector<catalog::Job> superseded_jobs(catalog::Reader& reader) const;
+  std::optional<catalog::JobId> job_in_the_way(catalog::Reader& reader) const;
+  void confirm(catalog::Reader& reader, const Target& target) const;
+  void store_findings(catalog::Writer& writer) const;
+  void copy_lookups();
+  void store_lookup_copy(catalog::Writer& writer) const;
+  catalog::SegmentRecord make(const Target& target, SegmentMaker& maker);
+  void publish(const Target& target, const catalog::SegmentRecord& segment);
+  void warn(JobReport& report, std::string warning);
+
+  Home& home_;
+  const catalog::Job& job_;
+  JobRun& run_;
+  Listings listings_;
+  const Cube& cube_;
+  CubeRecords records_;
+  std::optional<Planner> planner_;  ///< A merge has none.
+  Plan plan_;
+  Drafts drafts_;
+  std::optional<catalog::LookupCopy> lookup_copy_;
+  std::optional<FactFeed> feed_;
+};
+
+}  // namespace cubit::engine

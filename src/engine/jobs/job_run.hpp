@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "base/control.hpp"
+#include "catalog/lease.hpp"
+#include "engine/home/home.hpp"
+
+namespace cubit::engine {
+
+/// One run of a job, and the Control of its work. It times the steps, keeps the log, passes progress on to
+/// the caller's Control, and is cancelled when that is or when any process pauses or cancels the job. The
+/// metastore hears of a new job only at `start`, so a command with nothing to do leaves no trace.
+class JobRun final : public Control {
+ public:
+  /// A `job` with an id is resumed. The references must outlive the run.
+  JobRun(Home& home, catalog::Job job, Control& caller);
+
+  void check() override;
+  void begin_step(std::string_view name, std::uint64_t total, std::string_view unit) override;
+  void advance(std::uint64_t done) override;
+
+  /// Goes before the names of the steps that follow.
+  void set_subject(std::string subject);
+  void log(std::string line);
+
+  /// 0 until it has one.
+  catalog::JobId id() const { return id_; }
+  bool started() const { return started_; }
+
+  /// Runs `action` in a transaction that also records the job as running.
+  void start(const std::function<void(catalog::Writer&)>& action);
+
+  /// Runs `action` in a transaction that also stores the progress, unless the job has been stopped.
+  void commit(const std::function<void(catalog::Writer&)>& action);
+
+  void finish();
+
+  /// Records that `error` ended the job, as far as the metastore allows. Returns the status that it is left
+  /// in.
+  catalog::JobStatus fail(const std::exception& error);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void take_over();
+  void watch(const std::stop_token& stop);
+  void look_at_metastore(bool save);
+  void write_with_progress(const std::function<void(catalog::Writer&)>& action);
+  void stop_watching();
+
+  /// Brings the current step up to date. Call it with `mutex_` held.
+  void time_step();
+
+  Home& home_;
+  Control& caller_;
+  catalog::Lease lease_;
+  std::atomic<catalog::JobId> id_;
+  std::atomic<bool> started_ = false;
+  std::atomic<std::uint64_t> step_done_ = 0;
+
+  std::mutex mutex_;  ///< Guards the members down to `saved_lines_`.
+  catalog::Job job_;
+  std::string subject_;
+  std::optional<Clock::time_point> step_began_;
+  std::size_t saved_steps_;
+  std::size_t saved_lines_;
+
+  std::jthread watcher_;
+};
+
+/// Marks as failed the running jobs whose processes have died.
+void notice_dead_jobs(const Home& home, catalog::Writer& writer);
+
+/// The same, but it writes only if there are any.
+void notice_dead_jobs(Home& home);
+
+}  // namespace cubit::engine

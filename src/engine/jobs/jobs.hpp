@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/control.hpp"
+#include "engine/home/home.hpp"
+#include "engine/reports.hpp"
+
+/// Runs and steers jobs. The contracts are those of the Engine's methods.
+namespace cubit::engine {
+
+JobReport run_job(Home& home, catalog::JobKind kind, const RangeRequest& request, Control& control);
+JobReport resume_job(Home& home, catalog::JobId id, Control& control);
+
+/// `status` is kPaused or kCancelled.
+void stop_job(Home& home, catalog::JobId id, catalog::JobStatus status);
+
+catalog::Job find_job(Home& home, catalog::JobId id);
+
+}  // namespace cubit::engine

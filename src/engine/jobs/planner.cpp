@@ -1,0 +1,214 @@
+#include "engine/jobs/planner.hpp"
+
+#include <algorithm>
+
+#include "build/builder.hpp"
+#include "engine/definitions/meaning.hpp"
+#include "engine/freshness/survey.hpp"
+#include "engine/home/wording.hpp"
+#include "engine/jobs/schedule.hpp"
+
+namespace cubit::engine {
+namespace {
+
+std::string held_warning(TimeRange range) {
+  return fmt::format(
+      "Segment {} is left as it is while its files are being rewritten: their _SUCCESS marker is missing.",
+      format_range(range));
+}
+
+}  // namespace
+
+Planner::Planner(Home& home, const Listings& listings, const Cube& cube, CubeRecords& records,
+                 Control& control)
+    : home_(home),
+      listings_(listings),
+      cube_(cube),
+      records_(records),
+      control_(control),
+      lookups_(home, listings, cube, records.lookup_copies, control),
+      contents_(contents_meaning(cube)) {
+  find_vanished();
+  learn(survey_new_files(listings, *cube.model, records.extents, control));
+}
+
+void Planner::find_vanished() {
+  const std::vector<source::Part>& parts = listings_.listing(cube_.fact()).parts;
+  for (const auto& [file, extent] : records_.extents) {
+    if (!std::ranges::binary_search(parts, file.path, {}, &source::Part::name)) {
+      plan_.vanished.push_back(file);
+    }
+  }
+}
+
+void Planner::learn(catalog::Extents extents) {
+  if (ledger_ && extents.empty()) {
+    return;
+  }
+  for (auto& [file, extent] : extents) {
+    if (const auto known = records_.extents.find(file);
+        known == records_.extents.end() || known->second != extent) {
+      records_.extents[file] = extent;
+      plan_.new_extents[file] = std::move(extent);
+    }
+  }
+  ledger_.emplace(records_.segments, listings_.listing(cube_.fact()), records_.extents,
+                  frozen_until(home_, cube_));
+  uncovered_ = ledger().uncovered();
+  uncovered_times_ = times_of(uncovered_);
+}
+
+TimeRange Planner::scope_of(TimeRange range) {
+  const Time floor = std::max(cube_.definition.start.value_or(kOpenStart), records_.settings.retained_from);
+  if (range.start < floor && (range.start != kOpenStart || range.end <= floor)) {
+    plan_.warnings.push_back(
+        fmt::format("Nothing is built before {}, where the cube's start or its retention ends it. "
+                    "Queries read those rows from the source.",
+                    format_time(floor)));
+  }
+  return range.intersection({floor, kOpenEnd});
+}
+
+std::optional<Target> Planner::update_of(std::size_t index, const std::string& lookup_change) {
+  const catalog::SegmentRecord& segment = records_.segments[index];
+  const Drift& drift = ledger().drift(index);
+  const auto target = [&](Target::Action action, std::string reason, std::vector<Portion> portions = {}) {
+    return Target{action, segment.range, {&segment}, std::move(portions), std::move(reason)};
+  };
+  if (drift.stale() || !lookup_change.empty()) {
+    return target(Target::Action::kBuild, drift.stale() ? describe(drift) : lookup_change);
+  }
+  auto coverage = build::Coverage::kComplete;
+  if (segment.contents != contents_) {
+    coverage = build::coverage(cube_.bound(), *home_.open_segment(segment.file));
+    if (coverage == build::Coverage::kComplete) {
+      plan_.complete.push_back(segment.file);
+    }
+  }
+  const bool follows_source = !drift.frozen && !drift.held;
+  if (follows_source && coverage == build::Coverage::kLacksData) {
+    return target(Target::Action::kBuild, "it lacks part of what the cube now defines");
+  }
+  if (follows_source && uncovered_times_.overlaps(segment.range)) {
+    std::vector<Portion> portions = restricted(uncovered_, segment.range);
+    std::string reason = "it lacks rows of " + describe(portions);
+    return target(Target::Action::kAdd, std::move(reason), std::move(portions));
+  }
+  if (coverage == build::Coverage::kLacksCuboids) {
+    return target(Target::Action::kMerge, "it lacks cuboids");
+  }
+  return std::nullopt;
+}
+
+void Planner::plan_rebuild(std::size_t index, std::string reason, bool force) {
+  const catalog::SegmentRecord& segment = records_.segments[index];
+  const Drift& drift = ledger().drift(index);
+  std::string loss;
+  if (!drift.removed.empty() && !force) {
+    loss = fmt::format("Segment {} is kept as it is: {}.", format_range(segment.range), describe(drift));
+    if (!ledger().was_rewritten(index)) {
+      plan_.refusals.push_back(std::move(loss));
+      return;
+    }
+  }
+  plan_.targets.push_back({Target::Action::kBuild,
+                           segment.range,
+                           {&segment},
+                           ledger().within(segment.range),
+                           std::move(reason),
+                           std::move(loss)});
+}
+
+void Planner::plan_gaps(TimeRange scope) {
+  const TimeSet built = ranges_of(records_.segments);
+  std::vector<TimeRange> pieces;
+  if (cube_.model->partitioning) {
+    pieces = cut_segments(scope, built, uncovered_times_, cube_.definition);
+  } else if (built.empty()) {
+    pieces.emplace_back();
+  }
+  for (const TimeRange piece : pieces) {
+    plan_.targets.push_back(
+        {.range = piece, .portions = restricted(uncovered_, piece), .reason = "it is not built"});
+  }
+  if (pieces.empty() && built.empty() && !scope.empty()) {
+    plan_.warnings.push_back(
+        fmt::format("Table {} has no rows in {}.", cube_.fact().name(), format_range(scope)));
+  }
+}
+
+Plan Planner::plan_build(TimeRange range, bool force) {
+  const TimeRange scope = scope_of(range);
+  if (scope.end == kOpenEnd) {
+    learn(survey_wide_files(listings_, *cube_.model, restricted(uncovered_, scope), records_.extents,
+                            control_));
+  }
+  for (std::size_t index = 0; index < records_.segments.size(); ++index) {
+    const catalog::SegmentRecord& segment = records_.segments[index];
+    const Drift& drift = ledger().drift(index);
+    // Segments outside the scope are compared too, so that all come to share one state of the lookups.
+    const bool compared =
+        !drift.frozen && !drift.held && !drift.stale() && segment.lookups != lookups_.state();
+    const std::string lookup_change = compared ? lookups_.change_since(segment) : "";
+    if (compared && lookup_change.empty()) {
+      plan_.agreeing.push_back(segment.file);
+    }
+    if (!segment.range.overlaps(scope)) {
+      continue;
+    }
+    if (drift.held) {
+      plan_.warnings.push_back(held_warning(segment.range));
+    }
+    if (auto update = update_of(index, lookup_change); update && update->action == Target::Action::kBuild) {
+      plan_rebuild(index, std::move(update->reason), force);
+    } else if (update) {
+      plan_.targets.push_back(std::move(*update));
+    }
+  }
+  plan_gaps(scope);
+  std::ranges::sort(plan_.targets, {}, &Target::range);
+  return std::move(plan_);
+}
+
+Plan Planner::plan_refresh(TimeRange range, bool force) {
+  bool touched = false;
+  for (std::size_t index = 0; index < records_.segments.size(); ++index) {
+    const TimeRange built = records_.segments[index].range;
+    if (!built.overlaps(range)) {
+      continue;
+    }
+    touched = true;
+    if (ledger().drift(index).held) {
+      plan_.warnings.push_back(held_warning(built));
+    } else if (ledger().drift(index).frozen && !force) {
+      plan_.warnings.push_back(
+          fmt::format("Segment {} is frozen. Only --force rebuilds it.", format_range(built)));
+    } else {
+      plan_rebuild(index, "a refresh was asked for", force);
+    }
+  }
+  if (!touched) {
+    throw UserError(
+        ErrorCode::kNotFound,
+        "Cube {} has no segment in {} to refresh. Use 'cubit build' for a range that is not built.",
+        cube_.name(), format_range(range));
+  }
+  return std::move(plan_);
+}
+
+std::vector<std::string> Planner::staleness() {
+  std::vector<std::string> reasons(records_.segments.size());
+  for (std::size_t index = 0; index < reasons.size(); ++index) {
+    const Drift& drift = ledger().drift(index);
+    const bool compared = !drift.frozen && !drift.held && !drift.stale();
+    if (drift.held) {
+      reasons[index] = "its files are being rewritten";
+    } else if (auto update = update_of(
+                   index, compared ? lookups_.change_or_failure_since(records_.segments[index]) : "")) {
+      reasons[index] = std::move(update->reason);
+    }
+  }
+  return reasons;
+}
+
+}  // namespace cubit::engine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "build/builder.hpp"
+#include "engine/home/drafts.hpp"
+#include "engine/jobs/planner.hpp"
+#include "engine/jobs/staging.hpp"
+
+namespace cubit::engine {
+
+/// Writes the files of a job's targets, durably, and gives the records that would publish them.
+/// The arguments must outlive it.
+class SegmentMaker {
+ public:
+  SegmentMaker(Home& home, const Project& project, const Cube& cube, Drafts& drafts, Control& control);
+
+  /// For Action::kMerge.
+  catalog::SegmentRecord merge(const Target& target);
+
+  /// For the other actions. `checked` is when the source was listed.
+  catalog::SegmentRecord build(const Target& target, const build::Facts& facts, LookupCheck& lookups,
+                               Time checked);
+
+  /// The fact rows read from the source so far.
+  std::uint64_t source_rows() const { return source_rows_; }
+
+ private:
+  build::Resources resources();
+  build::Summary aggregate(const build::Facts& facts, LookupCheck& lookups, WritableFile& file);
+  void write(catalog::SegmentRecord& record, const std::function<build::Summary(WritableFile&)>& fill);
+  void write_merged(catalog::SegmentRecord& record, std::span<const SegmentPtr> parts);
+
+  Home& home_;
+  const Project& project_;
+  const Cube& cube_;
+  Drafts& drafts_;
+  Control& control_;
+  std::string contents_;
+  std::uint64_t source_rows_ = 0;
+};
+
+}  // namespace cubit::engine

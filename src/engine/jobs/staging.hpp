@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "build/builder.hpp"
+#include "engine/freshness/listings.hpp"
+#include "engine/jobs/plan.hpp"
+
+namespace cubit::engine {
+
+/// Gives the fact rows of each of a plan's targets. Where that would mean reading the same files over and
+/// over, as in a backfill of a source that is not split by date, it reads them once and keeps the columns
+/// that the cube needs in a temporary folder for each target. The arguments must outlive it.
+class FactFeed {
+ public:
+  FactFeed(const Home& home, const Listings& listings, const Cube& cube, std::span<const Target> targets,
+           Control& control);
+  FactFeed(const FactFeed&) = delete;
+  FactFeed& operator=(const FactFeed&) = delete;
+
+  build::Facts facts_of(const Target& target) const;
+
+ private:
+  /// Removes the folder when it goes.
+  struct Folder {
+    ~Folder();
+    std::string path;
+  };
+
+  bool is_worth_staging(std::span<const Portion> portions) const;
+  void stage(std::span<const Portion> portions);
+
+  const Listings& listings_;
+  const Cube& cube_;
+  std::span<const Target> targets_;
+  Control& control_;
+  std::vector<ColumnDefinition> columns_;
+  Folder staged_;  ///< Its path is empty if nothing is staged.
+};
+
+}  // namespace cubit::engine
