@@ -48,6 +48,7 @@ endforeach()
 cubit_layer(engine PUBLIC cubit_catalog cubit_source cubit_build cubit_query)
 
 cubit_layer(cli PUBLIC cubit_engine PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
+target_compile_definitions(cubit_cli PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
   add_executable(cubit cli/main.cpp)

@@ -1,0 +1,189 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/output/terminal.hpp"
+
+namespace cubit::cli {
+namespace {
+
+constexpr int kUsageError = 2;
+
+/// Declares the commands and options, each of which fills in part of `arguments`.
+class Grammar {
+ public:
+  explicit Grammar(Arguments& arguments) : arguments_(arguments) {
+    app_.fallthrough()->require_subcommand(0, 1);
+    app_.set_version_flag("--version", "cubit " CUBIT_VERSION);
+    app_.add_option("--home", arguments.home, "Where cubit keeps everything [.cubit]")
+        ->envname("CUBIT_HOME")
+        ->type_name("DIR");
+    app_.add_option("--project", arguments.project, "Needed only if the home has several")->type_name("NAME");
+    app_.add_option("--memory", arguments.memory, "The budget, such as 2GB [half of the machine's]")
+        ->type_name("SIZE");
+    app_.add_option_function<std::string>(
+            "--format",
+            [&](const std::string& name) {
+              const Format other = name == "csv" ? Format::kCsv : Format::kTable;
+              arguments.format = name == "json" ? Format::kJson : other;
+            },
+            "How to print results [table]")
+        ->check(CLI::IsMember({"table", "csv", "json"}));
+    add_definitions();
+    add_queries();
+    add_builds();
+    add_cube_verbs(*noun("cube", "List, enable, disable, purge, clone or drop cubes"));
+    add_job_verbs(*noun("job", "List, show, cancel, pause, resume or retry jobs"));
+    add_home_commands();
+  }
+
+  CLI::App& app() { return app_; }
+
+ private:
+  CLI::App* command(CLI::App& parent, const char* name, const char* description, Arguments::Command action) {
+    return parent.add_subcommand(name, description)
+        ->footer("The options --home, --project, --memory and --format go with every command.")
+        ->callback([this, action] { arguments_.command = action; });
+  }
+
+  CLI::App* noun(const char* name, const char* description) {
+    return app_.add_subcommand(name, description)->require_subcommand(0, 1);
+  }
+
+  CLI::App* cube_command(CLI::App& parent, const char* name, const char* description,
+                         Arguments::Command action) {
+    CLI::App* added = command(parent, name, description, action);
+    added->add_option("CUBE", arguments_.cube, "The cube's name")->required();
+    return added;
+  }
+
+  void add_range(CLI::App* added, const char* force) {
+    added->add_option("--from", arguments_.from, "The range's start, such as 2024-01-31")->type_name("TIME");
+    added->add_option("--to", arguments_.to, "The first time after the range")->type_name("TIME");
+    added->add_flag("--force", arguments_.force, force);
+  }
+
+  void add_definitions() {
+    command(app_, "quickstart", "Go from a data file to a built cube and a first query", quickstart)
+        ->add_option("FILE", arguments_.path, "A Parquet, CSV or JSON Lines file, glob or folder")
+        ->required();
+    CLI::App* added = command(app_, "apply", "Create or update what a YAML file defines", apply);
+    added->add_option("PATH", arguments_.path, "The YAML file")->required();
+    added->add_flag("--dry-run", arguments_.dry_run, "Only print what would change");
+    added->add_flag("--force", arguments_.force, "Allow discarding built data");
+    command(app_, "export", "Print the project as YAML", export_yaml);
+  }
+
+  void add_queries() {
+    CLI::App* run = command(app_, "sql", "Run statements, or open a shell", run_sql);
+    CLI::App* plan = command(app_, "explain", "Show which cube answers a query, or why none does", explain);
+    for (CLI::App* added : {run, plan}) {
+      CLI::Option* text = added->add_option("SQL", arguments_.sql, "One or more statements");
+      added->add_option("--file", arguments_.path, "Read the statements from a file")
+          ->type_name("FILE")
+          ->excludes(text);
+      added->add_flag("--no-cube", arguments_.no_cube, "Read the raw rows");
+    }
+    run->add_flag("--no-pushdown", arguments_.no_pushdown, "Fail rather than read fact rows from the source");
+    run->add_flag("--no-cache", arguments_.no_cache, "Use nothing that an earlier statement worked out");
+    run->add_flag("--timer", arguments_.timer, "Report each statement's time, without printing");
+  }
+
+  void add_builds() {
+    const char* discard = "Allow discarding rows that the source no longer has";
+    CLI::App* added = command(app_, "build", "Build what is missing or stale", build);
+    CLI::Option* cube = added->add_option("CUBE", arguments_.cube, "The cube's name");
+    added->add_flag("--all", arguments_.all, "Every cube of the project")->excludes(cube);
+    add_range(added, discard);
+    add_range(cube_command(app_, "refresh", "Rebuild the segments that touch a range", refresh), discard);
+    add_range(cube_command(app_, "merge", "Join the segments inside a range", merge),
+              "Merge segments that differ in what they hold");
+    cube_command(app_, "segments", "List a cube's segments, and what is stale", list_segments);
+    cube_command(app_, "verify", "Check a cube's checksums, and compare it with the source", verify);
+  }
+
+  void add_cube_verbs(CLI::App& cube) {
+    command(cube, "list", "List the cubes", list_cubes);
+    cube_command(cube, "enable", "Let a cube answer queries", enable_cube);
+    cube_command(cube, "disable", "Keep a cube from answering queries", disable_cube);
+    cube_command(cube, "delete-segment", "Delete one segment", delete_segment)
+        ->add_option("SEGMENT", arguments_.name, "Its name, as 'cubit segments' lists it")
+        ->required();
+    cube_command(cube, "purge", "Delete all of a cube's segments", purge_cube);
+    cube_command(cube, "clone", "Copy a cube's definition", clone_cube)
+        ->add_option("NAME", arguments_.name, "The copy's name")
+        ->required();
+    cube_command(cube, "drop", "Delete a cube and its segments", drop_cube);
+  }
+
+  void add_job_verbs(CLI::App& job) {
+    command(job, "list", "List the jobs, newest first", list_jobs)
+        ->add_option("CUBE", arguments_.cube, "Only this cube's");
+    const auto verb = [&](const char* name, const char* description, Arguments::Command action) {
+      command(job, name, description, action)
+          ->add_option("ID", arguments_.job, "The job's number")
+          ->required();
+    };
+    verb("show", "Show a job's steps, timings and log", show_job);
+    verb("cancel", "Stop a job; the segments that it finished stay", cancel_job);
+    verb("pause", "Stop a job, to resume it later", pause_job);
+    verb("resume", "Run the rest of a paused job", resume_job);
+    verb("retry", "Run the rest of a failed or cancelled job", resume_job);
+  }
+
+  void add_home_commands() {
+    command(app_, "backup", "Copy the home, even while it is in use", backup)
+        ->add_option("DIR", arguments_.path, "A new or empty folder")
+        ->required();
+    CLI::App* added = command(app_, "restore", "Fill the home from a backup", restore);
+    added->add_option("DIR", arguments_.path, "The backup")->required();
+    added->add_flag("--force", arguments_.force, "Replace what the home holds");
+    command(app_, "clean", "Remove the files that nothing refers to", clean);
+  }
+
+  Arguments& arguments_;
+  CLI::App app_{"cubit answers SQL from pre-aggregated cubes, exactly as the raw rows would.", "cubit"};
+};
+
+/// The command that was recognised furthest along the line.
+const CLI::App& innermost(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : innermost(*app.get_subcommands().front());
+}
+
+std::string usage_mistake(const CLI::App& app, const CLI::ParseError& error) {
+  std::vector<std::string> commands;
+  for (const CLI::App* command : innermost(app).get_subcommands({})) {
+    commands.push_back(command->get_name());
+  }
+  const std::vector<std::string> extras = app.remaining(/*recurse=*/true);
+  if (!commands.empty() && !extras.empty() && !extras.front().starts_with('-')) {
+    return "There is no command '" + extras.front() + "'." + suggestion(extras.front(), commands);
+  }
+  return error.what();
+}
+
+}  // namespace
+
+std::variant<Arguments, int> parse_arguments(int count, const char* const* words) {
+  Arguments arguments;
+  Grammar grammar(arguments);
+  try {
+    grammar.app().parse(count, words);
+  } catch (const CLI::Success& answer) {
+    return grammar.app().exit(answer);
+  } catch (const CLI::ParseError& error) {
+    tell("Error: " + usage_mistake(grammar.app(), error) + "\nRun it with --help to see what it takes.");
+    return kUsageError;
+  }
+  if (arguments.command == nullptr) {
+    tell(grammar.app().help());
+    return kUsageError;
+  }
+  return arguments;
+}
+
+}  // namespace cubit::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "cli/output/cells.hpp"
+
+namespace cubit::engine {
+class Engine;
+}
+
+namespace cubit::cli {
+
+/// Everything that a command line can say. Each command reads its own part.
+struct Arguments {
+  /// Returns the exit status.
+  using Command = int (*)(engine::Engine&, const Arguments&);
+
+  Command command = nullptr;
+  std::string home = ".cubit";
+  std::string project;
+  std::string memory;
+  Format format = Format::kTable;
+
+  std::string path;
+  std::string cube;
+  std::string name;  ///< Of a segment, or of a new cube.
+  std::string from;
+  std::string to;
+  std::int64_t job = 0;
+  bool all = false;
+  bool force = false;
+  bool dry_run = false;
+
+  std::optional<std::string> sql;
+  bool no_cube = false;
+  bool no_pushdown = false;
+  bool no_cache = false;
+  bool timer = false;
+};
+
+/// If the command line asks for help or is wrong, prints that and gives the exit status instead.
+std::variant<Arguments, int> parse_arguments(int count, const char* const* words);
+
+}  // namespace cubit::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+
+/// The commands of docs/commands.md. Each prints its outcome and returns the exit status, or throws
+/// UserError.
+namespace cubit::cli {
+
+// definition_commands.cpp
+int quickstart(engine::Engine& engine, const Arguments& arguments);
+int apply(engine::Engine& engine, const Arguments& arguments);
+int export_yaml(engine::Engine& engine, const Arguments& arguments);
+
+// sql_commands.cpp
+int run_sql(engine::Engine& engine, const Arguments& arguments);
+int explain(engine::Engine& engine, const Arguments& arguments);
+
+// job_commands.cpp
+int build(engine::Engine& engine, const Arguments& arguments);
+int refresh(engine::Engine& engine, const Arguments& arguments);
+int merge(engine::Engine& engine, const Arguments& arguments);
+int list_jobs(engine::Engine& engine, const Arguments& arguments);
+int show_job(engine::Engine& engine, const Arguments& arguments);
+int cancel_job(engine::Engine& engine, const Arguments& arguments);
+int pause_job(engine::Engine& engine, const Arguments& arguments);
+int resume_job(engine::Engine& engine, const Arguments& arguments);
+
+// admin_commands.cpp
+int list_segments(engine::Engine& engine, const Arguments& arguments);
+int verify(engine::Engine& engine, const Arguments& arguments);
+int list_cubes(engine::Engine& engine, const Arguments& arguments);
+int enable_cube(engine::Engine& engine, const Arguments& arguments);
+int disable_cube(engine::Engine& engine, const Arguments& arguments);
+int delete_segment(engine::Engine& engine, const Arguments& arguments);
+int purge_cube(engine::Engine& engine, const Arguments& arguments);
+int clone_cube(engine::Engine& engine, const Arguments& arguments);
+int drop_cube(engine::Engine& engine, const Arguments& arguments);
+int backup(engine::Engine& engine, const Arguments& arguments);
+int restore(engine::Engine& engine, const Arguments& arguments);
+int clean(engine::Engine& engine, const Arguments& arguments);
+
+}  // namespace cubit::cli

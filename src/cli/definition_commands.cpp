@@ -1,0 +1,88 @@
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "cli/output/printer.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/progress.hpp"
+#include "engine/engine.hpp"
+
+namespace cubit::cli {
+namespace {
+
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Never overwrites: the user may have edited an earlier proposal.
+void save_proposal(const std::string& path, const std::string& yaml) {
+  FileSystem& files = local_file_system();
+  if (!std::filesystem::exists(path)) {
+    files.create(path)->write_at(0, std::as_bytes(std::span(yaml)));
+  } else if (as_text(files.map(path)->bytes()) != yaml) {
+    throw UserError(
+        ErrorCode::kConflict,
+        "{0} exists, and quickstart would write something else there. To use it, run 'cubit apply {0}' and "
+        "'cubit build --all'; to start afresh, move it away.",
+        path);
+  }
+}
+
+}  // namespace
+
+int quickstart(engine::Engine& engine, const Arguments& arguments) {
+  const engine::Quickstart proposal = with_progress([&](Control& control) {
+    return engine.propose(arguments.path, std::filesystem::current_path(), control);
+  });
+  const std::string path = proposal.table + ".yaml";
+  save_proposal(path, proposal.yaml);
+  tell(fmt::format("Wrote {}.", path));
+
+  Arguments next = arguments;
+  next.project = engine.apply({.path = path, .project = arguments.project}).project;
+  next.cube = proposal.cube;
+  next.path.clear();
+  with_progress(
+      [&](Control& control) { engine.build({.cube = next.cube, .project = next.project}, control); });
+  tell(fmt::format("Built cube {}. It answers queries such as:\n\n{}\n", proposal.cube, proposal.query));
+  next.sql = proposal.query;
+  const int status = run_sql(engine, next);
+  tell(
+      fmt::format("\nAsk your own with 'cubit sql'. To change the cube, edit {0}, then run 'cubit apply {0}' "
+                  "and 'cubit build {1}'.",
+                  path, proposal.cube));
+  return status;
+}
+
+int apply(engine::Engine& engine, const Arguments& arguments) {
+  const engine::ApplyReport report =
+      engine.apply({arguments.path, arguments.dry_run, arguments.force, arguments.project});
+  std::vector<std::string> lines = report.changes;
+  lines.insert(lines.end(), report.discards.begin(), report.discards.end());
+  if (arguments.format != Format::kTable) {
+    Listing listing({{"project"}, {"change"}, {"needs_force", TypeId::kBoolean}});
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+      listing.add({report.project, lines[index], number(index >= report.changes.size() ? 1 : 0)});
+    }
+    std::move(listing).print(arguments.format);
+    return 0;
+  }
+  for (const std::string& line : lines) {
+    say(line);
+  }
+  if (lines.empty()) {
+    say(fmt::format("Project {} is unchanged.", report.project));
+  } else if (arguments.dry_run) {
+    say(fmt::format("This was a dry run, so nothing has changed.{}",
+                    report.discards.empty() ? "" : " Applying it needs --force."));
+  } else {
+    say(fmt::format("Applied to project {}.", report.project));
+  }
+  return 0;
+}
+
+int export_yaml(engine::Engine& engine, const Arguments& arguments) {
+  write_output(engine.export_yaml(arguments.project));
+  return 0;
+}
+
+}  // namespace cubit::cli

@@ -1,0 +1,104 @@
+#include "cli/output/cells.hpp"
+
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/output/json.hpp"
+#include "sql/result.hpp"
+
+namespace cubit::cli {
+namespace {
+
+bool looks_like_a_formula(std::string_view text) {
+  if (text.size() < 2 || std::string_view("=+-@\t\r").find(text.front()) == std::string_view::npos) {
+    return false;
+  }
+  const bool signed_number = (text.front() == '+' || text.front() == '-') &&
+                             text.find_first_not_of("0123456789.", 1) == std::string_view::npos;
+  return !signed_number;
+}
+
+void append_json_number(std::string& out, std::string_view digits) {
+  if (digits.starts_with('-')) {
+    out += '-';
+    digits.remove_prefix(1);
+  }
+  // A decimal with no room for whole digits is cast to ".5".
+  if (digits.starts_with('.')) {
+    out += '0';
+  }
+  out += digits;
+}
+
+}  // namespace
+
+Cells::Cells(const Column& values) : values_(values), plain_integers_(values.type().is_integer()) {
+  const TypeId id = values.type().id;
+  if (!plain_integers_ && id != TypeId::kVarchar && id != TypeId::kOther) {
+    texts_ = sql::to_text(values);
+  }
+}
+
+std::string_view Cells::text(std::size_t row) {
+  if (!plain_integers_) {
+    return (texts_ ? *texts_ : values_).values<std::string_view>()[row];
+  }
+  char* const start = digits_.data();
+  return {start, values_.type().layout() == Layout::kInt64
+                     ? fmt::format_to(start, FMT_COMPILE("{}"), values_.values<std::int64_t>()[row])
+                     : fmt::format_to(start, FMT_COMPILE("{}"), values_.values<Int128>()[row])};
+}
+
+void Cells::append_json(std::string& out, std::size_t row) {
+  const Type type = values_.type();
+  if (is_null(row)) {
+    out += "null";
+  } else if (type.id == TypeId::kBoolean) {
+    out += text(row);
+  } else if (type.is_numeric() &&
+             (type.layout() != Layout::kDouble || std::isfinite(values_.values<double>()[row]))) {
+    append_json_number(out, text(row));
+  } else {
+    append_json_string(out, text(row));
+  }
+}
+
+void Cells::append_csv(std::string& out, std::size_t row) {
+  if (is_null(row)) {
+    return;
+  }
+  if (values_.type().layout() == Layout::kString) {
+    append_csv_text(out, text(row));
+  } else {
+    out += text(row);
+  }
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  if (std::ranges::all_of(text, [](char letter) {
+        return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+      })) {
+    out.append(1, '"').append(text).append(1, '"');
+  } else {
+    out += to_text(Json(text));
+  }
+}
+
+void append_csv_text(std::string& out, std::string_view text) {
+  // Semicolons and tabs separate fields for spreadsheets in some locales.
+  const bool quoted =
+      text.empty() || std::ranges::any_of(text, [](char letter) {
+        return letter == ',' || letter == '"' || letter == ';' || (letter >= '\t' && letter <= '\r');
+      });
+  out.append(quoted ? 1 : 0, '"').append(looks_like_a_formula(text) ? 1 : 0, '\'');
+  for (std::size_t quote = text.find('"'); quoted && quote != std::string_view::npos;
+       quote = text.find('"')) {
+    out.append(text.substr(0, quote + 1)).append(1, '"');
+    text.remove_prefix(quote + 1);
+  }
+  out.append(text).append(quoted ? 1 : 0, '"');
+}
+
+}  // namespace cubit::cli

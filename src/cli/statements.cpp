@@ -1,0 +1,164 @@
+#include "cli/statements.hpp"
+
+#include <cctype>
+#include <chrono>
+
+#include "base/counted.hpp"
+#include "base/text.hpp"
+#include "cli/output/json.hpp"
+#include "cli/output/printer.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/progress.hpp"
+#include "engine/engine.hpp"
+
+namespace cubit::cli {
+namespace {
+
+/// Keeps a result's batches, so that printing them is no part of the statement's time.
+class Batches final : public sql::ResultSink {
+ public:
+  void begin(std::span<const sql::ResultColumn> columns) override {
+    columns_.assign(columns.begin(), columns.end());
+  }
+  void add(std::vector<Column> rows) override { batches_.push_back(std::move(rows)); }
+
+  void pass_to(sql::ResultSink& sink) {
+    sink.begin(columns_);
+    for (std::vector<Column>& batch : batches_) {
+      sink.add(std::move(batch));
+    }
+  }
+
+ private:
+  std::vector<sql::ResultColumn> columns_;
+  std::vector<std::vector<Column>> batches_;
+};
+
+engine::QueryOptions options_of(const Arguments& arguments) {
+  return {!arguments.no_cube, !arguments.no_pushdown, !arguments.no_cache, arguments.project};
+}
+
+/// "2024-01-31T08:30:15.250Z".
+std::string iso_time(Time time) {
+  constexpr std::string_view kWhole = "0000-00-00T00:00:00.000Z";
+  std::string text = format_time(time);
+  std::ranges::replace(text, ' ', 'T');
+  return text.append(kWhole.substr(std::min(text.size(), kWhole.size() - 1)));
+}
+
+Json json_of(const engine::QueryReport& report) {
+  return {{"route", name_of(report.route)}, {"as_of", iso_time(report.as_of)}, {"warnings", report.warnings}};
+}
+
+Json json_of(const engine::Explanation& explanation) {
+  Json json = json_of(explanation.report);
+  json["aggregations"] = Json::array();
+  for (const engine::AggregationPlan& plan : explanation.aggregations) {
+    Json& entry =
+        json["aggregations"].emplace_back(Json{{"cube", plan.cube.empty() ? Json() : Json(plan.cube)},
+                                               {"cuboids", Json::array()},
+                                               {"segments_skipped", plan.segments_skipped},
+                                               {"obstacles", Json::array()}});
+    for (const engine::CuboidRead& read : plan.cuboids) {
+      entry["cuboids"].push_back({{"dimensions", read.dimensions},
+                                  {"segments", read.segments},
+                                  {"cells", read.cells},
+                                  {"cells_read", read.cells_read}});
+    }
+    for (const engine::Obstacle& obstacle : plan.obstacles) {
+      entry["obstacles"].push_back(
+          {{"cube", obstacle.cube}, {"reason", obstacle.reason}, {"remedy", obstacle.remedy}});
+    }
+  }
+  json["tables_read"] = explanation.tables_read;
+  return json;
+}
+
+std::vector<std::string> lines_of(const engine::Explanation& explanation) {
+  std::vector<std::string> lines = {fmt::format("Route: {}", name_of(explanation.report.route))};
+  std::size_t count = 0;
+  for (const engine::AggregationPlan& plan : explanation.aggregations) {
+    const std::string partly = plan.obstacles.empty() ? "" : ", and the source for the rest";
+    lines.push_back(fmt::format("Aggregation {}: from {}", ++count,
+                                plan.cube.empty() ? "the raw rows" : "cube " + plan.cube + partly));
+    for (const engine::CuboidRead& read : plan.cuboids) {
+      lines.push_back(fmt::format("  Cuboid ({}): {} of {} read, in {}", join(read.dimensions, ", "),
+                                  with_commas(read.cells_read), counted(read.cells, "cell"),
+                                  counted(read.segments, "segment")));
+    }
+    if (plan.segments_skipped > 0) {
+      lines.push_back(fmt::format("  {} skipped by the filters", counted(plan.segments_skipped, "segment")));
+    }
+    for (const engine::Obstacle& obstacle : plan.obstacles) {
+      lines.push_back("  " + describe(obstacle));
+    }
+  }
+  if (!explanation.tables_read.empty()) {
+    lines.push_back("Raw rows read: " + join(explanation.tables_read, ", "));
+    if (explanation.aggregations.empty()) {
+      lines.emplace_back("  The query does not aggregate them, so no cube can answer it.");
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+void run_statement(engine::Engine& engine, const Arguments& arguments, const Text& statement) {
+  constexpr std::string_view kExplain = "explain";
+  if (const std::string_view text = statement.text;
+      text.size() > kExplain.size() && same_name(text.substr(0, kExplain.size()), kExplain) &&
+      std::isspace(static_cast<unsigned char>(text[kExplain.size()])) != 0) {
+    explain_statement(engine, arguments,
+                      {statement.text.substr(kExplain.size()), statement.file, statement.line});
+    return;
+  }
+  Control control;
+  const Interruptible interruptible(control);
+  const std::unique_ptr<Printer> printer = make_printer(arguments.format);
+  const engine::QueryOptions options = options_of(arguments);
+  Batches batches;
+  const auto start = std::chrono::steady_clock::now();
+  const engine::QueryReport report = engine.query(
+      statement, options, arguments.timer ? static_cast<sql::ResultSink&>(batches) : *printer, control);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  if (arguments.timer) {
+    batches.pass_to(*printer);
+  }
+  if (arguments.format == Format::kJson) {
+    Json more = json_of(report);
+    if (arguments.timer) {
+      more["elapsed_us"] = std::round(elapsed.count() * 1e7) / 10;
+    }
+    const std::string members = to_text(more);
+    printer->finish(',' + members.substr(1, members.size() - 2));
+  } else {
+    printer->finish({});
+    std::ranges::for_each(report.warnings, warn);
+    if (arguments.timer) {
+      tell(fmt::format("Time: {} (route: {})", format_seconds(elapsed.count()), name_of(report.route)));
+    }
+  }
+}
+
+void explain_statement(engine::Engine& engine, const Arguments& arguments, const Text& statement) {
+  Control control;
+  const Interruptible interruptible(control);
+  const engine::Explanation explanation = engine.explain(statement, options_of(arguments), control);
+  if (arguments.format == Format::kJson) {
+    write_output(to_text(json_of(explanation)) + '\n');
+    return;
+  }
+  if (arguments.format == Format::kTable) {
+    say(join(lines_of(explanation), "\n"));
+  } else {
+    Listing listing(std::vector<Listing::Heading>{{"explanation"}});
+    for (const std::string& line : lines_of(explanation)) {
+      listing.add({line});
+    }
+    std::move(listing).print(arguments.format);
+  }
+  std::ranges::for_each(explanation.report.warnings, warn);
+}
+
+}  // namespace cubit::cli
