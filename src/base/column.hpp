@@ -41,6 +41,12 @@ class Column {
   bool is_null(std::size_t row) const { return !nulls_.empty() && nulls_[row] != 0; }
   void set_null(std::size_t row);
 
+  /// The same bytes, to set many at once. The caller also zeroes the slots of the rows that it marks.
+  std::span<std::uint8_t> mutable_nulls() {
+    nulls_.resize(size_, 0);
+    return nulls_;
+  }
+
   Value value(std::size_t row) const;
 
   /// Added values are uninitialized and not NULL.

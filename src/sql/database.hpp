@@ -15,7 +15,10 @@ namespace cubit::sql {
 
 struct DatabaseOptions {
   std::uint64_t memory_bytes = 0;  ///< For DuckDB's own operators; 0 for its default.
-  std::string temp_folder;         ///< Where they spill; if empty, they do not.
+
+  /// Where they spill; if empty, they do not. No other Database may use it. It is made, in a folder that
+  /// exists, when first needed, and removed at the end.
+  std::string temp_folder;
 };
 
 /// One project's SQL engine. Users' statements (sql/statement.hpp) see only the tables and views defined

@@ -153,6 +153,17 @@ TEST_F(AggregationTest, InliningThatDoublesAtEachLevelIsCutShort) {
   EXPECT_THAT(obstacle_of("SELECT sum(x) FROM (" + rows + ")"), HasSubstr("terms"));
 }
 
+TEST_F(AggregationTest, ALongListIsNoObstacleButDeepNestingIs) {
+  std::string list = "0";
+  std::string nested = "weight";
+  for (int item = 1; item < 600; ++item) {
+    list += fmt::format(", {}, {}", item, -item);
+    nested += " + weight";
+  }
+  expect_answerable("SELECT count(*) FROM sales WHERE quantity IN (" + list + ")");
+  EXPECT_THAT(obstacle_of("SELECT sum(" + nested + ") FROM sales"), HasSubstr("nested"));
+}
+
 TEST_F(AggregationTest, FiltersArriveAsConjunctsWithFoldedConstants) {
   EXPECT_THAT(filters_of("quantity BETWEEN 1 AND 1 + 2 AND 1 = 1"),
               ElementsAre("CAST(quantity AS INTEGER) >= 1", "CAST(quantity AS INTEGER) <= 3"));
@@ -189,8 +200,8 @@ TEST_F(AggregationTest, TheEvaluatorComputesAnyNodeFromItsInputs) {
   EXPECT_EQ(values.value(4998), Value());
   EXPECT_EQ(values.value(4999), Value("B"));
   EXPECT_EQ(values.value(4997), Value("?"));
-  EXPECT_EQ(error_of([&] { statement.evaluator().evaluate(*groups[1], inputs, 5000); }).code(),
-            ErrorCode::kEvaluation);
+  EXPECT_THAT([&] { statement.evaluator().evaluate(*groups[1], inputs, 5000); },
+              test::fails_with(ErrorCode::kEvaluation));
   EXPECT_EQ(run_on_raw_rows("SELECT 1").row_count(), 1);
 }
 

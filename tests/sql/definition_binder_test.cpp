@@ -1,5 +1,7 @@
 #include "sql/definition_binder.hpp"
 
+#include <set>
+
 #include "sql/shop.hpp"
 
 namespace cubit::sql {
@@ -7,7 +9,6 @@ namespace {
 
 using testing::AllOf;
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::StartsWith;
 
 Text at_line_7(std::string text) { return {std::move(text), "shop.yaml", 7}; }
@@ -18,6 +19,11 @@ JoinDefinition join_of(const char* table, const char* alias, const char* conditi
 
 ModelDefinition model_of(std::vector<JoinDefinition> joins) {
   return {.name = at_line_7("star"), .fact = at_line_7("Sales"), .joins = std::move(joins)};
+}
+
+auto is_mistake(const std::string& remedy) {
+  return AllOf(test::fails_with(ErrorCode::kInvalidDefinition, remedy),
+               testing::ThrowsMessage<UserError>(StartsWith("shop.yaml:7: ")));
 }
 
 class DefinitionBinderTest : public ShopTest {
@@ -37,13 +43,6 @@ class DefinitionBinderTest : public ShopTest {
       nodes.push_back(node.meaning);
     }
     return meaning_of(*expr, nodes);
-  }
-
-  static std::string mistake_of(const std::function<void()>& action) {
-    const UserError error = error_of(action);
-    EXPECT_EQ(error.code(), ErrorCode::kInvalidDefinition);
-    EXPECT_THAT(error.what(), StartsWith("shop.yaml:7: "));
-    return error.what();
   }
 
   ModelDefinition definition_ = model_of({join_of("regions", "region", "regions.id = shops.region_id", false),
@@ -191,28 +190,28 @@ TEST_F(DefinitionBinderTest, AMistakenExpressionSaysWhatToDo) {
       {"yaer(dt)", "year"},
       {"", "SELECT"},
   };
-  for (const auto& [text, remedy] : cases) {
-    EXPECT_THAT(mistake_of([&, text = text] { bind(text); }), HasSubstr(remedy));
+  for (const auto& mistake : cases) {
+    EXPECT_THAT([&] { bind(mistake.first); }, is_mistake(mistake.second));
   }
   for (const char* text : {"amount", "sum(amount) / count(*)", "sum(amount) FILTER (holiday)", "first(dt)"}) {
-    mistake_of([&] { bind_measure(database_, model_, at_line_7(text)); });
+    EXPECT_THAT([&] { bind_measure(database_, model_, at_line_7(text)); }, is_mistake("")) << text;
   }
 }
 
 TEST_F(DefinitionBinderTest, JoinsMustBeEqualitiesThatFormATree) {
-  const auto mistake_in = [&](std::vector<JoinDefinition> joins) {
-    return mistake_of([&] { bind_model(database_, model_of(joins)); });
+  const auto binding = [&](const std::vector<JoinDefinition>& joins) {
+    return [this, joins] { bind_model(database_, model_of(joins)); };
   };
   const JoinDefinition shops = join_of("shops", "shops", "shop_id = shops.id");
-  EXPECT_THAT(mistake_in({join_of("shop", "shop", "1 = 1")}), HasSubstr("Did you mean 'shops'?"));
-  EXPECT_THAT(mistake_in({shops, shops}), HasSubstr("alias"));
-  EXPECT_THAT(mistake_in({join_of("shops", "shops", "shop_id < id")}), HasSubstr("equalities"));
-  EXPECT_THAT(mistake_in({join_of("shops", "shops", "shop_id = id AND city = 'x'")}), HasSubstr("one side"));
-  EXPECT_THAT(mistake_in({shops, join_of("regions", "r", "r.id = region_id AND name = channel")}),
-              HasSubstr("same one"));
+  EXPECT_THAT(binding({join_of("shop", "shop", "1 = 1")}), is_mistake("Did you mean 'shops'?"));
+  EXPECT_THAT(binding({shops, shops}), is_mistake("alias"));
+  EXPECT_THAT(binding({join_of("shops", "shops", "shop_id < id")}), is_mistake("equalities"));
+  EXPECT_THAT(binding({join_of("shops", "shops", "shop_id = id AND city = 'x'")}), is_mistake("one side"));
+  EXPECT_THAT(binding({shops, join_of("regions", "r", "r.id = region_id AND name = channel")}),
+              is_mistake("same one"));
   EXPECT_THAT(
-      mistake_in({join_of("shops", "s", "region_id = r.id"), join_of("regions", "r", "r.id = region_id")}),
-      HasSubstr("circle"));
+      binding({join_of("shops", "s", "region_id = r.id"), join_of("regions", "r", "r.id = region_id")}),
+      is_mistake("circle"));
 }
 
 TEST_F(DefinitionBinderTest, ATableJoinedTwiceMayGoByItsNameInEachCondition) {

@@ -118,16 +118,6 @@ std::vector<std::string> lines_of(const Result& result) {
   return lines;
 }
 
-UserError error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const UserError& error) {
-    return error;
-  }
-  ADD_FAILURE() << "no error was thrown";
-  return {ErrorCode::kIo, "no error"};
-}
-
 ShopTest::ShopTest() {
   for (const auto& [name, select] : shop_tables()) {
     database_.define_table(name, database_.describe(select));

@@ -3,20 +3,16 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "sql/statement.hpp"
+#include "support/errors.hpp"
 
 namespace cubit::sql {
 
 /// Each row as its values' text, joined by '|'.
 std::vector<std::string> lines_of(const Result& result);
-
-/// The UserError that `action` throws. Fails the test if there is none.
-UserError error_of(const std::function<void()>& action);
 
 /// A small snowflake with NULLs and unmatched keys: sales, shops, regions and days.
 class ShopTest : public testing::Test {

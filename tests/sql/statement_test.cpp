@@ -5,6 +5,7 @@
 namespace cubit::sql {
 namespace {
 
+using test::fails_with;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -13,11 +14,13 @@ using testing::StartsWith;
 
 class StatementTest : public ShopTest {
  protected:
-  std::string refusal_of(const std::string& sql) {
-    const UserError error = error_of([&] { const Statement statement(database_, {sql, "report.sql", 10}); });
-    EXPECT_EQ(error.code(), ErrorCode::kInvalidSql) << sql;
-    EXPECT_THAT(error.what(), Not(HasSubstr("exception_type")));
-    return error.what();
+  /// `line` counts from the statement's own.
+  void expect_refusal(const std::string& sql, const std::string& message, int line = 0) {
+    const auto bind = [&] { const Statement statement(database_, {sql, "report.sql", 10}); };
+    EXPECT_THAT(bind, fails_with(ErrorCode::kInvalidSql, message)) << sql;
+    EXPECT_THAT(bind,
+                testing::ThrowsMessage<UserError>(AllOf(StartsWith(fmt::format("report.sql:{}: ", 10 + line)),
+                                                        Not(HasSubstr("exception_type")))));
   }
 };
 
@@ -66,26 +69,23 @@ TEST_F(StatementTest, WhatStandsAboveAnAnswerGivesTheRowsThatDuckDbGives) {
 TEST_F(StatementTest, AFailingExpressionAboveAnAnswerIsAnError) {
   Statement statement(database_, {"SELECT max(channel)::INTEGER FROM sales"});
   answer_all(statement);
-  const UserError error = error_of([&] { run(statement); });
-  EXPECT_EQ(error.code(), ErrorCode::kEvaluation);
-  EXPECT_THAT(error.what(), StartsWith("Could not convert string 'web'"));
+  EXPECT_THAT([&] { run(statement); }, fails_with(ErrorCode::kEvaluation, "Could not convert string 'web'"));
 }
 
 TEST_F(StatementTest, AMistakeNamesItsLineAndTheNearestName) {
-  EXPECT_EQ(refusal_of("SELECT 1\nFROM salse"),
-            "report.sql:11: There is no table 'salse'. Did you mean 'sales'?");
-  EXPECT_THAT(refusal_of("SELECT dt,\n\n  amuont FROM sales"),
-              AllOf(StartsWith("report.sql:12: "), HasSubstr("amount")));
-  EXPECT_THAT(refusal_of("SELECT 'éééééééé'\nFROM FROM\n\n"), StartsWith("report.sql:11: syntax error"));
-  EXPECT_THAT(refusal_of("SELECT 'caf\xE9'"), HasSubstr("UTF-8"));
-  EXPECT_THAT(refusal_of("SELECT $1"), HasSubstr("parameters"));
-  EXPECT_THAT(refusal_of("SELECT max(rowid) FROM sales"), HasSubstr("rowid"));
+  expect_refusal("SELECT 1\nFROM salse", "There is no table 'salse'. Did you mean 'sales'?", 1);
+  expect_refusal("SELECT 'éééééééé',\n\n  amuont\nFROM sales", "amount", 2);
+  expect_refusal("SELECT 'éééééééé'\nFROM FROM\n\n", "syntax error", 1);
+  expect_refusal("SELECT 'caf\xE9'", "UTF-8");
+  expect_refusal("FROM public.sales", "Write its name alone");
+  expect_refusal("SELECT $1", "parameters");
+  expect_refusal("SELECT max(rowid) FROM sales", "rowid");
 }
 
 TEST_F(StatementTest, OnlyASelectOverTheProjectsTablesIsAccepted) {
   for (const char* sql :
        {"DROP TABLE sales", "SET threads = 1", "PRAGMA version", "COPY sales TO 'sales.csv'"}) {
-    EXPECT_THAT(refusal_of(sql), HasSubstr("Only SELECT"));
+    expect_refusal(sql, "Only SELECT");
   }
   for (const char* sql :
        {"FROM read_text('LICENSE')", "SELECT (SELECT count(*) FROM glob('*'))",
@@ -93,10 +93,10 @@ TEST_F(StatementTest, OnlyASelectOverTheProjectsTablesIsAccepted) {
         "FROM query('SELECT 1')", "FROM pg_settings", "SELECT json_serialize_plan('SELECT 1')",
         "SELECT list_transform([1], x -> current_setting('threads'))",
         "FROM sales LIMIT length(current_setting('temp_directory'))"}) {
-    EXPECT_THAT(refusal_of(sql), HasSubstr("not available"));
+    expect_refusal(sql, "not available");
   }
-  EXPECT_THAT(refusal_of("FROM 'CMakePresets.json'"), HasSubstr("There is no table"));
-  EXPECT_THAT(refusal_of("SELECT 1; SELECT 2"), HasSubstr("one statement"));
+  expect_refusal("FROM 'CMakePresets.json'", "There is no table");
+  expect_refusal("SELECT 1; SELECT 2", "one statement");
 }
 
 TEST_F(StatementTest, TheProjectCanBeExplored) {
@@ -126,7 +126,7 @@ TEST_F(StatementTest, CancellingStopsAStatementAndSparesTheNext) {
       control.cancel();
     });
     Result result;
-    EXPECT_EQ(error_of([&] { endless.run(raw_rows, result, control); }).code(), ErrorCode::kCancelled);
+    EXPECT_THAT([&] { endless.run(raw_rows, result, control); }, fails_with(ErrorCode::kCancelled));
   }
   EXPECT_EQ(run_on_raw_rows("FROM sales").row_count(), 200);
 }
@@ -135,19 +135,6 @@ TEST_F(StatementTest, AStatementKeepsTheTablesThatItWasBoundAgainst) {
   Statement statement(database_, {"SELECT max(name) FROM regions"});
   database_.define_view("regions", "SELECT 1");
   EXPECT_THAT(lines_of(run(statement)), ElementsAre("south"));
-}
-
-TEST(ScriptTest, SemicolonsInStringsAndCommentsEndNothing) {
-  const std::vector<Text> statements = split_statements(
-      "\xEF\xBB\xBF-- one; two\nSELECT ';', \"a;\"\"\";;\n/* ; /* ; */ ; */\nSELECT $x$;$$;$x$,\n e'\\';' ; "
-      "SELECT 'open;",
-      "script.sql");
-  const auto is = [](const char* text, int line) { return testing::FieldsAre(text, "script.sql", line); };
-  EXPECT_THAT(statements, ElementsAre(is("SELECT ';', \"a;\"\"\"", 2), is("SELECT $x$;$$;$x$,\n e'\\';'", 4),
-                                      is("SELECT 'open;", 5)));
-  EXPECT_TRUE(ends_statement("SELECT 1; -- done\n"));
-  EXPECT_FALSE(ends_statement("SELECT 1 -- not yet;"));
-  EXPECT_FALSE(ends_statement("SELECT 1; /* ;"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "sql/duck/errors.hpp"
 #include "sql/duck/session.hpp"
+#include "sql/duck/stream.hpp"
 #include "sql/expr.hpp"
 
 namespace cubit::sql {
@@ -99,9 +100,8 @@ std::vector<ColumnDefinition> Database::describe(const std::string& select) {
 
 Result Database::query(const std::string& select, Control& control) {
   Session session(*this);
-  BoundSelect bound = session.bind_trusted(select);
   Result result;
-  session.run(std::move(bound.plan), bound.columns, result, control);
+  stream(session, session.bind_trusted(select), result, control);
   return result;
 }
 

@@ -39,7 +39,13 @@ std::string message_of(const duckdb::ErrorData& error) {
     return "Cancelled.";
   }
   std::string_view message = error.RawMessage();
-  for (const std::string_view appendix : {"\n\nLINE ", "\n\nStack Trace:", "\nThis error signals"}) {
+  if (error.Type() == duckdb::ExceptionType::OUT_OF_MEMORY) {
+    return fmt::format("The statement needs more memory than it may use: {}. Allow more with --memory.",
+                       message.substr(0, message.find('\n')));
+  }
+  // The last two are advice that needs statements which cubit does not take.
+  for (const std::string_view appendix : {"\n\nLINE ", "\n\nStack Trace:", "\nThis error signals",
+                                          "\n\nUse \"SET ", "\n\nPlease try installing"}) {
     message = message.substr(0, message.find(appendix));
   }
   message = message.substr(0, message.find_last_not_of(" \n\t") + 1);

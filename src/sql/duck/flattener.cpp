@@ -68,7 +68,7 @@ Flattener::Flattener(Translator& translator, const CommonTables& common_tables,
 }
 
 void Flattener::add(duckdb::LogicalOperator& node, Scope scope) {
-  translator_.spend();
+  const Translator::Step step(translator_);
   switch (node.type) {
     case OperatorType::LOGICAL_GET:
       return add_table(node, scope);

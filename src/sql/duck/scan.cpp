@@ -5,10 +5,10 @@
 #include <exception>
 #include <mutex>
 
+#include "sql/duck/copy.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/vectors.hpp"
 
-/// A scan is a COPY whose "file format" hands each batch to a consumer, on DuckDB's own threads.
 namespace cubit::sql {
 namespace {
 
@@ -112,10 +112,7 @@ class Scan {
   std::exception_ptr failure_;
 };
 
-struct ScanHandle final : duckdb::TableFunctionData {
-  explicit ScanHandle(Scan& shared) : scan(shared) {}
-  Scan& scan;
-};
+using ScanHandle = CopyHandle<Scan>;
 
 struct ScanThread final : duckdb::LocalFunctionData {
   std::unique_ptr<ScanConsumer> consumer;  ///< Made for the first batch.
@@ -139,7 +136,7 @@ void consume_batch(duckdb::ExecutionContext& context, duckdb::FunctionData& hand
   for (std::size_t index = 0; index < thread.feeds.size(); ++index) {
     thread.columns[index] = thread.feeds[index].next(context.client, batch.data[index], batch.size());
   }
-  Scan& scan = handle.Cast<ScanHandle>().scan;
+  Scan& scan = ScanHandle::of(handle);
   scan.keeping_failure([&] {
     if (!thread.consumer) {
       thread.consumer = scan.sink().make_consumer();
@@ -151,15 +148,12 @@ void consume_batch(duckdb::ExecutionContext& context, duckdb::FunctionData& hand
 void finish_thread(duckdb::ExecutionContext& /*context*/, duckdb::FunctionData& handle,
                    duckdb::GlobalFunctionData& /*global*/, duckdb::LocalFunctionData& local) {
   if (const auto consumer = std::move(local.Cast<ScanThread>().consumer)) {
-    handle.Cast<ScanHandle>().scan.keeping_failure([&] { consumer->finish(); });
+    ScanHandle::of(handle).keeping_failure([&] { consumer->finish(); });
   }
 }
 
 duckdb::CopyFunction scan_function() {
   duckdb::CopyFunction function("cubit_scan");
-  function.copy_to_initialize_global = [](duckdb::ClientContext&, duckdb::FunctionData&, const std::string&) {
-    return duckdb::make_uniq<duckdb::GlobalFunctionData>();
-  };
   function.copy_to_initialize_local = [](duckdb::ExecutionContext&, duckdb::FunctionData&) {
     return duckdb::make_uniq_base<duckdb::LocalFunctionData, ScanThread>();
   };
@@ -171,21 +165,6 @@ duckdb::CopyFunction scan_function() {
   return function;
 }
 
-PlanPtr copy_into(Scan& scan, PlanPtr rows) {
-  auto copy = duckdb::make_uniq<duckdb::LogicalCopyToFile>(
-      scan_function(), duckdb::make_uniq<ScanHandle>(scan), duckdb::make_uniq<duckdb::CopyInfo>());
-  copy->use_tmp_file = false;
-  copy->overwrite_mode = duckdb::CopyOverwriteMode::COPY_OVERWRITE_OR_IGNORE;
-  copy->per_thread_output = false;
-  copy->rotate = false;
-  copy->return_type = duckdb::CopyFunctionReturnType::CHANGED_ROWS;
-  copy->partition_output = false;
-  copy->write_partition_columns = false;
-  copy->preserve_order = duckdb::PreserveOrderType::DONT_PRESERVE_ORDER;
-  copy->children.push_back(std::move(rows));
-  return copy;
-}
-
 }  // namespace
 
 void Database::scan(const std::string& select, ScanSink& sink, Control& control) {
@@ -193,8 +172,8 @@ void Database::scan(const std::string& select, ScanSink& sink, Control& control)
   Session session(*this);
   BoundSelect bound = session.bind_trusted(select);
   try {
-    Result row_count;
-    session.run(copy_into(scan, std::move(bound.plan)), {}, row_count, control);
+    session.run(copy_into(scan_function(), duckdb::make_uniq<ScanHandle>(scan), std::move(bound.plan)),
+                control);
   } catch (const UserError&) {
     scan.rethrow_failure();
     throw;

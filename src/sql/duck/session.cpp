@@ -50,16 +50,17 @@ void throw_if_failed(duckdb::BaseQueryResult& result) {
   }
 }
 
-/// Works on the query's tasks until its first rows are ready.
-void work_until_ready(duckdb::PendingQueryResult& pending, Control& control) {
+void work_until_done(duckdb::PendingQueryResult& pending, Control& control,
+                     const std::function<void()>& between_tasks) {
   constexpr int kSpinsBeforeSleeping = 1000;
   int idle_spins = 0;
   while (true) {
     const duckdb::PendingExecutionResult state = pending.ExecuteTask();
     if (duckdb::PendingQueryResult::IsResultReady(state)) {
-      return;
+      return throw_if_failed(pending);
     }
     control.check();
+    between_tasks();
     if (state == duckdb::PendingExecutionResult::RESULT_NOT_READY) {
       idle_spins = 0;
     } else if (++idle_spins < kSpinsBeforeSleeping) {
@@ -68,15 +69,6 @@ void work_until_ready(duckdb::PendingQueryResult& pending, Control& control) {
       std::this_thread::sleep_for(100us);
     }
   }
-}
-
-std::vector<Column> columns_of(duckdb::ClientContext& context, duckdb::DataChunk& chunk) {
-  std::vector<Column> columns;
-  columns.reserve(chunk.ColumnCount());
-  for (duckdb::Vector& vector : chunk.data) {
-    append_vector(context, vector, chunk.size(), columns.emplace_back(type_of(vector.GetType())));
-  }
-  return columns;
 }
 
 std::unique_ptr<duckdb::Connection> take_connection(Database::Impl& database) {
@@ -189,31 +181,16 @@ std::vector<std::string> Session::table_names(bool with_views) {
   return names;
 }
 
-void Session::run(PlanPtr plan, std::span<const ResultColumn> columns, ResultSink& sink, Control& control) {
+void Session::run(PlanPtr plan, Control& control, const std::function<void()>& between_tasks) {
   control.check();
   const Execution execution(context(), control);
-  const auto result = guarded(ErrorCode::kEvaluation, [&] {
+  const auto pending = guarded(ErrorCode::kEvaluation, [&] {
     plan->ResolveOperatorTypes();
-    const auto pending = connection_->PendingQuery(
-        duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)), /*allow_stream_result=*/true);
-    throw_if_failed(*pending);
-    work_until_ready(*pending, control);
-    throw_if_failed(*pending);
-    return pending->Execute();
+    return connection_->PendingQuery(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)),
+                                     /*allow_stream_result=*/false);
   });
-  const auto next_rows = [&] {
-    throw_if_failed(*result);
-    const auto chunk = result->Fetch();
-    throw_if_failed(*result);
-    return chunk ? columns_of(context(), *chunk) : std::vector<Column>();
-  };
-  std::vector<Column> rows = guarded(ErrorCode::kEvaluation, next_rows);
-  sink.begin(columns);
-  while (!rows.empty()) {
-    sink.add(std::move(rows));
-    control.check();
-    rows = guarded(ErrorCode::kEvaluation, next_rows);
-  }
+  throw_if_failed(*pending);
+  work_until_done(*pending, control, between_tasks);
 }
 
 void Session::commit() { context().transaction.Commit(); }

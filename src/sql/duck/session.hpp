@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -56,8 +56,9 @@ class Session {
   /// Of the project's tables and, if asked for, its views.
   std::vector<std::string> table_names(bool with_views);
 
-  /// Optimizes and runs `plan`, whose result has `columns`. Throws UserError, or what `sink` throws.
-  void run(PlanPtr plan, std::span<const ResultColumn> columns, ResultSink& sink, Control& control);
+  /// Optimizes and runs `plan` for its effects. The calling thread works too, and calls `between_tasks`
+  /// often. Throws UserError, or what that throws.
+  void run(PlanPtr plan, Control& control, const std::function<void()>& between_tasks = [] {});
 
   /// Keeps the changes made to the catalog.
   void commit();

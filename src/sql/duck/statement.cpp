@@ -9,6 +9,7 @@
 #include "sql/duck/evaluator.hpp"
 #include "sql/duck/mixed_plan.hpp"
 #include "sql/duck/session.hpp"
+#include "sql/duck/stream.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -19,6 +20,9 @@ std::string explain_mistake(Session& session, const duckdb::ErrorData& error) {
     return message_of(error);
   }
   const std::string name = detail_of(error, "name");
+  if (session.find_table(name) != nullptr) {
+    return fmt::format("Table '{}' is not in that schema. Write its name alone.", name);
+  }
   return fmt::format("There is no table '{}'.{}", name,
                      suggestion(name, session.table_names(/*with_views=*/true)));
 }
@@ -132,7 +136,8 @@ void Statement::run(const RawRows& raw_rows, ResultSink& sink, Control& control)
     }
     return;
   }
-  session.run(mixed_plan(session, bound, impl_->answers, raw_rows), bound.columns, sink, control);
+  bound.plan = mixed_plan(session, bound, impl_->answers, raw_rows);
+  stream(session, std::move(bound), sink, control);
 }
 
 }  // namespace cubit::sql

@@ -90,18 +90,6 @@ std::shared_ptr<Expr> make_conjunction(const duckdb::Expression& origin,
   return expr;
 }
 
-/// Counts the depth of a recursion while it lives.
-class Descent {
- public:
-  explicit Descent(std::size_t& depth) : depth_(depth) { ++depth_; }
-  Descent(const Descent&) = delete;
-  Descent& operator=(const Descent&) = delete;
-  ~Descent() { --depth_; }
-
- private:
-  std::size_t& depth_;
-};
-
 }  // namespace
 
 ExpressionType comparison_named(std::string_view name) {
@@ -124,18 +112,18 @@ std::shared_ptr<Expr> make_expr(Kind kind, const duckdb::Expression& origin, std
   return expr;
 }
 
-void Translator::spend() {
-  if (++steps_ > kMaxSteps) {
+Translator::Step::Step(Translator& translator) : translator_(translator) {
+  if (++translator.steps_ > kMaxSteps) {
     throw Obstacle(fmt::format("it has more than {} terms once its subqueries are written out", kMaxSteps));
   }
+  if (translator.depth_ == kMaxDepth) {
+    throw Obstacle(fmt::format("it is nested more than {} deep", kMaxDepth));
+  }
+  ++translator.depth_;
 }
 
 ExprPtr Translator::translate(const duckdb::Expression& expression, const Resolver& resolve) {
-  spend();
-  const Descent descent(depth_);
-  if (depth_ > kMaxDepth) {
-    throw Obstacle(fmt::format("it has an expression that is nested more than {} deep", kMaxDepth));
-  }
+  const Step step(*this);
   if (expression.return_type.id() == duckdb::LogicalTypeId::VARCHAR && expression.return_type.AuxInfo() &&
       !duckdb::StringType::GetCollation(expression.return_type).empty()) {
     throw Obstacle("it uses COLLATE");

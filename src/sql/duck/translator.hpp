@@ -28,13 +28,23 @@ class Translator {
   /// Whether to take functions such as now(), which are constant within one statement only.
   enum class Lifetime { kStatement, kStored };
 
+  /// One level of a recursion, while it lives. Inlining can double an expression at each level, so the steps
+  /// of a statement are limited in number as well as in depth.
+  class Step {
+   public:
+    explicit Step(Translator& translator);
+    Step(const Step&) = delete;
+    Step& operator=(const Step&) = delete;
+    ~Step() { --translator_.depth_; }
+
+   private:
+    Translator& translator_;
+  };
+
   Translator(duckdb::ClientContext& context, Lifetime lifetime) : context_(context), lifetime_(lifetime) {}
 
   ExprPtr translate(const duckdb::Expression& expression, const Resolver& resolve);
   ExprPtr compare(duckdb::ExpressionType comparison, ExprPtr left, ExprPtr right);
-
-  /// Counts one step of work. Inlining can double an expression at each level, so a statement has a limit.
-  void spend();
 
  private:
   ExprPtr translate_node(const duckdb::Expression& expression, const Resolver& resolve);

@@ -94,24 +94,38 @@ void widen_all(const Theirs* __restrict source, const duckdb::sel_t* positions, 
   }
 }
 
+/// Has no branch on a row: where NULLs are common, they are also unpredictable.
+template <class Ours>
+void mark_nulls(const duckdb::UnifiedVectorFormat& format, std::span<Ours> values,
+                std::uint8_t* __restrict nulls) {
+  const duckdb::validity_t* valid = format.validity.GetData();
+  const duckdb::sel_t* positions = format.sel->data();
+  Ours spare;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const std::size_t position = positions == nullptr ? row : positions[row];
+    const std::size_t is_valid = (valid[position / 64] >> (position % 64)) & 1;
+    nulls[row] = static_cast<std::uint8_t>(is_valid ^ 1);
+    *std::array{&values[row], &spare}[is_valid] = Ours{};
+  }
+}
+
 /// Adds `count` values of a vector whose type is not kOther, as views.
 void append_views(duckdb::Vector& vector, std::size_t count, Column& column) {
   duckdb::UnifiedVectorFormat format;
   vector.ToUnifiedFormat(count, format);
   const std::size_t first = column.size();
   column.resize(first + count);
+  // A reader may allocate the mask and then find no NULL.
+  const bool has_nulls =
+      !format.validity.AllValid() && (format.sel->IsSet() || !format.validity.CheckAllValid(count));
   with_physical_type(vector.GetType(), [&]<class Theirs, class Ours>() {
+    const std::span<Ours> added = column.values<Ours>().last(count);
     widen_all(duckdb::UnifiedVectorFormat::GetDataUnsafe<Theirs>(format), format.sel->data(), count,
-              column.values<Ours>().data() + first);
-  });
-  if (format.validity.AllValid()) {
-    return;
-  }
-  for (std::size_t row = 0; row < count; ++row) {
-    if (!format.validity.RowIsValidUnsafe(format.sel->get_index(row))) {
-      column.set_null(first + row);
+              added.data());
+    if (has_nulls) {
+      mark_nulls(format, added, column.mutable_nulls().data() + first);
     }
-  }
+  });
 }
 
 void append_copies(duckdb::Vector& vector, std::size_t count, Column& column) {
