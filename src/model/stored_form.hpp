@@ -6,8 +6,9 @@
 #include "model/bound.hpp"
 #include "model/definition.hpp"
 
-/// The text in which the metastore keeps definitions: JSON with a version. A reader ignores keys that it does
-/// not know and gives missing ones their defaults, so the version rises only when that would be wrong.
+/// The text in which the metastore keeps definitions: a line of JSON with a version. A reader ignores keys
+/// that it does not know and gives missing ones their defaults, so the version rises only when that would be
+/// wrong.
 ///
 /// `T` is TableDefinition, TableSchema, ModelDefinition, CubeDefinition, BoundModel or BoundCube.
 namespace cubit {

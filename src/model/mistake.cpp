@@ -1,0 +1,33 @@
+#include "model/mistake.hpp"
+
+#include <charconv>
+
+#include "base/text.hpp"
+
+namespace cubit {
+
+bool parse_flag(const Text& text) {
+  return parse_choice(text, "truth value", {"true", "false", "yes", "no"}) % 2 == 0;
+}
+
+int parse_count(const Text& text) {
+  int count = 0;
+  const char* last = text.text.data() + text.text.size();
+  const auto [end, failure] = std::from_chars(text.text.data(), last, count);
+  if (failure != std::errc() || end != last || count < 0) {
+    throw mistake(text, "Expected a whole number, 0 or more, but found '{}'.", text.text);
+  }
+  return count;
+}
+
+std::size_t parse_choice(const Text& text, std::string_view what, const std::vector<std::string>& choices) {
+  for (std::size_t index = 0; index < choices.size(); ++index) {
+    if (same_name(text.text, choices[index])) {
+      return index;
+    }
+  }
+  throw mistake(text, "'{}' is not a {}; the choices are {}.{}", text.text, what, join(choices, ", "),
+                suggestion(text.text, choices));
+}
+
+}  // namespace cubit

@@ -1,0 +1,33 @@
+#include "model/text/encoding.hpp"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/error.hpp"
+
+namespace cubit {
+
+std::string to_utf8(std::string_view bytes, const std::string& encoding) {
+  std::string text(bytes.size() * 4, '\0');
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw UserError(ErrorCode::kInvalidArgument, "The encoding '{}' is unknown.", encoding);
+  }
+  char* from = const_cast<char*>(bytes.data());
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  return text;
+}
+
+bool is_utf8(std::string_view bytes) {
+  return std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; }) ||
+         to_utf8(bytes, "UTF-8").size() == bytes.size();
+}
+
+}  // namespace cubit

@@ -1,0 +1,287 @@
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "base/text.hpp"
+#include "model/mistake.hpp"
+#include "model/yaml.hpp"
+#include "model/yaml/tree.hpp"
+
+namespace cubit {
+namespace {
+
+using yaml::Node;
+using Kind = Node::Kind;
+using Names = std::vector<std::string>;
+
+const Names kReaderOptions = {"format",           "delimiter",       "quote",
+                              "escape",           "header",          "skip",
+                              "encoding",         "null_string",     "date_format",
+                              "timestamp_format", "keep_empty_rows", "decimal_separator",
+                              "binary_as_string"};
+
+[[noreturn]] void wrong_kind(const Node& node, std::string_view expected) {
+  const std::string subject = node.key.text.empty() ? "Expected" : fmt::format("'{}' takes", node.key.text);
+  const std::string found = node.kind == Kind::kScalar ? fmt::format("'{}'", node.value.text)
+                            : node.kind == Kind::kList ? "a list"
+                            : node.kind == Kind::kMap
+                                ? "a map (put quotes around text that has ': ' in it)"
+                                : "nothing (put quotes around a symbol or the word null)";
+  throw mistake(node.value, "{} {}, but here is {}.", subject, expected, found);
+}
+
+const Text& scalar(const Node& node) {
+  if (node.kind != Kind::kScalar) {
+    wrong_kind(node, "one value");
+  }
+  return node.value;
+}
+
+const Text& nonblank(const Node& node) {
+  if (scalar(node).text.find_first_not_of(" \t\r\n") == std::string::npos) {
+    wrong_kind(node, "a value that is not blank");
+  }
+  return node.value;
+}
+
+const Text& checked_name(const Text& name) {
+  constexpr std::size_t kLongestName = 255;
+  if (name.text.empty() || name.text.size() > kLongestName ||
+      std::ranges::any_of(name.text, [](unsigned char letter) { return letter < ' '; })) {
+    throw mistake(name, "A name must have 1 to {} bytes, and no control characters.", kLongestName);
+  }
+  return name;
+}
+
+const std::vector<Node>& children(const Node& node, Kind kind) {
+  if (node.kind != kind && node.kind != Kind::kNothing) {
+    wrong_kind(node, kind == Kind::kList ? "a list, like [a, b]" : "a map, like {key: value}");
+  }
+  return node.children;
+}
+
+template <class Read>
+auto read_each(const Node& node, Kind kind, Read read) {
+  std::vector<std::decay_t<decltype(read(node))>> values;
+  for (const Node& child : children(node, kind)) {
+    values.push_back(read(child));
+  }
+  return values;
+}
+
+std::vector<Text> texts(const Node& node) { return read_each(node, Kind::kList, nonblank); }
+
+std::vector<std::vector<Text>> text_lists(const Node& node) {
+  return read_each(node, Kind::kList, [](const Node& item) {
+    if (item.kind != Kind::kList) {
+      wrong_kind(item, "a list of lists, like [[a, b], [c]]");
+    }
+    return texts(item);
+  });
+}
+
+Duration duration(const Node& node) { return parse_at(scalar(node), parse_duration); }
+
+Duration positive_duration(const Node& node) {
+  const Duration length = duration(node);
+  if (length == 0) {
+    wrong_kind(node, "a duration above zero");
+  }
+  return length;
+}
+
+/// A map whose keys are fixed.
+class Settings {
+ public:
+  /// `what` is "a cube", "a join", ...; `lacking` are the keys of features that cubit does not have.
+  Settings(const Node& node, std::string_view what, const Names& keys, const Names& lacking = {})
+      : node_(node), what_(what) {
+    for (const Node& entry : children(node, Kind::kMap)) {
+      const Text& key = entry.key;
+      if (std::ranges::count(lacking, key.text) != 0) {
+        throw UserError(ErrorCode::kUnsupported,
+                        "{}'{}' is not supported by this version of cubit. Remove it.", key.where(),
+                        key.text);
+      }
+      if (std::ranges::count(keys, key.text) == 0) {
+        throw mistake(key, "'{}' is not a key of {}.{} The keys are {}.", key.text, what,
+                      suggestion(key.text, keys), join(keys, ", "));
+      }
+    }
+  }
+
+  const Node* find(std::string_view key) const {
+    const auto found = std::ranges::find_if(node_.children, [&](const Node& n) { return n.key.text == key; });
+    return found == node_.children.end() ? nullptr : &*found;
+  }
+
+  const Node& required(std::string_view key) const {
+    if (const Node* node = find(key)) {
+      return *node;
+    }
+    throw mistake(node_.key.line != 0 ? node_.key : node_.value, "'{}' is missing: {} needs it.", key, what_);
+  }
+
+  /// An empty node if `key` is absent, which reads as an empty list or map.
+  const Node& operator[](std::string_view key) const {
+    static const Node absent;
+    const Node* node = find(key);
+    return node != nullptr ? *node : absent;
+  }
+
+  template <class Read>
+  auto optional(std::string_view key, Read read) const {
+    const Node* node = find(key);
+    return node != nullptr ? std::optional(read(*node)) : std::nullopt;
+  }
+
+  /// Whether `key` is set to `other` rather than to `usual`, its default.
+  bool chooses(const std::string& key, const std::string& usual, const std::string& other) const {
+    const Node* node = find(key);
+    return node != nullptr &&
+           parse_choice(scalar(*node), fmt::format("{} of {}", key, what_), {usual, other}) == 1;
+  }
+
+ private:
+  const Node& node_;
+  std::string_view what_;
+};
+
+Text absolute_path(Text path) {
+  if (path.text.find("://") != std::string::npos) {
+    throw UserError(ErrorCode::kUnsupported, "{}A table's path must be on this machine, not a URL.",
+                    path.where());
+  }
+  // Not normalized: dropping "folder/.." would go elsewhere if that folder is a link.
+  const std::filesystem::path joined =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path.file).parent_path()) / path.text;
+  std::filesystem::path tidy;
+  for (const std::filesystem::path& step : joined) {
+    if (step == "..") {
+      tidy = std::filesystem::weakly_canonical(tidy).parent_path();
+    } else if (step != ".") {
+      tidy /= step;
+    }
+  }
+  path.text = tidy.string();
+  return path;
+}
+
+TableDefinition read_table(const Node& node) {
+  Names keys = {"path", "columns"};
+  keys.insert(keys.end(), kReaderOptions.begin(), kReaderOptions.end());
+  const Settings settings(node, "a table", keys, {"source", "name", "topic", "parser", "transform"});
+  TableDefinition table{checked_name(node.key), absolute_path(nonblank(settings.required("path")))};
+  for (const std::string& option : kReaderOptions) {
+    if (const Node* value = settings.find(option)) {
+      table.options[option] = scalar(*value);
+    }
+  }
+  table.declared = read_each(settings["columns"], Kind::kMap, [](const Node& column) {
+    return ColumnDefinition{checked_name(column.key).text, nonblank(column).text};
+  });
+  return table;
+}
+
+JoinDefinition read_join(const Node& node) {
+  const Settings settings(node, "a join", {"table", "alias", "type", "condition", "history"}, {"kind"});
+  const Text& table = nonblank(settings.required("table"));
+  return {.table = table,
+          .alias = checked_name(settings.optional("alias", nonblank).value_or(table)).text,
+          .inner = !settings.chooses("type", "inner", "left"),
+          .condition = nonblank(settings.required("condition")),
+          .as_built = settings.chooses("history", "current", "as_built")};
+}
+
+PartitionDefinition read_partition(const Node& node) {
+  const Settings settings(node, "a partition", {"column", "format", "time_column", "time_format"});
+  return {nonblank(settings.required("column")), settings.optional("format", nonblank),
+          settings.optional("time_column", nonblank), settings.optional("time_format", nonblank)};
+}
+
+ModelDefinition read_model(const Node& node) {
+  const Settings settings(node, "a model", {"fact", "joins", "partition", "filter"});
+  return {checked_name(node.key), nonblank(settings.required("fact")),
+          read_each(settings["joins"], Kind::kList, read_join), settings.optional("filter", nonblank),
+          settings.optional("partition", read_partition)};
+}
+
+int count(const Node& node) { return parse_count(scalar(node)); }
+
+AggregationGroup read_group(const Node& node) {
+  const Settings settings(node, "an aggregation group",
+                          {"includes", "mandatory", "hierarchies", "joints", "dim_cap"});
+  AggregationGroup group{texts(settings.required("includes")), texts(settings["mandatory"]),
+                         text_lists(settings["hierarchies"]), text_lists(settings["joints"]),
+                         settings.optional("dim_cap", count).value_or(0)};
+  if (group.includes.empty()) {
+    throw mistake(settings["includes"].key, "An aggregation group must include at least one dimension.");
+  }
+  return group;
+}
+
+void read_upkeep(const Settings& settings, CubeDefinition& cube) {
+  cube.auto_merge = read_each(settings["auto_merge"], Kind::kList, positive_duration);
+  std::ranges::sort(cube.auto_merge);
+  cube.auto_merge.erase(std::ranges::unique(cube.auto_merge).begin(), cube.auto_merge.end());
+  cube.volatile_range = settings.optional("volatile", duration).value_or(0);
+  cube.retention = settings.optional("retention", positive_duration);
+  cube.start =
+      settings.optional("start", [](const Node& node) { return parse_at(scalar(node), parse_time); });
+  cube.freeze_after = settings.optional("freeze_after", duration);
+  cube.freshness = settings.chooses("freshness", "source", "built") ? Freshness::kBuilt : Freshness::kSource;
+}
+
+CubeDefinition read_cube(const Node& node) {
+  const Settings settings(node, "a cube",
+                          {"model", "dimensions", "measures", "aggregation_groups", "cuboids",
+                           "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge", "volatile",
+                           "retention", "start", "freeze_after", "freshness"},
+                          {"derived", "extended", "schedule", "interval", "autopilot"});
+  CubeDefinition cube{
+      .name = checked_name(node.key),
+      .model = nonblank(settings.required("model")),
+      .dimensions = texts(settings.required("dimensions")),
+      .measures = texts(settings["measures"]),
+      .aggregation_groups = read_each(settings["aggregation_groups"], Kind::kList, read_group),
+      .cuboids = text_lists(settings["cuboids"]),
+      .exclude_cuboids = text_lists(settings["exclude_cuboids"])};
+  const auto flag = [](const Node& value) { return parse_flag(scalar(value)); };
+  cube.lattice = {settings.optional("mandatory_only", flag).value_or(false),
+                  settings.optional("parent_forward", count)};
+  read_upkeep(settings, cube);
+  return cube;
+}
+
+}  // namespace
+
+ProjectDefinition parse_yaml(std::string_view yaml, const std::string& path) {
+  const Node root = yaml::parse(yaml, path);
+  if (root.kind == Kind::kNothing) {
+    throw mistake({"", path, 1}, "The file defines nothing. Give it 'tables', 'models' and 'cubes'.");
+  }
+  const Settings settings(root, "a project", {"project", "tables", "models", "cubes"}, {"sources"});
+  return {settings.optional("project", [](const Node& node) { return checked_name(nonblank(node)); }),
+          read_each(settings["tables"], Kind::kMap, read_table),
+          read_each(settings["models"], Kind::kMap, read_model),
+          read_each(settings["cubes"], Kind::kMap, read_cube)};
+}
+
+ProjectDefinition read_yaml_file(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    throw UserError(ErrorCode::kInvalidArgument, "{} is a folder. Name a YAML file.", path);
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    throw UserError(errno == ENOENT ? ErrorCode::kNotFound : ErrorCode::kIo, "Cannot read {}: {}.", path,
+                    std::generic_category().message(errno));
+  }
+  std::string yaml;
+  for (char letter = 0; yaml.size() <= yaml::kMaxBytes && file.get(letter);) {
+    yaml += letter;
+  }
+  return parse_yaml(yaml, path);
+}
+
+}  // namespace cubit

@@ -1,0 +1,246 @@
+#include "model/yaml/tree.hpp"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "base/text.hpp"
+#include "model/mistake.hpp"
+#include "model/text/encoding.hpp"
+
+namespace cubit::yaml {
+namespace {
+
+constexpr std::size_t kMaxDepth = 32;
+constexpr std::size_t kMaxValues = 1'000'000;
+constexpr std::size_t kMaxValueBytes = 64 << 10;
+
+/// Whether `node` is SQL that YAML cut at a comma, as it cuts DECIMAL(18,2) between braces or brackets.
+bool is_cut_short(const Node& node) {
+  int depth = 0;
+  char quote = 0;
+  for (const char letter : node.value.text) {
+    if (quote != 0) {
+      quote = letter == quote ? '\0' : quote;
+    } else if (letter == '\'' || letter == '"') {
+      quote = letter;
+    } else {
+      depth += static_cast<int>(letter == '(') - static_cast<int>(letter == ')');
+    }
+  }
+  return depth > 0 && quote == 0;
+}
+
+/// Turns the keys and values of a map, which arrive in turn, into its entries.
+std::vector<Node> pair_up(std::vector<Node> items) {
+  std::vector<Node> entries;
+  for (std::size_t index = 0; index + 1 < items.size(); index += 2) {
+    const Node& key = items[index];
+    Node& entry = items[index + 1];
+    if (key.kind != Node::Kind::kScalar) {
+      throw mistake(key.value, "A key must be a name. If this is one, put it in quotes.");
+    }
+    if (entry.kind == Node::Kind::kNothing && !entries.empty() && is_cut_short(entries.back()) &&
+        entries.back().value.text.size() < kMaxValueBytes) {
+      entries.back().value.text += ',' + key.value.text;
+      continue;
+    }
+    entry.key = key.value;
+    if (entry.kind == Node::Kind::kNothing) {
+      entry.value.line = key.value.line;
+    }
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+/// Refuses a key that comes twice, and adds the entries of the maps under `<<` that are not overridden.
+std::vector<Node> merge_keys(std::vector<Node> entries) {
+  std::map<std::string, int> lines;
+  std::vector<Node> merged;
+  std::vector<Node> bases;
+  for (Node& entry : entries) {
+    if (const auto [first, added] = lines.emplace(lower_case(entry.key.text), entry.key.line); !added) {
+      throw mistake(entry.key, "'{}' is given twice, here and on line {}. Remove or rename one.",
+                    entry.key.text, first->second);
+    }
+    if (entry.key.text != "<<") {
+      merged.push_back(std::move(entry));
+    } else {
+      bases = entry.kind == Node::Kind::kList ? std::move(entry.children) : std::vector{std::move(entry)};
+    }
+  }
+  for (Node& base : bases) {
+    if (base.kind != Node::Kind::kMap) {
+      throw mistake(base.value, "'<<' takes a map to merge.");
+    }
+    for (Node& entry : base.children) {
+      if (lines.emplace(lower_case(entry.key.text), entry.key.line).second) {
+        merged.push_back(std::move(entry));
+      }
+    }
+  }
+  return merged;
+}
+
+class TreeBuilder final : public YAML::EventHandler {
+ public:
+  explicit TreeBuilder(std::string file) : file_(std::move(file)) {}
+
+  Node take_root() { return std::move(root_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override { count(place(mark), 1); }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add({Node::Kind::kNothing, place(mark)}, anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) {
+      throw mistake(place(mark), "An alias cannot stand inside the value that it names.");
+    }
+    count_copy(place(mark), found->second, open_.size());
+    add(found->second, YAML::NullAnchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    const Text text{value, file_, mark.line + 1};
+    if (tag.starts_with('!') && tag.size() > 1) {
+      throw mistake(text, "YAML reads '{}' as a tag. Put the value in quotes.", tag);
+    }
+    if (!is_utf8(value) || value.find('\0') != std::string::npos) {
+      throw mistake(text, "This is not UTF-8 text. Save the file as UTF-8.");
+    }
+    if (value.size() > kMaxValueBytes) {
+      throw too_much(text, "A value may have at most " + format_size(kMaxValueBytes));
+    }
+    if (tag == "?" && continues_last_item()) {
+      open_.back().node.children.back().value.text += ", " + value;
+    } else {
+      add({Node::Kind::kScalar, text}, anchor);
+    }
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value style) override {
+    open({{Node::Kind::kList, place(mark)}, anchor, style == YAML::EmitterStyle::Flow});
+  }
+  void OnSequenceEnd() override { close(); }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open({{Node::Kind::kMap, place(mark)}, anchor, false});
+  }
+  void OnMapEnd() override {
+    std::vector<Node>& children = open_.back().node.children;
+    children = merge_keys(pair_up(std::move(children)));
+    close();
+  }
+
+ private:
+  struct Open {
+    Node node;
+    YAML::anchor_t anchor;
+    bool bracketed;
+  };
+
+  static UserError too_much(const Text& at, const std::string& limit) {
+    return {ErrorCode::kLimitExceeded, "{}{}. Simplify the file, or split it.", at.where(), limit};
+  }
+
+  static void check_depth(const Text& at, std::size_t depth) {
+    if (depth > kMaxDepth) {
+      throw too_much(at, fmt::format("Values may nest at most {} deep", kMaxDepth));
+    }
+  }
+
+  Text place(const YAML::Mark& mark) const { return {"", file_, mark.line + 1}; }
+
+  bool continues_last_item() const {
+    if (open_.empty() || !open_.back().bracketed || open_.back().node.children.empty()) {
+      return false;
+    }
+    const Node& last = open_.back().node.children.back();
+    return last.value.text.size() < kMaxValueBytes && is_cut_short(last);
+  }
+
+  void count(const Text& at, std::size_t bytes) {
+    bytes_ += bytes;
+    if (++values_ > kMaxValues || bytes_ > 2 * kMaxBytes) {
+      throw too_much(at, fmt::format("With its aliases expanded, a file may have at most {} values and {}",
+                                     with_commas(kMaxValues), format_size(2 * kMaxBytes)));
+    }
+  }
+
+  void count_copy(const Text& at, const Node& node, std::size_t depth) {
+    check_depth(at, depth);
+    count(at, node.value.text.size() + node.key.text.size());
+    for (const Node& child : node.children) {
+      count_copy(at, child, depth + 1);
+    }
+  }
+
+  void open(Open collection) {
+    check_depth(collection.node.value, open_.size() + 1);
+    open_.push_back(std::move(collection));
+  }
+
+  void close() {
+    Open closed = std::move(open_.back());
+    open_.pop_back();
+    add(std::move(closed.node), closed.anchor);
+  }
+
+  void add(Node node, YAML::anchor_t anchor) {
+    count(node.value, 0);
+    if (anchor != YAML::NullAnchor) {
+      count_copy(node.value, node, 0);
+      anchors_[anchor] = node;
+    }
+    if (!open_.empty()) {
+      open_.back().node.children.push_back(std::move(node));
+    } else if (root_.kind == Node::Kind::kNothing) {
+      root_ = std::move(node);
+    } else if (node.kind != Node::Kind::kNothing) {
+      throw mistake(node.value, "A second YAML document starts here. Join the two, or make it its own file.");
+    }
+  }
+
+  std::string file_;
+  Node root_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Node> anchors_;
+  std::size_t values_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+Node parse(std::string_view text, const std::string& file) {
+  if (text.size() > kMaxBytes) {
+    throw UserError(ErrorCode::kLimitExceeded, "{} is over the limit of {} for a YAML file. Split it.", file,
+                    format_size(kMaxBytes));
+  }
+  std::istringstream stream{std::string(text)};
+  TreeBuilder builder(file);
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    throw mistake({"", file, std::max(error.mark.line, 0) + 1},
+                  "This is not valid YAML: {}. Indent with spaces, close every bracket and quote, and put "
+                  "quotes around a value that has ': ' in it or starts with a symbol.",
+                  error.msg);
+  }
+  return builder.take_root();
+}
+
+}  // namespace cubit::yaml

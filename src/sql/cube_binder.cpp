@@ -1,0 +1,141 @@
+#include "sql/cube_binder.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "model/lattice.hpp"
+#include "model/mistake.hpp"
+#include "sql/definition_binder.hpp"
+
+namespace cubit::sql {
+namespace {
+
+bool same_aggregate(const Measure& left, const Measure& right) {
+  return left.function == right.function && left.distinct == right.distinct &&
+         std::ranges::equal(left.arguments, right.arguments, {}, &BoundExpr::meaning, &BoundExpr::meaning);
+}
+
+class CubeBinder {
+ public:
+  CubeBinder(Database& database, const BoundModel& model) : database_(database), bound_{.model = model} {
+    for (const ModelNode& node : model.nodes) {
+      for (const ColumnDefinition& column : database.describe("SELECT * FROM " + quote_name(node.table))) {
+        const std::string quoted = quote_name(column.name);
+        column_sql_[lower_case(column.name)] = quoted;
+        column_sql_[lower_case(node.alias + '.' + column.name)] = quote_name(node.alias) + '.' + quoted;
+      }
+    }
+  }
+
+  BoundCube bind(const CubeDefinition& cube) && {
+    bound_.name = cube.name.text;
+    for (const Text& dimension : cube.dimensions) {
+      add_dimension(dimension);
+    }
+    for (const Text& aggregate : cube.measures) {
+      Measure measure = bind_measure(database_, bound_.model, aggregate);
+      if (std::ranges::none_of(bound_.measures,
+                               [&](const Measure& kept) { return same_aggregate(kept, measure); })) {
+        bound_.measures.push_back(std::move(measure));
+      }
+    }
+    bound_.cuboids = choose_cuboids(cube, [this](const Text& name) { return find_dimension(name); });
+    return std::move(bound_);
+  }
+
+ private:
+  /// YAML takes the quotes off "Order Date", so the whole name of a column needs none.
+  BoundExpr bind_dimension(Text text) const {
+    if (const auto column = column_sql_.find(lower_case(text.text)); column != column_sql_.end()) {
+      text.text = column->second;
+    }
+    return bind_expression(database_, bound_.model, text);
+  }
+
+  std::optional<std::uint16_t> dimension_meaning(const std::string& meaning) const {
+    for (std::size_t index = 0; index < bound_.dimensions.size(); ++index) {
+      if (bound_.dimensions[index].expr.meaning == meaning) {
+        return static_cast<std::uint16_t>(index);
+      }
+    }
+    return std::nullopt;
+  }
+
+  void add_dimension(const Text& text) {
+    BoundExpr expr = bind_dimension(text);
+    if (const auto twin = dimension_meaning(expr.meaning)) {
+      throw mistake(text, "The dimension '{}' repeats '{}'. Remove one.", text.text,
+                    bound_.dimensions[*twin].name);
+    }
+    found_[text.text] = static_cast<std::uint16_t>(bound_.dimensions.size());
+    bound_.dimensions.push_back({text.text, std::move(expr)});
+  }
+
+  std::uint16_t find_dimension(const Text& name) {
+    const auto known = found_.find(name.text);
+    return known != found_.end() ? known->second : found_[name.text] = search(name);
+  }
+
+  /// The dimensions that are a column called `name`, of whichever table.
+  std::vector<std::string> columns_called(const std::string& name) const {
+    std::vector<std::string> names;
+    for (const auto& [dimension, expr] : bound_.dimensions) {
+      if (expr.columns.size() == 1 && same_name(expr.columns.front().name, name)) {
+        const std::string column = bound_.model.nodes[expr.columns.front().node].alias + '.' + name;
+        if (bind_dimension({column}).meaning == expr.meaning) {
+          names.push_back(dimension);
+        }
+      }
+    }
+    return names;
+  }
+
+  std::uint16_t search(const Text& name) const {
+    const std::vector<std::string> columns = columns_called(name.text);
+    if (columns.size() > 1) {
+      throw mistake(name, "'{}' could be {}. Name its table.", name.text, join(columns, " or "));
+    }
+    if (columns.size() == 1) {
+      return found_.at(columns.front());
+    }
+    try {
+      if (const auto index = dimension_meaning(bind_dimension(name).meaning)) {
+        return *index;
+      }
+    } catch (const UserError&) {
+      throw no_such_dimension(name);
+    }
+    throw no_such_dimension(name);
+  }
+
+  UserError no_such_dimension(const Text& name) const {
+    std::vector<std::string> names;
+    for (const auto& [dimension, expr] : bound_.dimensions) {
+      const bool bare = name.text.find('.') == std::string::npos && expr.columns.size() == 1 &&
+                        dimension.ends_with('.' + expr.columns.front().name);
+      names.push_back(bare ? expr.columns.front().name : dimension);
+    }
+    return mistake(name, "'{}' is not among the dimensions of cube '{}'.{}", name.text, bound_.name,
+                   suggestion(name.text, names));
+  }
+
+  Database& database_;
+  BoundCube bound_;
+  std::map<std::string, std::string> column_sql_;  ///< By "column" and "alias.column", in lower case.
+  std::map<std::string, std::uint16_t> found_;     ///< Dimensions, by the texts known to name them.
+};
+
+}  // namespace
+
+BoundCube bind_cube(Database& database, const BoundModel& model, const CubeDefinition& cube) {
+  if (cube.dimensions.size() > kMaxDimensions) {
+    throw UserError(
+        ErrorCode::kLimitExceeded,
+        "{}Cube '{}' has {} dimensions; the limit is {}. Split it into several cubes of one model.",
+        cube.name.where(), cube.name.text, cube.dimensions.size(), kMaxDimensions);
+  }
+  return CubeBinder(database, model).bind(cube);
+}
+
+}  // namespace cubit::sql
