@@ -9,6 +9,7 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
+add_subdirectory(examples)
 
 option(CUBIT_TESTS "Build the tests" ON)
 if(CUBIT_TESTS)

@@ -1,0 +1,74 @@
+# Each target installs what it needs. See CONTRIBUTING.md.
+
+CXX_FILES = $(shell find src tests examples -name '*.cpp' -o -name '*.hpp')
+SCRIPTS = $(shell grep -rlx '\#!/usr/bin/env bash' .ci examples scripts tests/integration)
+JOBS ?= $(shell nproc)
+
+# For `make bench`: a Python environment with bench/requirements.txt, a folder for the data, and more options.
+BENCH_VENV ?= build/venv/bench
+BENCH_DATA ?= build/bench/data
+BENCH_OPTIONS ?=
+
+LINT_VENV = build/venv/lint
+
+.PHONY: all demo test integration sanitize bench lint format clean build-packages
+.NOTPARALLEL:
+
+all: build/build.ninja
+	cmake --build --preset release -j $(JOBS) --target cubit
+
+demo: all
+	cmake --build --preset release -j $(JOBS) --target write_sample
+	examples/shop/demo build/cubit build/write_sample build/demo
+
+test: build/build.ninja
+	cmake --build --preset release -j $(JOBS)
+	ctest --preset release -j $(JOBS)
+
+integration: all
+	@scripts/install-packages python
+	cmake --build --preset release -j $(JOBS) --target write_sample
+	for test in tests/integration/*_test; do echo "$$test"; "$$test" || exit; done
+
+sanitize: build-sanitize/build.ninja
+	cmake --build --preset sanitize -j $(JOBS)
+	ctest --preset sanitize -j $(JOBS)
+
+bench: all $(BENCH_VENV)/pyvenv.cfg
+	@scripts/install-packages bench
+	$(BENCH_VENV)/bin/python -m bench --data $(BENCH_DATA) $(BENCH_OPTIONS)
+
+lint: build-packages $(LINT_VENV)/pyvenv.cfg
+	@scripts/install-packages lint
+	scripts/check-layout
+	@clang-format-19 --dry-run --Werror $(CXX_FILES)
+	shellcheck --external-sources $(SCRIPTS)
+	$(LINT_VENV)/bin/ruff format --check
+	$(LINT_VENV)/bin/ruff check
+	$(LINT_VENV)/bin/mypy
+	cmake --preset lint --log-level=WARNING
+	@printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P $(JOBS) -n 1 clang-tidy-19 -p build-lint --quiet \
+	  --extra-arg=-fno-caret-diagnostics
+
+format: $(LINT_VENV)/pyvenv.cfg
+	@scripts/install-packages lint
+	@clang-format-19 -i $(CXX_FILES)
+	$(LINT_VENV)/bin/ruff format
+
+clean:
+	rm -rf build build-lint build-sanitize
+
+build-packages:
+	@scripts/install-packages build
+
+build/build.ninja: PRESET = release
+build-sanitize/build.ninja: PRESET = sanitize
+build/build.ninja build-sanitize/build.ninja: | build-packages
+	cmake --preset $(PRESET)
+
+build/venv/bench/pyvenv.cfg: bench/requirements.txt
+$(LINT_VENV)/pyvenv.cfg: scripts/lint-requirements.txt
+build/venv/bench/pyvenv.cfg $(LINT_VENV)/pyvenv.cfg:
+	@scripts/install-packages python
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^ || { rm -f $@; exit 1; }

@@ -1,0 +1,3 @@
+add_executable(write_sample shop/write_sample.cpp)
+target_link_libraries(write_sample PRIVATE cubit_sql)
+set_target_properties(write_sample PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
