@@ -36,3 +36,8 @@ endforeach()
 cubit_tests(engine test_support)
 cubit_tests(cli cubit_cli test_support)
 cubit_tests(answers test_support)
+
+if(TARGET cli_test)
+  target_compile_definitions(cli_test PRIVATE CUBIT_PROGRAM="$<TARGET_FILE:cubit>")
+  add_dependencies(cli_test cubit)
+endif()
