@@ -7,10 +7,21 @@ from pathlib import Path
 from bench.report import Report
 from bench.suites.build import run_build
 from bench.suites.context import Context
+from bench.suites.daily import run_append, run_merge, run_year
 from bench.suites.queries import run_query, run_rollup
+from bench.suites.spill import run_spill
 from bench.workload import WORKLOADS, Workload
 
-SUITES = {"query": run_query, "rollup": run_rollup, "build": run_build}
+# Each runs on the workloads that have the folder named beside it.
+SUITES = {
+    "query": (run_query, "query"),
+    "rollup": (run_rollup, "rollup"),
+    "build": (run_build, "build"),
+    "append": (run_append, "daily"),
+    "year": (run_year, "daily"),
+    "merge": (run_merge, "daily"),
+    "spill": (run_spill, "spill"),
+}
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -19,7 +30,7 @@ def _parse_arguments() -> argparse.Namespace:
         prog="python -m bench", description="Runs cubit beside DuckDB and ClickHouse."
     )
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
-    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build"])
     parser.add_argument("--scale", type=float, default=10, help="10 is 60 million rows of SSB (default: 10)")
     parser.add_argument(
         "--only", choices=["cubit"], help="leave out the peers, and so the ratios and the checks"
@@ -42,14 +53,15 @@ def main() -> None:
     for name in arguments.workloads:
         workload = Workload.prepare(name, arguments.scale, arguments.data.resolve())
         for suite in arguments.suites:
+            run, folder = SUITES[suite]
+            if not workload.file(folder).exists():
+                continue
             scratch = arguments.work.resolve() / f"{name}-{suite}"
             if scratch.exists():
                 shutil.rmtree(scratch)
             scratch.mkdir(parents=True)
             report.print_heading()
-            SUITES[suite](
-                Context(workload, arguments.cubit.resolve(), scratch, arguments.only is None, report)
-            )
+            run(Context(workload, arguments.cubit.resolve(), scratch, arguments.only is None, report))
     report.print_summary()
 
 

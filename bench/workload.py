@@ -15,7 +15,7 @@ WORKLOADS = Path(__file__).parent / "workloads"
 Cuboid = tuple[str, ...]
 
 
-def _read_yaml(path: Path) -> Any:
+def read_yaml(path: Path) -> Any:
     return yaml.safe_load(path.read_text())
 
 
@@ -28,7 +28,7 @@ class Cube:
 
     @staticmethod
     def read(path: Path) -> "Cube":
-        (cube,) = _read_yaml(path)["cubes"].values()
+        (cube,) = read_yaml(path)["cubes"].values()
         cuboids = [tuple(cuboid) for cuboid in cube["cuboids"]]
         for group in cube.get("aggregation_groups", []):
             cuboids.append(tuple(cube["dimensions"]))
@@ -40,12 +40,13 @@ class Cube:
 @dataclass(frozen=True)
 class Workload:
     name: str
+    scale: float
     data: Path
 
     @staticmethod
     def prepare(name: str, scale: float, data_root: Path) -> "Workload":
         """Generates the data unless `data_root` has it already."""
-        workload = Workload(name, data_root / f"{name}{scale:g}")
+        workload = Workload(name, scale, data_root / f"{name}{scale:g}")
         if not workload.data.exists():
             partial = workload.data.with_name(workload.data.name + "-partial")
             partial.mkdir(parents=True, exist_ok=True)
@@ -64,10 +65,10 @@ class Workload:
         return self.data / "model.yaml"
 
     def tables(self) -> dict[str, Path]:
-        return {name: self.data / table["path"] for name, table in _read_yaml(self.model)["tables"].items()}
+        return {name: self.data / table["path"] for name, table in read_yaml(self.model)["tables"].items()}
 
     def star(self) -> str:
         """The model's fact table and joins, as a FROM clause."""
-        (model,) = _read_yaml(self.model)["models"].values()
+        (model,) = read_yaml(self.model)["models"].values()
         joins = [f"{join['type']} JOIN {join['table']} ON {join['condition']}" for join in model["joins"]]
         return " ".join([model["fact"], *joins])
