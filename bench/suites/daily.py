@@ -47,7 +47,7 @@ class DailySource:
             f"SELECT * REPLACE ({sku} AS sku) FROM (FROM {products} LIMIT 1000); COPY grown TO {products}"
         )
         self.write_days(
-            f"SELECT * REPLACE (DATE '{day}' AS event_date, {sku} AS product_sku) FROM (FROM events LIMIT 1000)"
+            f"SELECT * REPLACE (DATE '{day}' AS event_date, {sku} AS product_sku) FROM events LIMIT 1000"
         )
 
     def _run(self, sql: str) -> None:

@@ -102,6 +102,7 @@ void History::change_cube() {
   trial_.note("change the cube from\n" + trial_.cube.yaml());
   trial_.cube.change(random_);
   trial_.apply(/*force=*/true);
+  changed_cube_ = true;
 }
 
 void History::restart() {
@@ -124,15 +125,17 @@ void History::run_job(std::string_view verb, Job job, engine::RangeRequest reque
     (trial_.home.*job)(request);
   } catch (const UserError& error) {
     trial_.note(fmt::format("  refused: {}", error.what()));
-    if (error.code() == ErrorCode::kNeedsForce && lost_files_) {
-      trial_.check_queries(2);
-      trial_.note("  again, with --force");
-      request.force = true;
-      (trial_.home.*job)(request);
-    } else if (error.code() != ErrorCode::kInvalidArgument || job == &TestHome::build) {
-      // A random range may hold nothing to refresh, or a gap that a merge cannot bridge.
+    if (error.code() == ErrorCode::kNotFound && job == &TestHome::refresh) {
+      return;  // No segment lies in the range.
+    }
+    const bool may_discard = job == &TestHome::merge ? changed_cube_ : lost_files_;
+    if (error.code() != ErrorCode::kNeedsForce || !may_discard) {
       throw;
     }
+    trial_.check_queries(2);
+    trial_.note("  again, with --force");
+    request.force = true;
+    (trial_.home.*job)(request);
   }
 }
 

@@ -13,7 +13,8 @@ class History {
 
   void take_random_step();
 
-  /// Builds whatever is missing or stale. Throws unless that leaves nothing to do, and `verify` content.
+  /// Builds whatever is missing or stale. Throws unless that leaves nothing to do, and `verify` finds no
+  /// problem.
   void catch_up();
 
  private:
@@ -40,6 +41,7 @@ class History {
   Random& random_;
   int today_ = 0;  ///< The first day with no rows yet.
   bool lost_files_ = false;
+  bool changed_cube_ = false;
 };
 
 }  // namespace cubit::test
