@@ -1,0 +1,133 @@
+#include "catalog/catalog.hpp"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "catalog/connection.hpp"
+#include "catalog/lease.hpp"
+#include "support/errors.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace cubit::catalog {
+namespace {
+
+using test::fails_with;
+using testing::ElementsAre;
+
+class CatalogTest : public testing::Test {
+ protected:
+  void add(const SegmentRecord& segment) {
+    catalog_.write([&](Writer& writer) { writer.add_segment(key_, segment); });
+  }
+
+  std::vector<std::string> files() {
+    return Catalog(path_).read([&](Reader& reader) { return reader.segment_files(key_); });
+  }
+
+  test::TemporaryFolder folder_;
+  std::string path_ = folder_.file("a home = odd's/metastore.db");
+  Catalog catalog_{path_};
+  CubeKey key_{"shop", "sales"};
+};
+
+TEST_F(CatalogTest, KeepsOpenRangesAndAnyTextExactly) {
+  const FileVersion file{"/data/it's ? :p1 \xff.csv", "007"};
+  add({.file = "a", .range = {}, .rows = std::uint64_t{1} << 62, .inputs = {{file, kTimeless}}});
+
+  const auto segments = Catalog(path_).read([&](Reader& reader) { return reader.segments(key_); });
+  ASSERT_EQ(segments.size(), 1);
+  EXPECT_EQ(segments[0].range, TimeRange{});
+  EXPECT_EQ(segments[0].rows, std::uint64_t{1} << 62);
+  ASSERT_EQ(segments[0].inputs.size(), 1);
+  EXPECT_EQ(segments[0].inputs[0].file, file);
+  EXPECT_EQ(segments[0].inputs[0].range, kTimeless);
+}
+
+TEST_F(CatalogTest, SegmentsMayTouchButNotOverlap) {
+  add({.file = "b", .range = {9, 100}});
+  add({.file = "a", .range = {kOpenStart, 9}});
+  EXPECT_THAT([&] { add({.file = "c", .range = {99, 200}}); }, fails_with(ErrorCode::kSegmentOverlap));
+  EXPECT_THAT(files(), ElementsAre("a", "b"));
+}
+
+TEST_F(CatalogTest, AWriteThatThrowsChangesNothing) {
+  add({.file = "old", .range = {0, 1}});
+  const auto swap_badly = [&](Writer& writer) {
+    writer.retire_segment(key_, "old", 0);
+    writer.add_segment(key_, {.file = "new", .range = {0, 2}});
+    writer.add_segment(key_, {.file = "clash", .range = {1, 2}});
+  };
+  EXPECT_THAT([&] { catalog_.write(swap_badly); }, fails_with(ErrorCode::kSegmentOverlap));
+  EXPECT_THAT(files(), ElementsAre("old"));
+}
+
+TEST_F(CatalogTest, RemembersThatAFileHasNoRows) {
+  catalog_.write([&](Writer& writer) { writer.put_extent(key_, {"empty.csv", "1"}, {}); });
+  const Extents expected = {{{"empty.csv", "1"}, TimeSet()}};
+  EXPECT_EQ(catalog_.read([&](Reader& reader) { return reader.extents(key_); }), expected);
+}
+
+TEST_F(CatalogTest, WritersOnSeparateConnectionsGetSeparateJobIds) {
+  const auto add_jobs = [&] {
+    Catalog own(path_);
+    for (int count = 0; count < 10; ++count) {
+      own.write([](Writer& writer) { writer.add_job({}, [](JobId) { return true; }); });
+    }
+  };
+  {
+    const std::jthread first(add_jobs);
+    const std::jthread second(add_jobs);
+  }
+  const auto jobs = catalog_.read([](Reader& reader) { return reader.jobs({}); });
+  ASSERT_EQ(jobs.size(), 20);
+  EXPECT_EQ(jobs.front().id, 20);
+}
+
+TEST_F(CatalogTest, ADumpLoadsAsTheSameMetastore) {
+  add({.file = "a", .range = {}, .inputs = {{{"x.csv", "1"}, {}}}});
+  const Dump dump = catalog_.read([](Reader& reader) { return reader.dump(); });
+  Catalog copy(folder_.file("copy.db"));
+  copy.write([&](Writer& writer) { writer.load(dump); });
+  EXPECT_EQ(copy.read([](Reader& reader) { return reader.dump(); }), dump);
+  EXPECT_THAT(copy.read([&](Reader& reader) { return reader.segment_files(key_, {5, 6}); }),
+              ElementsAre("a"));
+}
+
+TEST_F(CatalogTest, ReadingWritesNothing) {
+  const auto before = std::filesystem::last_write_time(path_) - std::chrono::hours(1);
+  const std::filesystem::path home = std::filesystem::path(path_).parent_path();
+  std::filesystem::last_write_time(path_, before);
+  std::filesystem::last_write_time(home, before);
+  EXPECT_THAT(files(), ElementsAre());
+  EXPECT_EQ(std::filesystem::last_write_time(path_), before);
+  EXPECT_EQ(std::filesystem::last_write_time(home), before);
+}
+
+TEST_F(CatalogTest, RefusesALaterVersion) {
+  Connection(path_).execute("UPDATE metastore SET version = version + 1");
+  EXPECT_THAT([&] { files(); }, fails_with(ErrorCode::kNewerFormat, "Upgrade"));
+}
+
+TEST_F(CatalogTest, NamesADamagedMetastore) {
+  const std::string path = folder_.write("damaged.db", std::string(4096, 'x'));
+  EXPECT_THAT([&] { Catalog{path}; }, fails_with(ErrorCode::kCorrupt, path));
+}
+
+TEST(LeaseTest, HasOneHolderAtATime) {
+  const test::TemporaryFolder folder;
+  const std::string path = folder.file("leases");
+  EXPECT_FALSE(Lease::is_held(path, 1));
+  Lease first(path);
+  Lease second(path);
+  EXPECT_TRUE(first.try_acquire(1));
+  EXPECT_FALSE(second.try_acquire(1));
+  EXPECT_TRUE(second.try_acquire(2));
+  EXPECT_TRUE(Lease::is_held(path, 1));
+  first.release();
+  EXPECT_FALSE(Lease::is_held(path, 1));
+  EXPECT_TRUE(Lease::is_held(path, 2));
+}
+
+}  // namespace
+}  // namespace cubit::catalog
