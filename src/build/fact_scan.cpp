@@ -159,7 +159,7 @@ FactScan::FactScan(const Lookups::Impl& lookups, std::size_t max_run_bytes, std:
       max_run_bytes_(max_run_bytes),
       spill_(std::move(spill)),
       control_(control),
-      run_(std::make_unique<Run>(lookups)) {
+      run_(std::make_unique<Run>(lookups, max_run_bytes)) {
   for (const Branch& branch : lookups.branches) {
     std::vector<std::size_t>& columns = key_columns_.emplace_back();
     for (const JoinKey& key : branch.node->keys) {
@@ -212,7 +212,7 @@ void FactScan::spill_if_full() {
     const std::scoped_lock lock(run_mutex_);
     if (full_) {
       ++runs_started_;
-      const std::unique_ptr<Run> full = std::exchange(run_, std::make_unique<Run>(lookups_));
+      const std::unique_ptr<Run> full = std::exchange(run_, std::make_unique<Run>(lookups_, max_run_bytes_));
       full_ = false;
       spill_(std::move(*full));
     }

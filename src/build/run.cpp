@@ -68,7 +68,7 @@ std::optional<LookupOrigin> find_in_lookups(const Lookups::Impl& lookups, std::s
   return std::nullopt;
 }
 
-Run::Run(const Lookups::Impl& lookups) : lookups_(lookups), finest_(finest_cuboids(lookups.shape.cuboids)) {
+Run::Run(const Lookups::Impl& lookups, std::size_t max_bytes) : lookups_(lookups), finest_(finest_cuboids(lookups.shape.cuboids)) {
   for (const std::string& meaning : lookups.shape.dimensions) {
     const std::size_t dimension = origins_.size();
     encoders_.push_back(origins_.emplace_back(find_in_lookups(lookups, meaning))
@@ -76,7 +76,7 @@ Run::Run(const Lookups::Impl& lookups) : lookups_(lookups), finest_(finest_cuboi
                             : std::make_unique<SharedEncoder>(lookups.cube.dimensions[dimension].expr.type));
   }
   for (const std::size_t cuboid : finest_) {
-    aggregators_.emplace_back(lookups.shape, lookups.shape.cuboids[cuboid]);
+    aggregators_.emplace_back(lookups.shape, lookups.shape.cuboids[cuboid], max_bytes / finest_.size());
   }
 }
 
@@ -109,7 +109,8 @@ void Run::flush(Thread& thread) {
   std::vector<CodeCount> counts;
   for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
     const std::optional<LookupOrigin>& origin = origins_[dimension];
-    counts.push_back({origin ? origin->column->values.size() : encoders_[dimension]->size(), !origin});
+    const std::uint32_t highest = simd::kernels().extent_u32(staged.codes[dimension].data(), staged.size).max;
+    counts.push_back({highest + std::size_t{1}, origin ? origin->column->values.size() : UINT32_MAX});
   }
   for (std::size_t i = 0; i < aggregators_.size(); ++i) {
     aggregators_[i].add(staged, counts, thread.lanes[i]);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "build/aggregator.hpp"
+#include "build/aggregate/aggregator.hpp"
 #include "build/branch.hpp"
 #include "build/builder.hpp"
 #include "build/encode/shared_encoder.hpp"
@@ -38,7 +38,8 @@ class Run {
     std::vector<Aggregator::Lane> lanes;
   };
 
-  explicit Run(const Lookups::Impl& lookups);
+  /// `max_bytes` is where the caller will spill it.
+  Run(const Lookups::Impl& lookups, std::size_t max_bytes);
 
   /// Any thread may call these three.
   Thread& add_thread();

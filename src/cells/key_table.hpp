@@ -15,7 +15,6 @@ class KeyTable {
 
   /// By number.
   const Keys& keys() const { return keys_; }
-  Keys take_keys() && { return std::move(keys_); }
 
   /// Sets `ids[i]` to the number of key `i`, adding those that are new.
   void insert(const Keys& keys, std::uint32_t* ids);

@@ -1,7 +1,7 @@
 #include "build/encode/shared_encoder.hpp"
 
 #include "base/codec/integers.hpp"
-#include "build/encode/locking.hpp"
+#include "build/locking.hpp"
 
 namespace cubit::build {
 namespace {

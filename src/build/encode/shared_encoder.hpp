@@ -14,8 +14,6 @@ class SharedEncoder {
  public:
   explicit SharedEncoder(Type type);
 
-  /// Every code given out so far is below this.
-  std::size_t size() const { return size_; }
   std::size_t bytes() const { return bytes_; }
 
   /// The values in order, and the final code of each provisional one. No thread may be encoding.

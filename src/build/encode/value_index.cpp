@@ -16,6 +16,12 @@ T load(const char* bytes) {
   return value;
 }
 
+/// GCC takes a function that only prefetches for one without effects, and drops the call.
+void fetch_soon(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
+
 std::uint64_t fold(std::uint64_t left, std::uint64_t right) {
   const UInt128 product = UInt128{left ^ 0x9e3779b97f4a7c15} * (right ^ 0xd6e8feb86659fd93);
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
@@ -104,7 +110,7 @@ void ValueIndex::prefetch(const std::uint64_t* hashes, std::size_t count) const 
   }
   const std::size_t last = slots_.size() - 1;
   for (std::size_t i = 0; i < count; ++i) {
-    __builtin_prefetch(&slots_[hashes[i] & last]);
+    fetch_soon(&slots_[hashes[i] & last]);
   }
   // Then the value that each slot points to, and then a string's bytes: each is a cache miss of its own.
   with_layout(values_.type().layout(), [&]<class T>() {
@@ -113,11 +119,11 @@ void ValueIndex::prefetch(const std::uint64_t* hashes, std::size_t count) const 
       return held + std::max(slots_[hashes[i] & last].id_plus_one, 1U) - 1;
     };
     for (std::size_t i = 0; i < count; ++i) {
-      __builtin_prefetch(candidate(i));
+      fetch_soon(candidate(i));
     }
     if constexpr (std::is_same_v<T, std::string_view>) {
       for (std::size_t i = 0; i < count; ++i) {
-        __builtin_prefetch(candidate(i)->data());
+        fetch_soon(candidate(i)->data());
       }
     }
   });
