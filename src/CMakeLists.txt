@@ -50,8 +50,11 @@ cubit_layer(engine PUBLIC cubit_catalog cubit_source cubit_build cubit_query)
 cubit_layer(cli PUBLIC cubit_engine PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
 target_compile_definitions(cubit_cli PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
-  add_executable(cubit cli/main.cpp)
-  target_link_libraries(cubit PRIVATE cubit_cli)
-  set_target_properties(cubit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(cubit cli/main.cpp)
+target_link_libraries(cubit PRIVATE cubit_cli)
+set_target_properties(cubit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# jemalloc speeds up binding, and keeps large buffers on huge pages for reuse. Sanitizers bring their own malloc.
+if(NOT CUBIT_SANITIZE)
+  target_link_libraries(cubit PRIVATE ${jemalloc_pic_LIBRARY})
 endif()

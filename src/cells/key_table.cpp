@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/codec/integers.hpp"
+#include "base/prefetch.hpp"
 
 namespace cubit {
 namespace {
@@ -72,7 +73,7 @@ void KeyTable::insert_block(const Keys& keys, std::size_t first, std::size_t cou
   for (std::size_t i = 0; i < count; ++i) {
     at[i] = slot_of(at[i]);
     open[i] = i;
-    __builtin_prefetch(slots + at[i]);
+    prefetch(slots + at[i]);
   }
   // Each round tries one slot for every key that is still open. Without branches, the loads overlap.
   for (std::size_t remaining = count; remaining > 0;) {
@@ -105,6 +106,7 @@ void KeyTable::insert_block(const Keys& keys, std::size_t first, std::size_t cou
 }
 
 void KeyTable::insert(const Keys& keys, std::uint32_t* ids) {
+  prefetch_if_mostly_touched(slots_, keys.size());
   for (std::size_t first = 0; first < keys.size(); first += kBlockSize) {
     const std::size_t count = std::min(kBlockSize, keys.size() - first);
     reserve(size() + count);

@@ -160,27 +160,18 @@ struct ValueItems {
   Equality equality;
 };
 
-/// For one-word keys that fill much of their range: marks the keys present, then numbers the marks.
+/// For one-word keys that lie close together: a key's rank is the number of bits below its own in a bitmap.
 void rank_dense(const Keys& keys, simd::Extent<std::uint64_t> extent, Ranking<Keys>& ranking) {
-  const std::size_t range = extent.max - extent.min + 1;
   const std::size_t count = keys.size();
-  const std::uint64_t* words = keys.word(0);
-  std::uint32_t* ranks = ranking.ranks.data();
-  Buffer<std::uint8_t> present(range, 0);
-  std::uint8_t* marks = present.data();
-  for (std::size_t i = 0; i < count; ++i) {
-    marks[ranks[i] = words[i] - extent.min] = 1;
-  }
-  Buffer<std::uint32_t> slots(std::min(range, count));
-  slots.resize(simd::kernels().find_marks(marks, range, slots.data()));
-  Buffer<std::uint32_t> rank_of_slot(range);
-  ranking.distinct.resize(slots.size());
-  std::uint64_t* distinct = ranking.distinct.word(0);
-  for (std::size_t rank = 0, end = slots.size(); rank < end; ++rank) {
-    rank_of_slot[slots[rank]] = rank;
-    distinct[rank] = extent.min + slots[rank];
-  }
-  simd::kernels().look_up(rank_of_slot.data(), ranks, count, ranks);
+  std::transform(keys.word(0), keys.word(0) + count, ranking.ranks.begin(),
+                 [=](std::uint64_t word) { return word - extent.min; });
+  Buffer<std::uint64_t> bitmap((extent.max - extent.min) / 64 + 1, 0);
+  Buffer<std::uint32_t> scratch(bitmap.size());
+  Buffer<std::uint32_t> offsets(count);
+  offsets.resize(simd::kernels().rank_offsets(ranking.ranks.data(), count, bitmap.data(), bitmap.size(),
+                                              scratch.data(), offsets.data()));
+  ranking.distinct.resize(offsets.size());
+  std::ranges::transform(offsets, ranking.distinct.word(0), [=](std::uint32_t offset) { return extent.min + offset; });
 }
 
 /// For one-word keys that are in order already.
@@ -206,7 +197,7 @@ void check_count(std::size_t count) {
 }  // namespace
 
 Ranking<Keys> rank_keys(const Keys& keys) {
-  constexpr std::size_t kDenseSlotsPerKey = 8;
+  constexpr std::size_t kDenseSlotsPerKey = 256;
   const std::size_t count = keys.size();
   check_count(count);
   Ranking<Keys> ranking{Keys(keys.words()), Buffer<std::uint32_t>(count)};

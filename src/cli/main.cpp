@@ -28,6 +28,9 @@ int run(const Arguments& arguments, std::optional<engine::Engine>& engine) {
 }  // namespace
 }  // namespace cubit::cli
 
+/// Read by jemalloc when it starts.
+extern "C" const char* const malloc_conf = "thp:always";
+
 int main(int count, char** words) {
   const auto parsed = cubit::cli::parse_arguments(count, words);
   if (const int* status = std::get_if<int>(&parsed)) {

@@ -1,6 +1,7 @@
 #include "measure/counts.hpp"
 
 #include "base/codec/integers.hpp"
+#include "base/prefetch.hpp"
 
 namespace cubit {
 
@@ -18,6 +19,7 @@ void Counts::resize(std::size_t groups) {
 
 void Counts::add(const Column* input, Rows rows, const std::uint32_t* groups) {
   if (of_ == Of::kRows) {
+    prefetch_if_mostly_touched(counts_, rows.size());
     rows.for_each([=, counts = writable()](std::size_t i, std::size_t /*row*/) { ++counts[groups[i]]; });
   } else if (const std::uint8_t* nulls = input->nulls()) {
     rows.for_each(

@@ -2,6 +2,7 @@
 
 #include "base/codec/values.hpp"
 #include "base/error.hpp"
+#include "base/prefetch.hpp"
 #include "measure/sums.hpp"
 
 namespace cubit {
@@ -29,6 +30,7 @@ class ExactSums final : public States {
   void resize(std::size_t groups) override { is_wide_ ? wide_.resize(groups, 0) : narrow_.resize(groups, 0); }
 
   void add(const Column* input, Rows rows, const std::uint32_t* groups) override {
+    prefetch_if_mostly_touched(narrow_, rows.size());
     if (input->type().layout() == Layout::kInt64) {
       accumulate(input->values<std::int64_t>().data(), rows, groups);
     } else {

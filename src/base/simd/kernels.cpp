@@ -291,6 +291,24 @@ void intersect(const u8* HWY_RESTRICT others, size_t count, u8* HWY_RESTRICT mar
   }
 }
 
+size_t rank_offsets(u32* HWY_RESTRICT offsets, size_t count, u64* HWY_RESTRICT bitmap, size_t words,
+                    u32* HWY_RESTRICT ranks_before, u32* HWY_RESTRICT distinct) {
+  for (size_t i = 0; i < count; ++i) {
+    bitmap[offsets[i] / 64] |= u64{1} << offsets[i] % 64;
+  }
+  u32 total = 0;
+  for (size_t word = 0; word < words; ++word) {
+    ranks_before[word] = total;
+    total += __builtin_popcountll(bitmap[word]);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const u32 offset = offsets[i];
+    const u64 lower_bits = bitmap[offset / 64] & ((u64{1} << offset % 64) - 1);
+    distinct[offsets[i] = ranks_before[offset / 64] + __builtin_popcountll(lower_bits)] = offset;
+  }
+  return total;
+}
+
 void sort(u64* values, size_t count) {
 #if VQSORT_ENABLED
   using Order = hn::detail::SharedTraits<hn::detail::TraitsLane<hn::detail::OrderAscending<u64>>>;
@@ -328,6 +346,7 @@ constexpr Kernels kKernels = {
     .intersect = intersect,
     .find_marks = find_marks,
     .find_changes = find_changes,
+    .rank_offsets = rank_offsets,
     .sort = sort,
 };
 

@@ -84,6 +84,9 @@ struct Kernels {
   /// Lists the positions, from 1, at which a value differs from the one before. Padded.
   size (*find_changes)(const u32* values, size count, u32* positions);
 
+  /// Replaces each of `offsets` with its rank among the distinct ones, lists those in order and gives their
+  /// number. `bitmap` is zeros, a bit for every possible offset in `words` words, as many as `scratch` has.
+  size (*rank_offsets)(u32* offsets, size count, u64* bitmap, size words, u32* scratch, u32* distinct);
   void (*sort)(u64* values, size count);
 };
 

@@ -5,6 +5,7 @@
 #include "base/codec/integers.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/prefetch.hpp"
 
 namespace cubit::build {
 namespace {
@@ -14,12 +15,6 @@ T load(const char* bytes) {
   T value;
   std::memcpy(&value, bytes, sizeof(value));
   return value;
-}
-
-/// GCC takes a function that only prefetches for one without effects, and drops the call.
-void fetch_soon(const void* address) {
-  __builtin_prefetch(address);
-  asm volatile("");
 }
 
 std::uint64_t fold(std::uint64_t left, std::uint64_t right) {
@@ -103,14 +98,14 @@ void ValueIndex::reserve(std::size_t values) {
   }
 }
 
-void ValueIndex::prefetch(const std::uint64_t* hashes, std::size_t count) const {
+void ValueIndex::prepare_probes(const std::uint64_t* hashes, std::size_t count) const {
   constexpr std::size_t kCachedSlots = 1 << 14;
   if (slots_.size() <= kCachedSlots) {
     return;
   }
   const std::size_t last = slots_.size() - 1;
   for (std::size_t i = 0; i < count; ++i) {
-    fetch_soon(&slots_[hashes[i] & last]);
+    prefetch(&slots_[hashes[i] & last]);
   }
   // Then the value that each slot points to, and then a string's bytes: each is a cache miss of its own.
   with_layout(values_.type().layout(), [&]<class T>() {
@@ -119,11 +114,11 @@ void ValueIndex::prefetch(const std::uint64_t* hashes, std::size_t count) const 
       return held + std::max(slots_[hashes[i] & last].id_plus_one, 1U) - 1;
     };
     for (std::size_t i = 0; i < count; ++i) {
-      fetch_soon(candidate(i));
+      prefetch(candidate(i));
     }
     if constexpr (std::is_same_v<T, std::string_view>) {
       for (std::size_t i = 0; i < count; ++i) {
-        fetch_soon(candidate(i)->data());
+        prefetch(candidate(i)->data());
       }
     }
   });
@@ -140,7 +135,7 @@ void ValueIndex::insert(const Column& values, Rows rows, std::uint32_t* ids) {
 
 void ValueIndex::insert(const Column& values, Rows rows, const std::uint64_t* hashes, std::uint32_t* ids) {
   reserve(size() + rows.size());
-  prefetch(hashes, rows.size());
+  prepare_probes(hashes, rows.size());
   with_layout(values.type().layout(), [&]<class T>() {
     const auto add = [&](T value) {
       values_.resize(size() + 1);
@@ -173,7 +168,7 @@ void ValueIndex::find_hashed(const Column& values, Rows rows, std::uint32_t* ids
   for (std::size_t first = 0; first < rows.size(); first += kBlockSize) {
     const Rows block = rows.slice(first, std::min(kBlockSize, rows.size() - first));
     hash_values(values, block, hashes.data());
-    prefetch(hashes.data(), block.size());
+    prepare_probes(hashes.data(), block.size());
     with_layout(values.type().layout(), [&]<class T>() {
       block.for_each([&, data = values.values<T>().data(), absent = size()](std::size_t i, std::size_t row) {
         ids[first + i] = std::min(slots_[probe(data[row], hashes[i])].id_plus_one - 1, absent);

@@ -45,7 +45,7 @@ class ValueIndex {
   std::size_t probe(T value, std::uint32_t hash) const;
   void reserve(std::size_t values);
   void find_hashed(const Column& values, Rows rows, std::uint32_t* ids) const;
-  void prefetch(const std::uint64_t* hashes, std::size_t count) const;
+  void prepare_probes(const std::uint64_t* hashes, std::size_t count) const;
 
   static constexpr std::uint32_t kNoNull = UINT32_MAX;
   Column values_;
