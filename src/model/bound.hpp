@@ -64,6 +64,7 @@ struct Measure {
   std::string function;  ///< As sql::AggregateCall has it.
   bool distinct = false;
   std::vector<BoundExpr> arguments;
+  std::vector<double> parameters;  ///< As sql::AggregateCall has them.
 };
 
 /// Indexes into BoundCube::dimensions, in key order.

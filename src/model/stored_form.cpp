@@ -66,7 +66,7 @@ void fields(auto& field, BoundModel& model) {
 void fields(auto& field, Dimension& dimension) { field("name", dimension.name)("expr", dimension.expr); }
 void fields(auto& field, Measure& measure) {
   field("name", measure.name)("function", measure.function)("distinct", measure.distinct)
-       ("arguments", measure.arguments);
+       ("arguments", measure.arguments)("parameters", measure.parameters);
 }
 void fields(auto& field, BoundCube& cube) {
   field("name", cube.name)("model", cube.model)("dimensions", cube.dimensions)("measures", cube.measures);

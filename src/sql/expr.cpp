@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cctype>
+#include <limits>
 
 #include "base/text.hpp"
 #include "sql/result.hpp"
@@ -107,6 +108,13 @@ const Expr& essential(const Expr& expr, const Expr& operand) {
   return redundant ? essential(expr, *operand.arguments.front()) : operand;
 }
 
+/// The most digits before the point that a value of an integer or DECIMAL type can have.
+int whole_digits(Type type) {
+  static constexpr std::array kOfIntegers = {3, 5, 10, 19, 39, 3, 5, 10, 20};
+  return type.is_integer() ? kOfIntegers.at(static_cast<int>(type.id) - static_cast<int>(TypeId::kTinyInt))
+                           : type.precision - type.scale;
+}
+
 bool is_word(std::string_view name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
          std::ranges::all_of(name,
@@ -184,6 +192,22 @@ bool is_widening_cast(const Expr& expr) {
            static_cast<int>(is_signed(type) ? TypeId::kTinyInt : TypeId::kUTinyInt);
   };
   return width(from) < width(expr.type) && (is_signed(expr.type) || !is_signed(from));
+}
+
+bool is_lossless_cast(const Expr& expr) {
+  if (expr.kind != Kind::kCast) {
+    return false;
+  }
+  const Type from = expr.arguments.front()->type;
+  const Type to = expr.type;
+  if (to.id == TypeId::kDecimal && (from.is_integer() || from.id == TypeId::kDecimal)) {
+    return to.scale >= from.scale && whole_digits(to) >= whole_digits(from);
+  }
+  if (from.is_integer() && to.layout() == Layout::kDouble) {
+    return whole_digits(from) <= (to.id == TypeId::kFloat ? std::numeric_limits<float>::digits10
+                                                          : std::numeric_limits<double>::digits10);
+  }
+  return from == to ? from.is_numeric() : is_widening_cast(expr);
 }
 
 std::string meaning_of(const Expr& expr, std::span<const std::string> relations) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/column.hpp"
+#include "base/control.hpp"
 #include "base/type.hpp"
 
 namespace cubit::sql {
@@ -13,6 +14,7 @@ namespace cubit::sql {
 /// The zone in which every TIMESTAMPTZ is read and shown.
 inline constexpr const char* kTimeZone = "UTC";
 
+struct Aggregation;
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;
 
@@ -21,7 +23,7 @@ using ExprPtr = std::shared_ptr<const Expr>;
 struct Expr {
   enum class Kind {
     kColumn,    ///< Column `name` of relation `relation`.
-    kConstant,  ///< `value`. For Type kOther that is its text.
+    kConstant,  ///< `value`. For Type kOther that is its text, and a list has its elements as arguments.
     kCompare,   ///< `name` is =, <>, <, <=, >, >=, "is distinct from" or "is not distinct from".
     kAnd,
     kOr,
@@ -53,6 +55,10 @@ std::string meaning_of(const Expr& expr, std::span<const std::string> relations)
 /// Whether `expr` is a cast that keeps every value: of an integer or a FLOAT, to a wider one.
 bool is_widening_cast(const Expr& expr);
 
+/// Whether `expr` is a cast of a number that never fails and gives an equal number: a widening cast, one to a
+/// DECIMAL with room for every digit, or one from a small integer to a float.
+bool is_lossless_cast(const Expr& expr);
+
 /// `expr` as SQL for people to read, given the name of each relation by index.
 std::string describe(const Expr& expr, std::span<const std::string> relations);
 
@@ -60,6 +66,12 @@ std::string describe(const Expr& expr, std::span<const std::string> relations);
 struct Input {
   const Expr* node;
   const Column* values;
+};
+
+/// The result of Evaluator::join, in no order.
+struct JoinedRows {
+  Buffer<std::uint32_t> input_rows;  ///< For each row, the row of the inputs that it came from.
+  std::vector<Column> outputs;
 };
 
 /// Computes expressions exactly as a query on raw rows would. For one thread at a time.
@@ -70,6 +82,14 @@ class Evaluator {
   /// The value of `expr`, any node of the statement, for each of `rows` rows. Every column below it must
   /// lie at or under a node of `inputs`. Throws UserError(kEvaluation) if any row fails.
   virtual Column evaluate(const Expr& expr, std::span<const Input> inputs, std::size_t rows) = 0;
+
+  /// Joins `rows` rows of `inputs` with the relations `outside` of `aggregation`, each by its own kind of
+  /// join, and gives `outputs` for the rows that pass `filters`. Those, and the `on` of each such relation,
+  /// may read the columns of those relations; any other column must lie at or under a node of `inputs`.
+  /// Throws UserError(kEvaluation) if a row fails or there are too many; the statement is then unharmed.
+  virtual JoinedRows join(const Aggregation& aggregation, std::span<const Input> inputs, std::size_t rows,
+                          std::span<const int> outside, std::span<const Expr* const> filters,
+                          std::span<const Expr* const> outputs, Control& control) = 0;
 };
 
 }  // namespace cubit::sql

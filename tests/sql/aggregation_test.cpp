@@ -113,7 +113,7 @@ TEST_F(AggregationTest, WhatCannotBeFlattenedExactlySaysWhy) {
       {"sum(list_sum(list_transform([quantity], x -> x + 1))) FROM sales", "lambda"},
       {"count(list_aggregate([channel], 'string_agg', '-')) FROM sales", "list_aggregate()"},
       {"count(*) FROM sales GROUP BY date_part(['year', 'day'], dt).day", "date_part()"},
-      {"quantile_cont(amount, 0.9) FROM sales", "quantile_cont()"},
+      {"quantile_cont(amount, -0.9) FROM sales", "quantile_cont()"},
       {"count(*) FROM sales GROUP BY channel COLLATE nocase", "COLLATE"},
       {"DISTINCT channel COLLATE nocase FROM sales", "COLLATE"},
       {"DISTINCT ON (channel) channel, dt FROM sales", "DISTINCT ON"},
@@ -183,6 +183,43 @@ TEST_F(AggregationTest, OnlyCastsThatKeepEveryValueAreStrippedFromArguments) {
   }
   EXPECT_THAT(arguments,
               ElementsAre("weight", "quantity", "CAST(shop_id AS SMALLINT)", "CAST(quantity AS UBIGINT)"));
+}
+
+TEST_F(AggregationTest, ConstantNumbersAreParametersAndATupleIsItsParts) {
+  const Statement statement(database_, {"SELECT approx_quantile(amount, 0.25), quantile_cont(amount, 0.9), "
+                                        "corr(weight, 2), count(DISTINCT (dt, channel)), sum(1) FROM sales"});
+  const std::vector<AggregateCall>& calls = statement.aggregations().front().calls;
+  ASSERT_EQ(calls.size(), 5);
+  EXPECT_THAT(calls[0].parameters, ElementsAre(0.25));
+  EXPECT_THAT(calls[1].parameters, ElementsAre(0.9));
+  EXPECT_THAT(calls[2].parameters, ElementsAre(2));
+  EXPECT_EQ(calls[2].arguments.size(), 1);
+  EXPECT_EQ(calls[3].arguments.size(), 2);
+  EXPECT_THAT(calls[4].parameters, IsEmpty());
+}
+
+TEST_F(AggregationTest, AListConstantHasItsElements) {
+  const Statement statement(database_, {"SELECT count(['a', 'b']) FROM sales"});
+  const Expr& list = *statement.aggregations().front().calls.at(0).arguments.at(0);
+  ASSERT_EQ(list.arguments.size(), 2);
+  EXPECT_EQ(list.arguments[1]->value, Value("b"));
+}
+
+TEST_F(AggregationTest, OnlyALimitStraightOverAnOrderByOneCallIsATop) {
+  const auto top_of = [&](const std::string& rest) {
+    const Statement statement(database_,
+                              {"SELECT dt, count(*) n, sum(amount) total FROM sales GROUP BY dt " + rest});
+    return statement.aggregations().front().top;
+  };
+  EXPECT_THAT(top_of("ORDER BY total DESC, dt LIMIT 3 OFFSET 2"),
+              testing::Optional(testing::FieldsAre(1, true, false, 5)));
+  EXPECT_THAT(top_of("ORDER BY n NULLS FIRST LIMIT 1"),
+              testing::Optional(testing::FieldsAre(0, false, true, 1)));
+  for (const char* rest :
+       {"ORDER BY n", "LIMIT 3", "ORDER BY dt, n LIMIT 3", "ORDER BY n + 1 LIMIT 3",
+        "HAVING n > 1 ORDER BY n LIMIT 3", "QUALIFY rank() OVER () > 0 ORDER BY n LIMIT 3"}) {
+    EXPECT_FALSE(top_of(rest)) << rest;
+  }
 }
 
 TEST_F(AggregationTest, TheEvaluatorComputesAnyNodeFromItsInputs) {

@@ -153,6 +153,15 @@ TEST_F(DefinitionBinderTest, AMeasureIsTheCallThatAQueryMakes) {
   }
 }
 
+TEST_F(DefinitionBinderTest, AMeasureKeepsItsParametersAndTheColumnsOfATuple) {
+  const Measure quantile = bind_measure(database_, model_, at_line_7("approx_quantile(amount, 0.5)"));
+  EXPECT_EQ(quantile.arguments.size(), 1);
+  EXPECT_EQ(quantile.parameters, std::vector{0.5});
+  const Measure pairs = bind_measure(database_, model_, at_line_7("COUNT(DISTINCT (dt, channel))"));
+  ASSERT_EQ(pairs.arguments.size(), 2);
+  EXPECT_EQ(pairs.arguments[1].type.id, TypeId::kVarchar);
+}
+
 TEST_F(DefinitionBinderTest, TheFlatViewHasTheModelsJoinsAndFilter) {
   definition_.filter = at_line_7("quantity BETWEEN 1 AND 7.5 AND NOT holiday");
   model_ = bind_model(database_, definition_);

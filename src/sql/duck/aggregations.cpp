@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "sql/duck/quantiles.hpp"
 #include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
@@ -25,6 +26,28 @@ ExprPtr without_widening(ExprPtr expr) {
     expr = expr->arguments.front();
   }
   return expr;
+}
+
+/// Moves the constant numbers at the end of the arguments, but never the first argument.
+void take_parameters(AggregateCall& call) {
+  for (; call.arguments.size() > 1; call.arguments.pop_back()) {
+    const Expr& last = *call.arguments.back();
+    if (last.kind != Expr::Kind::kConstant || !last.type.is_numeric() || last.value.index() == 0) {
+      return;
+    }
+    const auto& constant = *static_cast<const duckdb::BoundConstantExpression*>(last.origin);
+    call.parameters.insert(call.parameters.begin(), constant.value.GetValue<double>());
+  }
+}
+
+void unpack_tuple(AggregateCall& call) {
+  if (call.function != "count" || !call.distinct || call.arguments.size() != 1) {
+    return;
+  }
+  const ExprPtr tuple = call.arguments.front();
+  if (tuple->kind == Expr::Kind::kCall && tuple->name == "row" && tuple->arguments.size() > 1) {
+    call.arguments = tuple->arguments;
+  }
 }
 
 void add_group(const duckdb::Expression& group, Flattener& input, Aggregation& flat) {
@@ -100,7 +123,11 @@ AggregateCall call_of(const duckdb::BoundAggregateExpression& call, Flattener& i
   if (depends_on_row_order(call)) {
     throw Obstacle(fmt::format("the result of {}() depends on the order of the rows", name));
   }
-  if (!call.function.original_arguments.empty()) {
+  take_parameters(flat);
+  unpack_tuple(flat);
+  if (const std::optional<double> quantile = quantile_of(call)) {
+    flat.parameters.push_back(*quantile);
+  } else if (!call.function.original_arguments.empty()) {
     throw Obstacle(fmt::format("it calls {}() with a setting that only the raw rows can serve", name));
   }
   flat.type = type_of(call.return_type);

@@ -245,14 +245,16 @@ Measure bind_measure(Database& database, const BoundModel& model, const Text& ag
   }
   // A macro, or a cast around the call, would leave no argument's text to store.
   const auto* function = dynamic_cast<const duckdb::FunctionExpression*>(parsed.get());
-  if (function == nullptr || function->children.size() != call.arguments.size()) {
+  if (function != nullptr && function->children.size() == 1 && call.arguments.size() > 1) {  // A tuple.
+    function = dynamic_cast<const duckdb::FunctionExpression*>(function->children.front().get());
+  }
+  if (function == nullptr || function->children.size() != call.arguments.size() + call.parameters.size()) {
     throw mistake(aggregate, "Write '{}' as one aggregate call, such as SUM(amount).", aggregate.text);
   }
-  const auto& written = function->children;
-  Measure measure{aggregate.text, call.function, call.distinct, {}};
-  for (std::size_t index = 0; index < written.size(); ++index) {
+  Measure measure{aggregate.text, call.function, call.distinct, {}, call.parameters};
+  for (std::size_t index = 0; index < call.arguments.size(); ++index) {
     measure.arguments.push_back(
-        stored_operand(scope, *call.arguments[index], written[index]->ToString(), aggregate));
+        stored_operand(scope, *call.arguments[index], function->children[index]->ToString(), aggregate));
   }
   return measure;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/control.hpp"
+#include "base/error.hpp"
 #include "sql/duck/duckdb.hpp"
 #include "sql/expr.hpp"
 
@@ -34,6 +35,10 @@ class ContextEvaluator final : public Evaluator {
   explicit ContextEvaluator(duckdb::ClientContext& context) : context_(context) {}
 
   Column evaluate(const Expr& expr, std::span<const Input> inputs, std::size_t rows) override;
+  JoinedRows join(const Aggregation&, std::span<const Input>, std::size_t, std::span<const int>,
+                  std::span<const Expr* const>, std::span<const Expr* const>, Control&) override {
+    throw UserError(ErrorCode::kEvaluation, "Cells cannot be joined with other relations.");
+  }
 
  private:
   duckdb::ClientContext& context_;

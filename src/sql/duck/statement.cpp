@@ -10,6 +10,7 @@
 #include "sql/duck/mixed_plan.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
+#include "sql/duck/top.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -89,12 +90,16 @@ struct Statement::Impl {
 
 Statement::Statement(Database& database, const Text& sql) : impl_(std::make_unique<Impl>(database, sql)) {
   guarded(ErrorCode::kInvalidSql, [&] {
+    const auto tops = tops_of(*impl_->bound.plan);
     impl_->common_tables.walk(*impl_->bound.plan, [&](duckdb::LogicalOperator& node) {
       if (!is_aggregation(node) || !reads_a_table(node, impl_->common_tables)) {
         return true;
       }
       impl_->nodes.push_back(&node);
       impl_->aggregations.push_back(aggregation_of(node, impl_->translator, impl_->common_tables));
+      if (const auto top = tops.find(&node); top != tops.end()) {
+        impl_->aggregations.back().top = top->second;
+      }
       return impl_->aggregations.back().obstacle.has_value();
     });
   });

@@ -232,7 +232,17 @@ ExprPtr Translator::compare(ExpressionType comparison, ExprPtr left, ExprPtr rig
 ExprPtr Translator::constant(const duckdb::BoundConstantExpression& origin) {
   auto expr = make_expr(Kind::kConstant, origin);
   expr->value = value_of(context_, origin.value);
+  if (origin.return_type.id() == duckdb::LogicalTypeId::LIST && !origin.value.IsNull()) {
+    for (const duckdb::Value& element : duckdb::ListValue::GetChildren(origin.value)) {
+      expr->arguments.push_back(constant(element));
+    }
+  }
   return expr;
+}
+
+ExprPtr Translator::constant(duckdb::Value value) {
+  folded_constants_.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value)));
+  return constant(*folded_constants_.back());
 }
 
 ExprPtr Translator::folded(std::shared_ptr<Expr> expr) {
@@ -247,8 +257,7 @@ ExprPtr Translator::folded(std::shared_ptr<Expr> expr) {
   duckdb::Value value = converting_errors(evaluate, [](const duckdb::ErrorData& error) {
     return Obstacle("it has a constant that cannot be computed (" + message_of(error) + ')');
   });
-  folded_constants_.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value)));
-  return constant(*folded_constants_.back());
+  return constant(std::move(value));
 }
 
 }  // namespace cubit::sql

@@ -51,6 +51,7 @@ class Translator {
   ExprPtr translate_operator(const duckdb::Expression& expression, std::vector<ExprPtr> arguments);
   ExprPtr translate_call(const duckdb::BoundFunctionExpression& call, std::vector<ExprPtr> arguments);
   ExprPtr constant(const duckdb::BoundConstantExpression& origin);
+  ExprPtr constant(duckdb::Value value);
   ExprPtr folded(std::shared_ptr<Expr> expr);
 
   duckdb::ClientContext& context_;
