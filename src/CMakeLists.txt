@@ -34,7 +34,7 @@ file(GLOB sources_without_duckdb CONFIGURE_DEPENDS sql/*.cpp)
 set_source_files_properties(${sources_without_duckdb} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_compile_options(cubit_sql PRIVATE -ftree-vectorize)
 
-cubit_layer(source PUBLIC cubit_sql)
+cubit_layer(source PUBLIC cubit_sql PRIVATE nlohmann_json::nlohmann_json)
 
 cubit_layer(build PUBLIC cubit_storage cubit_sql)
 

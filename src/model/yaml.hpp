@@ -21,4 +21,7 @@ ProjectDefinition parse_yaml(std::string_view yaml, const std::string& path);
 /// YAML that reads back as the same definitions.
 std::string to_yaml(const ProjectDefinition& project);
 
+/// `text` as a YAML value on one line, in quotes if it needs them.
+std::string yaml_scalar(const std::string& text);
+
 }  // namespace cubit

@@ -36,10 +36,14 @@ class Partitioning {
   /// For timestamps that is a millisecond later.
   Time next_time(Time time) const;
 
-  struct Impl;
-  const Impl& impl() const { return *impl_; }
+  /// The partitioning by the partition column alone, without any time column.
+  Partitioning without_time_column() const;
+
+  /// Whether a value of the partition column that lies between two with times has a time between theirs.
+  bool keeps_order() const;
 
  private:
+  struct Impl;
   std::shared_ptr<const Impl> impl_;
 };
 

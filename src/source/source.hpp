@@ -39,7 +39,7 @@ struct Extent {
   /// Covers every row that has a time; nothing if none has. It ends where Partitioning::next_time says.
   std::optional<TimeRange> times;
   bool timeless = false;   ///< Whether a row may have no time.
-  std::uint64_t rows = 0;  ///< Exact, but 0 for a text file whose path gave its time, which is not read.
+  std::uint64_t rows = 0;  ///< Exact, but 0 if its path gave its time, so that it was not opened.
 
   /// Whether the part may have rows in `range`.
   bool overlaps(TimeRange range) const {
@@ -73,6 +73,9 @@ class Source {
 /// Works out a table's schema, for `apply`. Text files are read whole, so that no type rests on a sample.
 /// A mistake in the table's options is kInvalidDefinition.
 TableSchema inspect_table(sql::Database& database, const TableDefinition& table, Control& control);
+
+/// Differs when the same bytes would be read as other values; not when the table moves or gains a column.
+std::string meaning(const TableDefinition& table, const TableSchema& schema);
 
 /// Opens nothing yet. `schema` is what `inspect_table` gave. `database` must outlive the source.
 std::unique_ptr<Source> open_source(sql::Database& database, const TableDefinition& table,

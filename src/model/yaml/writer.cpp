@@ -164,4 +164,10 @@ class Writer {
 
 std::string to_yaml(const ProjectDefinition& project) { return Writer().write(project); }
 
+std::string yaml_scalar(const std::string& text) {
+  YAML::Emitter out;
+  out << text;
+  return out.c_str();
+}
+
 }  // namespace cubit

@@ -1,6 +1,7 @@
 #include "sql/database.hpp"
 
 #include "sql/duck/errors.hpp"
+#include "sql/duck/files/functions.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
 #include "sql/expr.hpp"
@@ -57,6 +58,8 @@ Database::Impl::Impl(const DatabaseOptions& options) : instance(start_instance(o
   // By default both follow the machine's settings.
   instance.instance->config.SetOption("TimeZone", duckdb::Value(kTimeZone));
   instance.instance->config.SetOption("Calendar", duckdb::Value("gregorian"));
+  register_readers(*instance.instance);
+  register_parsers(*instance.instance);
 }
 
 Database::Database(const DatabaseOptions& options)

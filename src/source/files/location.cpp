@@ -1,0 +1,178 @@
+#include "source/files/location.hpp"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <filesystem>
+#include <span>
+
+namespace cubit::source {
+namespace {
+
+using Steps = std::span<const std::string>;
+
+[[noreturn]] void unreachable(const std::string& path) {
+  throw UserError(ErrorCode::kBadSource, "Cannot read {}: {}. Restore it, or correct the table's 'path'.",
+                  path, std::generic_category().message(errno));
+}
+
+/// Hidden files, writers' staging and bookkeeping, and notes for people.
+bool is_ignored(std::string_view name) {
+  static constexpr std::array<std::string_view, 9> kEndings = {
+      ".crc", ".tmp", ".inprogress", ".partial", ".crdownload", "._COPYING_", "_$folder$", "~", ".md"};
+  const bool has_value = name.find('=') != std::string_view::npos;
+  const auto ends_name = [&](std::string_view ending) { return name.ends_with(ending); };
+  return name.starts_with('.') || name.starts_with("_tmp.") ||
+         (!has_value && (name.starts_with('_') || std::ranges::any_of(kEndings, ends_name)));
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
+  std::vector<std::string> names;
+  if (!entries && errno == ENOENT) {
+    return names;
+  }
+  if (!entries) {
+    unreachable(folder);
+  }
+  errno = 0;
+  while (const dirent* entry = readdir(entries.get())) {
+    names.emplace_back(entry->d_name);
+  }
+  if (errno != 0) {
+    unreachable(folder);
+  }
+  return names;
+}
+
+class Walk {
+ public:
+  /// Takes what matches `pattern` at or below `path`. `marked` tells whether a folder above it has a marker.
+  void visit(const std::string& path, Steps pattern, bool marked) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) {
+      // A writer may remove what was just listed.
+      if (errno != ENOENT || ancestors_.empty()) {
+        unreachable(path);
+      }
+    } else if (S_ISDIR(status.st_mode)) {
+      const std::pair identity(status.st_dev, status.st_ino);
+      if (std::ranges::count(ancestors_, identity) == 0) {
+        ancestors_.push_back(identity);
+        visit_folder(path.ends_with('/') ? path : path + '/', pattern, marked);
+        ancestors_.pop_back();
+      }
+    } else if (!S_ISREG(status.st_mode) && ancestors_.empty()) {
+      throw UserError(ErrorCode::kBadSource, "{} is not a regular file. Save its data to one.", path);
+    } else if (S_ISREG(status.st_mode) && status.st_size > 0 &&
+               (pattern.empty() || (pattern.size() == 1 && pattern[0] == "**"))) {
+      found.listing.parts.push_back(
+          {path,
+           fmt::format("{} {}.{} {}.{} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                       status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_ino),
+           static_cast<std::uint64_t>(status.st_size)});
+    }
+  }
+
+  Location::Found found;
+
+ private:
+  void visit_folder(const std::string& folder, Steps pattern, bool marked) {
+    const std::vector<std::string> names = names_in(folder);
+    const auto has = [&](std::string_view name) { return std::ranges::count(names, name) != 0; };
+    if (has("_delta_log") || has(".hoodie")) {
+      throw UserError(
+          ErrorCode::kBadSource,
+          "{} is a Delta or Hudi table, whose files also hold deleted rows. Export it to plain Parquet.",
+          folder);
+    }
+    found.has_markers = found.has_markers || has("_SUCCESS");
+    marked = has("_SUCCESS") || (marked && !has("_temporary"));
+    const std::size_t folders_before = ++folders_;
+    const bool any_depth = !pattern.empty() && pattern.front() == "**";
+    const Steps next = pattern.subspan(any_depth ? 1 : 0);
+    for (const std::string& name : names) {
+      const bool named = !next.empty() && next.front() == name;
+      if (is_ignored(name) && !named) {
+        continue;
+      }
+      if (next.empty() || named || fnmatch(next.front().c_str(), name.c_str(), 0) == 0) {
+        visit(folder + name, next.subspan(next.empty() ? 0 : 1), marked);
+      }
+      if (any_depth && !next.empty()) {
+        visit(folder + name, pattern, marked);
+      }
+    }
+    if (!marked && folders_ == folders_before) {
+      found.listing.unfinished.push_back(folder);
+    }
+  }
+
+  std::vector<std::pair<dev_t, ino_t>> ancestors_;
+  std::size_t folders_ = 0;
+};
+
+/// Undoes Hive's %XX escapes.
+std::string unescape(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = 0;
+    const char* digits = text.data() + at + 1;
+    const bool escape = text[at] == '%' && at + 2 < text.size() &&
+                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    plain += escape ? static_cast<char>(byte) : text[at];
+    at += escape ? 2 : 0;
+  }
+  return plain;
+}
+
+}  // namespace
+
+Location::Location(const std::string& path) {
+  std::filesystem::path root;
+  for (const std::filesystem::path& step : std::filesystem::path(path)) {
+    std::error_code ignored;
+    const bool literal = step.native().find_first_of("*?[") == std::string::npos ||
+                         std::filesystem::exists(root / step, ignored);
+    if (pattern_.empty() && literal) {
+      root /= step;
+    } else if (!step.empty()) {
+      pattern_.push_back(step.string());
+    }
+  }
+  root_ = root.string();
+}
+
+Location::Found Location::list(bool had_markers) const {
+  Walk walk;
+  walk.visit(root_, pattern_, false);
+  Listing& listing = walk.found.listing;
+  std::ranges::sort(listing.parts, {}, &Part::name);
+  listing.parts.erase(std::ranges::unique(listing.parts, {}, &Part::name).begin(), listing.parts.end());
+  if (!walk.found.has_markers) {
+    listing.unfinished.assign(had_markers ? 1 : 0, root_.ends_with('/') ? root_ : root_ + '/');
+  }
+  std::ranges::sort(listing.unfinished);
+  return std::move(walk.found);
+}
+
+std::vector<FolderValue> Location::folder_values(std::string_view file) const {
+  std::vector<FolderValue> values;
+  file.remove_prefix(file.starts_with(root_) ? root_.size() : file.size());
+  for (std::size_t end = file.find('/'); end != std::string_view::npos; end = file.find('/')) {
+    if (const std::size_t sign = file.find('='); sign > 0 && sign < end) {
+      const std::string_view value = file.substr(sign + 1, end - sign - 1);
+      const bool null = value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL";
+      values.push_back(
+          {unescape(file.substr(0, sign)), null ? std::nullopt : std::optional(unescape(value))});
+    }
+    file.remove_prefix(end + 1);
+  }
+  return values;
+}
+
+}  // namespace cubit::source
