@@ -40,25 +40,20 @@ bool is_any(std::string_view text, std::initializer_list<std::string_view> words
 }
 
 std::optional<std::int64_t> consume_clock(std::string_view& text) {
-  std::optional<int> hour = consume_digits(text, 1, 2);
-  const std::optional<int> minute = consume(text, ':') ? consume_digits(text, 2, 2) : std::nullopt;
-  const std::optional<int> second = consume(text, ':') ? consume_digits(text, 2, 2) : 0;
-  if (!hour || !minute || !second || *hour > 23 || *minute > 59 || *second > 59) {
-    return std::nullopt;
-  }
+  constexpr int kMissing = 99;
+  int hour = consume_digits(text, 1, 2).value_or(kMissing);
+  const int minute = consume(text, ':') ? consume_digits(text, 2, 2).value_or(kMissing) : kMissing;
+  const int second = consume(text, ':') ? consume_digits(text, 2, 2).value_or(kMissing) : 0;
   const std::optional<Int128> nanos =
       Numeral{.fraction = consume(text, '.') ? take_digits(text) : std::string_view()}.scaled(9);
-  if (std::string_view rest = trimmed(text); is_any(rest.substr(0, 2), {"AM", "PM"})) {
-    if (*hour < 1 || *hour > 12) {
-      return std::nullopt;
-    }
-    hour = *hour % 12 + (same_name(rest.substr(0, 2), "PM") ? 12 : 0);
+  if (const std::string_view rest = trimmed(text); is_any(rest.substr(0, 2), {"AM", "PM"})) {
+    hour = hour < 1 || hour > 12 ? kMissing : hour % 12 + (same_name(rest.substr(0, 2), "PM") ? 12 : 0);
     text = rest.substr(2);
   }
-  if (!nanos) {
+  if (hour > 23 || minute > 59 || second > 59 || !nanos) {
     return std::nullopt;
   }
-  return ((*hour * 60 + *minute) * 60 + *second) * kSecondNanos + static_cast<std::int64_t>(*nanos);
+  return ((hour * 60 + minute) * 60 + second) * kSecondNanos + static_cast<std::int64_t>(*nanos);
 }
 
 /// Minutes east of UTC.

@@ -28,7 +28,7 @@ class Sample {
     for (const Row& row : rows) {
       rows_by_width[row.size()] += filled(row) > 0 ? 1 : 0;
     }
-    for (const auto [fields, count] : rows_by_width) {
+    for (const auto& [fields, count] : rows_by_width) {
       if (count > 0 && count >= agreeing) {
         width = fields;
         agreeing = count;
