@@ -56,6 +56,9 @@ class Source {
   /// its file or folder is missing or unreadable. A folder with no files has no parts.
   virtual Listing list() const = 0;
 
+  /// Whether `part` is still there with its signature. Far cheaper than `list`.
+  virtual bool is_unchanged(const Part& part) const = 0;
+
   /// A SELECT of the rows of `parts`, which may be none, with exactly the schema's names and types.
   /// `predicate` is empty or from Partitioning. A file that no longer fits the schema is an error, here or
   /// when the SELECT runs.

@@ -45,6 +45,8 @@ class FileSource final : public Source {
     return location_.list(schema_.reading.contains(reading::kMarkers)).listing;
   }
 
+  bool is_unchanged(const Part& part) const override { return part_at(part.name) == part; }
+
   std::string select(std::span<const Part> parts, const std::string& predicate,
                      Control& control) const override {
     const std::string rows = parts.empty() ? no_rows() : rows_of(parts, false, control);

@@ -49,6 +49,13 @@ std::vector<std::string> names_in(const std::string& folder) {
   return names;
 }
 
+Part part_of(const std::string& path, const struct stat& status) {
+  return {path,
+          fmt::format("{} {}.{} {}.{} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_ino),
+          static_cast<std::uint64_t>(status.st_size)};
+}
+
 class Walk {
  public:
   /// Takes what matches `pattern` at or below `path`. `marked` tells whether a folder above it has a marker.
@@ -70,11 +77,7 @@ class Walk {
       throw UserError(ErrorCode::kBadSource, "{} is not a regular file. Save its data to one.", path);
     } else if (S_ISREG(status.st_mode) && status.st_size > 0 &&
                (pattern.empty() || (pattern.size() == 1 && pattern[0] == "**"))) {
-      found.listing.parts.push_back(
-          {path,
-           fmt::format("{} {}.{} {}.{} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                       status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_ino),
-           static_cast<std::uint64_t>(status.st_size)});
+      found.listing.parts.push_back(part_of(path, status));
     }
   }
 
@@ -131,6 +134,11 @@ std::string unescape(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<Part> part_at(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 ? std::optional(part_of(path, status)) : std::nullopt;
+}
 
 Location::Location(const std::string& path) {
   std::filesystem::path root;

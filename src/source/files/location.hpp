@@ -15,6 +15,9 @@ struct FolderValue {
   std::optional<std::string> value;
 };
 
+/// The file at `path` as it is now, if there is one.
+std::optional<Part> part_at(const std::string& path);
+
 /// A table's path: a file, a glob or a folder.
 class Location {
  public:

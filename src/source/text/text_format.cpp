@@ -141,7 +141,7 @@ TextLayout TextFormat::layout_of(const Part& part) const {
       check_width(part.name, layout->names.size());
       layout->arguments += compression == sql::Compression::kGzip   ? ", compression := 'gzip'"
                            : compression == sql::Compression::kZstd ? ", compression := 'zstd'"
-                                                                    : ", compression := 'none'";
+                                                                    : ", compression := 'uncompressed'";
       layouts_[part.name] = {part.signature, *layout};
       return *layout;
     }
