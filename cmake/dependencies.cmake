@@ -1,4 +1,4 @@
-# Third-party libraries. All but DuckDB come from the system.
+# Third-party libraries. All but DuckDB and CRoaring come from the system.
 
 set(CUBIT_DUCKDB_DIR "" CACHE PATH "A copy of DuckDB 1.4.4 (include/ and lib/) to use instead of fetching one")
 set(duckdb_dir "${CUBIT_DUCKDB_DIR}")
@@ -10,6 +10,18 @@ add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES
   IMPORTED_LOCATION "${duckdb_dir}/lib/libduckdb.so"
   INTERFACE_INCLUDE_DIRECTORIES "${duckdb_dir}/include")
+
+set(CUBIT_CROARING_DIR "" CACHE PATH "CRoaring 4's amalgamation (roaring.h, roaring.cpp) to use instead of fetching one")
+set(croaring_dir "${CUBIT_CROARING_DIR}")
+if(NOT croaring_dir)
+  set(croaring_dir "${PROJECT_SOURCE_DIR}/.deps/croaring-4.5.0")
+  execute_process(COMMAND "${PROJECT_SOURCE_DIR}/scripts/fetch-croaring" "${croaring_dir}" COMMAND_ERROR_IS_FATAL ANY)
+endif()
+add_library(croaring STATIC "${croaring_dir}/roaring.cpp")
+target_include_directories(croaring SYSTEM PUBLIC "${croaring_dir}")
+# It reads stored bitmaps in place, unaligned, by design.
+target_compile_options(croaring PRIVATE -O3 -w -fno-sanitize=alignment)
+set_target_properties(croaring PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt REQUIRED)

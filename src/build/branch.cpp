@@ -27,7 +27,7 @@ class Selection {
     for (const Dimension& dimension : lookups.cube.dimensions) {
       add_expression(dimension.expr);
     }
-    for (const BoundExpr* input : lookups.shape.inputs) {
+    for (const BoundExpr* input : lookups.shape.arguments) {
       add_expression(*input);
     }
     for (const BoundExpr& conjunct : model_.filter) {

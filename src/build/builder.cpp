@@ -44,7 +44,10 @@ Summary build_segment(sql::Database& database, const Lookups& lookups, const Fac
   };
 
   control.begin_step("read rows", facts.expected_rows, "rows");
-  FactScan scan(lookups.impl(), resources.memory_bytes / kCopiesOfRun, spill_run, control);
+  PrivateDictionaries own;
+  GlobalDictionaries dictionaries = open_dictionaries(
+      lookups.impl().shape, resources.dictionaries != nullptr ? *resources.dictionaries : own);
+  FactScan scan(lookups.impl(), dictionaries, resources.memory_bytes / kCopiesOfRun, spill_run, control);
   dropped_rows = scan.find_dropped_rows(database, facts.select);
   std::unique_ptr<Run> last = scan.read(database, facts.select);
   if (spilled.empty()) {

@@ -7,6 +7,7 @@
 
 #include "base/control.hpp"
 #include "base/file_system.hpp"
+#include "build/distinct/dictionary_store.hpp"
 #include "build/lookups.hpp"
 #include "model/bound.hpp"
 #include "sql/database.hpp"
@@ -21,6 +22,9 @@ struct Resources {
   FileSystem& spill_files;
   std::string spill_prefix;  ///< Spill files are named this plus a suffix, and are removed afterwards.
   Control& control;
+
+  /// Where exact distinct counts get their ids. Without it, those mean something only within the segment.
+  DictionaryStore* dictionaries = nullptr;
 };
 
 struct Summary {
@@ -37,9 +41,6 @@ struct Facts {
   std::string select;               ///< Of the fact table's raw rows, in the range to build.
   std::uint64_t expected_rows = 0;  ///< For progress; 0 if unknown.
 };
-
-/// Throws UserError(kUnsupported), saying what is supported, unless a cube can store `measure`.
-void check_measure(const Measure& measure);
 
 /// Aggregates `facts` into every cuboid of the cube that `lookups` were read for.
 Summary build_segment(sql::Database& database, const Lookups& lookups, const Facts& facts, WritableFile& file,

@@ -130,15 +130,15 @@ class FactScan::Consumer final : public sql::ScanConsumer {
         });
       }
     }
-    for (std::size_t input = 0; input < staged.inputs.size(); ++input) {
-      const Source& source = scan_.inputs_[input];
+    for (std::size_t argument = 0; argument < scan_.arguments_.size(); ++argument) {
+      const Source& source = scan_.arguments_[argument];
+      Column& values = thread_->inputs.arguments[argument];
       if (source.lookup) {
         Block<std::uint32_t> ids;
         look_up(*source.lookup, count, ids.data());
-        staged.inputs[input].append_views(source.lookup->column->values.values(),
-                                          Rows::list({ids.data(), count}));
+        values.append_views(source.lookup->column->values.values(), Rows::list({ids.data(), count}));
       } else {
-        append_scanned(columns[source.column], Rows::range(0, count), staged.inputs[input]);
+        append_scanned(columns[source.column], Rows::range(0, count), values);
       }
     }
     staged.size += count;
@@ -153,13 +153,14 @@ class FactScan::Consumer final : public sql::ScanConsumer {
   std::vector<Translator> dimension_translators_;
 };
 
-FactScan::FactScan(const Lookups::Impl& lookups, std::size_t max_run_bytes, std::function<void(Run&&)> spill,
-                   Control& control)
+FactScan::FactScan(const Lookups::Impl& lookups, GlobalDictionaries& dictionaries, std::size_t max_run_bytes,
+                   std::function<void(Run&&)> spill, Control& control)
     : lookups_(lookups),
+      dictionaries_(dictionaries),
       max_run_bytes_(max_run_bytes),
       spill_(std::move(spill)),
       control_(control),
-      run_(std::make_unique<Run>(lookups, max_run_bytes)) {
+      run_(std::make_unique<Run>(lookups, dictionaries, max_run_bytes)) {
   for (const Branch& branch : lookups.branches) {
     std::vector<std::size_t>& columns = key_columns_.emplace_back();
     for (const JoinKey& key : branch.node->keys) {
@@ -173,8 +174,8 @@ FactScan::FactScan(const Lookups::Impl& lookups, std::size_t max_run_bytes, std:
   while (dimensions_.size() < lookups.shape.dimensions.size()) {
     dimensions_.push_back({find_in_lookups(lookups, lookups.shape.dimensions[dimensions_.size()])});
   }
-  for (const BoundExpr* input : lookups.shape.inputs) {
-    inputs_.push_back(source_of(*input));
+  for (const BoundExpr* argument : lookups.shape.arguments) {
+    arguments_.push_back(source_of(*argument));
   }
   for (const BoundExpr& conjunct : lookups.cube.model.filter) {
     filter_ += fmt::format("{}({})", filter_.empty() ? "" : " AND ", conjunct.sql);
@@ -212,7 +213,8 @@ void FactScan::spill_if_full() {
     const std::scoped_lock lock(run_mutex_);
     if (full_) {
       ++runs_started_;
-      const std::unique_ptr<Run> full = std::exchange(run_, std::make_unique<Run>(lookups_, max_run_bytes_));
+      const std::unique_ptr<Run> full =
+          std::exchange(run_, std::make_unique<Run>(lookups_, dictionaries_, max_run_bytes_));
       full_ = false;
       spill_(std::move(*full));
     }

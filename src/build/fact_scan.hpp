@@ -17,8 +17,8 @@ namespace cubit::build {
 class FactScan final : private sql::ScanSink {
  public:
   /// When a run holds more than `max_run_bytes`, it goes to `spill` and a new one starts.
-  FactScan(const Lookups::Impl& lookups, std::size_t max_run_bytes, std::function<void(Run&&)> spill,
-           Control& control);
+  FactScan(const Lookups::Impl& lookups, GlobalDictionaries& dictionaries, std::size_t max_run_bytes,
+           std::function<void(Run&&)> spill, Control& control);
 
   /// Whether the model's filter drops any row of `facts`. Call it before `read`: which lookup rows the
   /// dropped ones reach is noted, since a change to those could bring them back.
@@ -43,6 +43,7 @@ class FactScan final : private sql::ScanSink {
   void spill_if_full();
 
   const Lookups::Impl& lookups_;
+  GlobalDictionaries& dictionaries_;
   std::size_t max_run_bytes_;
   std::function<void(Run&&)> spill_;
   Control& control_;
@@ -54,7 +55,7 @@ class FactScan final : private sql::ScanSink {
   std::vector<std::vector<std::size_t>> key_columns_;  ///< For each branch. They are selected first.
   std::size_t key_column_count_ = 0;
   std::vector<Source> dimensions_;
-  std::vector<Source> inputs_;
+  std::vector<Source> arguments_;
   bool keys_only_ = false;
 
   /// Held shared while a batch is added, and exclusively while the run is replaced.

@@ -117,7 +117,8 @@ std::optional<std::string> Lookups::change_since(const Segment& segment) const {
 }
 
 void Lookups::write_copy(WritableFile& file) const {
-  Run run(*impl_, 0);
+  GlobalDictionaries none;
+  Run run(*impl_, none, 0);
   for (SeenKeys& seen : run.add_thread().seen) {
     std::fill(seen.rows.begin(), seen.rows.end() - 1, 1);
   }

@@ -68,7 +68,10 @@ std::optional<LookupOrigin> find_in_lookups(const Lookups::Impl& lookups, std::s
   return std::nullopt;
 }
 
-Run::Run(const Lookups::Impl& lookups, std::size_t max_bytes) : lookups_(lookups), finest_(finest_cuboids(lookups.shape.cuboids)) {
+Run::Run(const Lookups::Impl& lookups, GlobalDictionaries& dictionaries, std::size_t max_bytes)
+    : lookups_(lookups),
+      inputs_(lookups.shape, dictionaries),
+      finest_(finest_cuboids(lookups.shape.cuboids)) {
   for (const std::string& meaning : lookups.shape.dimensions) {
     const std::size_t dimension = origins_.size();
     encoders_.push_back(origins_.emplace_back(find_in_lookups(lookups, meaning))
@@ -82,10 +85,10 @@ Run::Run(const Lookups::Impl& lookups, std::size_t max_bytes) : lookups_(lookups
 
 Run::Thread& Run::add_thread() {
   const std::scoped_lock lock(adding_thread_);
-  Thread& thread = threads_.emplace_back();
+  Thread& thread = threads_.emplace_back(Inputs::Thread(inputs_));
   thread.staged.codes.resize(encoders_.size());
-  for (const BoundExpr* input : lookups_.shape.inputs) {
-    thread.staged.inputs.emplace_back(input->type);
+  for (const Type type : lookups_.shape.input_types) {
+    thread.staged.inputs.emplace_back(type);
   }
   for (const Branch& branch : lookups_.branches) {
     thread.seen.push_back(
@@ -106,6 +109,7 @@ void Run::flush(Thread& thread) {
   if (staged.size == 0) {
     return;
   }
+  thread.inputs.make(staged.inputs);
   std::vector<CodeCount> counts;
   for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
     const std::optional<LookupOrigin>& origin = origins_[dimension];
@@ -121,7 +125,7 @@ void Run::flush(Thread& thread) {
 }
 
 std::size_t Run::bytes() const {
-  std::size_t total = 0;
+  std::size_t total = inputs_.bytes();
   for (const Aggregator& aggregator : aggregators_) {
     total += aggregator.cell_bytes();
   }
@@ -168,11 +172,13 @@ Summary Run::write(WritableFile& file, bool dropped_rows, std::uint64_t memory_b
   seen.clear();
   threads_.clear();
   encoders_.clear();
+  inputs_.commit_ids(control);
 
   const CuboidTree tree(lookups_.shape.cuboids, dictionaries.sizes, writer, memory_bytes, control);
   for (std::size_t i = 0; i < finest_.size(); ++i) {
     tree.write(finest_[i],
-               std::move(aggregators_[i]).finish(dictionaries.final_codes, dictionaries.sizes, control));
+               inputs_.renumber(
+                   std::move(aggregators_[i]).finish(dictionaries.final_codes, dictionaries.sizes, control)));
   }
   return finish_segment(writer, source);
 }

@@ -9,6 +9,7 @@
 #include "build/branch.hpp"
 #include "build/builder.hpp"
 #include "build/encode/shared_encoder.hpp"
+#include "build/inputs.hpp"
 
 namespace cubit::build {
 
@@ -31,6 +32,7 @@ class Run {
  public:
   /// What one scanning thread keeps for this run.
   struct Thread {
+    Inputs::Thread inputs;
     EncodedRows staged;
     std::uint64_t rows = 0;
     std::vector<SeenKeys> seen;                                  ///< For each branch.
@@ -39,7 +41,7 @@ class Run {
   };
 
   /// `max_bytes` is where the caller will spill it.
-  Run(const Lookups::Impl& lookups, std::size_t max_bytes);
+  Run(const Lookups::Impl& lookups, GlobalDictionaries& dictionaries, std::size_t max_bytes);
 
   /// Any thread may call these three.
   Thread& add_thread();
@@ -51,6 +53,7 @@ class Run {
 
  private:
   const Lookups::Impl& lookups_;
+  Inputs inputs_;
   std::vector<std::optional<LookupOrigin>> origins_;
   std::vector<std::unique_ptr<SharedEncoder>> encoders_;
   std::vector<std::size_t> finest_;

@@ -1,29 +1,8 @@
 #include "build/shape.hpp"
 
-#include "base/error.hpp"
-#include "build/builder.hpp"
-#include "measure/functions.hpp"
 #include "storage/segment.hpp"
 
 namespace cubit::build {
-
-void check_measure(const Measure& measure) {
-  if (measure.arguments.empty() && measure.function == "count_star") {
-    return;
-  }
-  const AggregateFunction* function = find_aggregate(measure.function);
-  if (function == nullptr || measure.distinct || measure.arguments.size() != 1) {
-    throw UserError(ErrorCode::kUnsupported,
-                    "A cube cannot store {}. Its measures are SUM, COUNT, MIN, MAX and AVG of a column or an "
-                    "expression; other aggregates run on the raw rows.",
-                    measure.name);
-  }
-  if (const Type type = measure.arguments.front().type; !function->accepts(type)) {
-    throw UserError(ErrorCode::kUnsupported,
-                    "A cube cannot store {}: its argument is a {}. Cast it to a number.", measure.name,
-                    type.name());
-  }
-}
 
 Shape::Shape(const BoundCube& cube) : states(1), state_inputs(1) {
   for (const Dimension& dimension : cube.dimensions) {
@@ -39,21 +18,32 @@ Shape::Shape(const BoundCube& cube) : states(1), state_inputs(1) {
     }
   }
   for (const Measure& measure : cube.measures) {
-    check_measure(measure);
-    if (measure.arguments.empty()) {
-      continue;
+    add_measure(measure);
+  }
+}
+
+void Shape::add_measure(const Measure& measure) {
+  auto [form, specs] = storage_of(measure);
+  if (specs.empty()) {
+    return;
+  }
+  for (std::size_t& index : form.arguments) {
+    const BoundExpr& argument = measure.arguments[index];
+    index = std::ranges::find(arguments, argument.meaning, &BoundExpr::meaning) - arguments.begin();
+    if (index == arguments.size()) {
+      arguments.push_back(&argument);
     }
-    const BoundExpr& argument = measure.arguments.front();
-    const std::size_t input =
-        std::ranges::find(inputs, argument.meaning, &BoundExpr::meaning) - inputs.begin();
-    if (input == inputs.size()) {
-      inputs.push_back(&argument);
-    }
-    for (const StateSpec& state : find_aggregate(measure.function)->states(argument.meaning, argument.type)) {
-      if (std::ranges::find(states, state) == states.end()) {
-        states.push_back(state);
-        state_inputs.emplace_back(input);
-      }
+  }
+  const std::size_t input = std::ranges::find(inputs, form) - inputs.begin();
+  if (input == inputs.size()) {
+    const Type plain = form.tuple ? Type{TypeId::kBlob} : arguments[form.arguments.front()]->type;
+    input_types.push_back(form.numbered ? Type{TypeId::kBigInt} : plain);
+    inputs.push_back(std::move(form));
+  }
+  for (StateSpec& state : specs) {
+    if (std::ranges::find(states, state) == states.end()) {
+      states.push_back(std::move(state));
+      state_inputs.emplace_back(input);
     }
   }
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/state_spec.hpp"
+#include "measure/recipes.hpp"
 #include "model/bound.hpp"
 
 namespace cubit::build {
@@ -25,9 +25,16 @@ struct Shape {
 
   std::vector<StateSpec> states;
 
-  /// The distinct expressions that are aggregated, and which of them each state takes.
-  std::vector<const BoundExpr*> inputs;
+  /// The distinct expressions that measures read.
+  std::vector<const BoundExpr*> arguments;
+
+  /// The distinct columns that are made from `arguments`, their types, and which of them each state takes.
+  std::vector<InputForm> inputs;
+  std::vector<Type> input_types;
   std::vector<std::optional<std::size_t>> state_inputs;
+
+ private:
+  void add_measure(const Measure& measure);
 };
 
 }  // namespace cubit::build

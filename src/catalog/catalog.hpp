@@ -36,7 +36,10 @@ class Reader {
   Extents extents(const CubeKey& key);
   std::vector<LookupCopy> lookup_copies(const CubeKey& key);
 
-  /// The files of every segment and lookup copy.
+  /// Those that the cube's builds have used since it was last cleared.
+  DictionaryFiles dictionaries(const CubeKey& key);
+
+  /// The files of every segment, lookup copy and dictionary chunk.
   std::vector<std::string> files_in_use();
   std::vector<std::string> files_retired_after(Time time);
 
@@ -87,6 +90,11 @@ class Writer : public Reader {
   void remove_unused_lookup_copies(const CubeKey& key);
   void forget_files_retired_by(Time time);
 
+  /// A dictionary lasts until every cube that has used it has been cleared.
+  void use_dictionary(const CubeKey& key, const std::string& dictionary);
+  void add_dictionary_chunk(const std::string& project, const std::string& dictionary, std::size_t position,
+                            const std::string& file);
+
   /// Gives the job the next id that `reserve` accepts, and forgets the oldest jobs.
   JobId add_job(const Job& job, const std::function<bool(JobId)>& reserve);
   void set_job_status(JobId id, JobStatus status, Time ended, const std::string& error);
@@ -101,6 +109,9 @@ class Writer : public Reader {
   /// Replaces everything.
   void load(const Dump& dump);
   void rename_file(const std::string& from, const std::string& to);
+
+ private:
+  void leave_dictionaries(const CubeKey& key);
 };
 
 /// The metastore. Any thread may call any method, and other processes may use it meanwhile.

@@ -79,6 +79,9 @@ struct LookupCopy {
   std::string file;
 };
 
+/// For each global dictionary, the files of its chunks, oldest first.
+using DictionaryFiles = std::map<std::string, std::vector<std::string>>;
+
 /// Every row of a metastore: for each table, each row's values.
 using Dump = std::map<std::string, std::vector<std::vector<std::string>>>;
 

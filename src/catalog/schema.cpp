@@ -51,6 +51,12 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {1, R"(CREATE TABLE claims (
              project TEXT NOT NULL, cube TEXT NOT NULL, job BIGINT NOT NULL,
              range_start BIGINT NOT NULL, range_end BIGINT NOT NULL))"},
+    {2, R"(CREATE TABLE dictionary_chunks (
+             project TEXT NOT NULL, dictionary TEXT NOT NULL, position BIGINT NOT NULL, file TEXT NOT NULL,
+             PRIMARY KEY (project, dictionary, position)))"},
+    {2, R"(CREATE TABLE dictionary_users (
+             project TEXT NOT NULL, cube TEXT NOT NULL, dictionary TEXT NOT NULL,
+             PRIMARY KEY (project, cube, dictionary)))"},
 });
 
 constexpr int kVersion = kMigrations.back().version;

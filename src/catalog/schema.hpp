@@ -23,6 +23,8 @@ inline constexpr Table kSegments{
 inline constexpr Table kInputs{"inputs", "project, cube, file, path, signature, range_start, range_end"};
 inline constexpr Table kExtents{"extents", "project, cube, path, signature, range_start, range_end"};
 inline constexpr Table kLookupCopies{"lookup_copies", "project, cube, lookups, file"};
+inline constexpr Table kDictionaryChunks{"dictionary_chunks", "project, dictionary, position, file"};
+inline constexpr Table kDictionaryUsers{"dictionary_users", "project, cube, dictionary"};
 inline constexpr Table kRetiredFiles{"retired_files", "file, retired"};
 inline constexpr Table kJobs{
     "jobs", "id, project, cube, kind, range_start, range_end, forced, status, started, ended, error"};
@@ -30,9 +32,9 @@ inline constexpr Table kJobSteps{"job_steps", "job, position, name, microseconds
 inline constexpr Table kJobLog{"job_log", "job, position, logged, line"};
 inline constexpr Table kClaims{"claims", "project, cube, job, range_start, range_end"};
 
-inline constexpr std::array kTables = {kDefinitions, kCubeSettings, kSegments,     kInputs,
-                                       kExtents,     kLookupCopies, kRetiredFiles, kJobs,
-                                       kJobSteps,    kJobLog,       kClaims};
+inline constexpr std::array kTables = {kDefinitions,  kCubeSettings,     kSegments,       kInputs,   kExtents,
+                                       kLookupCopies, kRetiredFiles,     kJobs,           kJobSteps, kJobLog,
+                                       kClaims,       kDictionaryChunks, kDictionaryUsers};
 
 /// Whether the metastore has the current version. Throws UserError(kNewerFormat) if it has a later one.
 bool is_current(Connection& connection);

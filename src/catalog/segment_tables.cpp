@@ -82,6 +82,7 @@ void Writer::clear_cube(const CubeKey& key) {
     connection().execute(fmt::format("DELETE FROM {} WHERE project = ? AND cube = ?", table.name),
                          {key.project, key.cube});
   }
+  leave_dictionaries(key);
   put_settings(key, {.enabled = settings(key).enabled});
 }
 
@@ -144,7 +145,9 @@ void Writer::remove_unused_lookup_copies(const CubeKey& key) {
 }
 
 std::vector<std::string> Reader::files_in_use() {
-  return files_from(connection(), "segments UNION ALL SELECT file FROM lookup_copies", {});
+  return files_from(
+      connection(),
+      "segments UNION ALL SELECT file FROM lookup_copies UNION ALL SELECT file FROM dictionary_chunks", {});
 }
 
 std::vector<std::string> Reader::files_retired_after(Time time) {
@@ -165,6 +168,7 @@ void Writer::rename_file(const std::string& from, const std::string& to) {
                          {to, key->project, key->cube, from});
   } else {
     connection().execute("UPDATE lookup_copies SET file = ? WHERE file = ?", {to, from});
+    connection().execute("UPDATE dictionary_chunks SET file = ? WHERE file = ?", {to, from});
   }
 }
 

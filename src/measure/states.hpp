@@ -41,11 +41,15 @@ class States {
   /// Makes each state what it would be had each of its rows come `times[group]` times, at least once.
   virtual void repeat(RowCounts times) = 0;
 
+  /// How many of the `count` states from `first` on should share a block: fewer if they are large, so that a
+  /// query reads little that it does not need. At least one.
+  virtual std::size_t block_size(std::size_t /*first*/, std::size_t count) const { return count; }
+
   /// Writes `row_counts.size()` states, at most kBlockSize, from `first` on. Writing nothing is allowed.
   virtual void store(std::size_t first, RowCounts row_counts, ByteWriter& out) const = 0;
 
   /// Replaces all states with the `count` that one `store` wrote. `row_counts` is null for the row count
-  /// itself.
+  /// itself. Large states stay views of the bytes, which must outlive these and whatever takes from them.
   virtual void load(ByteReader& in, std::size_t count, const std::int64_t* row_counts) = 0;
 
   /// The value of each state, as `type`. It is arbitrary for a group without input values.

@@ -137,31 +137,24 @@ class Matcher {
     return cell;
   }
 
-  /// Takes the states that `function` needs for `argument`, if the cube's measures have them all.
-  bool take_states(const AggregateFunction& function, const sql::Expr& argument, MatchedCall& matched) {
-    const std::string input = meaning(argument);
-    const auto stores = [&](const Measure& measure) {
-      return !measure.arguments.empty() && measure.arguments.front().meaning == input &&
-             (!function.state || find_aggregate(measure.function)->state == function.state);
-    };
-    const auto measure = std::ranges::find_if(cube_.measures, stores);
-    if (measure == cube_.measures.end()) {
-      return false;
-    }
-    for (StateSpec& state : function.states(input, argument.type)) {
+  void take_states(Recipe recipe, MatchedCall& matched) {
+    for (const StateSpec& state : recipe.states) {
       matched.states.push_back(std::ranges::find(match_->states, state) - match_->states.begin());
       if (matched.states.back() == match_->states.size()) {
-        match_->states.push_back(std::move(state));
-        match_->measures.push_back(&*measure);
+        match_->states.push_back(state);
+        match_->measures.push_back(recipe.measure);
       }
     }
-    return true;
+    matched.recipe = std::move(recipe);
   }
 
   std::string describe(const sql::AggregateCall& call) const {
     std::vector<std::string> arguments;
     for (const sql::ExprPtr& argument : call.arguments) {
       arguments.push_back(describe(*argument));
+    }
+    for (const double parameter : call.parameters) {
+      arguments.push_back(fmt::format("{:g}", parameter));
     }
     std::string name = call.function;
     std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
@@ -182,28 +175,54 @@ class Matcher {
     if (counts_rows(call)) {
       return matched;
     }
-    matched.function = find_aggregate(call.function);
-    if (matched.function == nullptr || call.arguments.size() != 1 ||
-        !matched.function->accepts(call.arguments.front()->type)) {
+    Call wanted{call.function, call.distinct, {}, call.parameters};
+    for (const sql::ExprPtr& argument : call.arguments) {
+      wanted.arguments.push_back({meaning(*argument), argument->type});
+    }
+    if (!is_computable(wanted)) {
       miss(fmt::format("cubes cannot compute {}", describe(call)), "");
       return matched;
     }
-    const sql::Expr& argument = *call.arguments.front();
-    const bool needs_values = call.distinct && matched.function->counts_repeats;
-    if (!needs_values && take_states(*matched.function, argument, matched)) {
+    const bool has_conditions = call.function == kIntersectCount;
+    for (const sql::ExprPtr& condition :
+         std::span(call.arguments).last(has_conditions ? call.arguments.size() - 1 : 0)) {
+      matched.conditions.push_back(require(*condition, "intersects by"));
+    }
+    std::optional<Recipe> stored = recipe_from_measures(wanted, cube_.measures);
+    if ((!stored || stored->stands_in) && take_values(wanted, matched)) {
       return matched;
     }
-    if (needs_values) {
-      matched.argument = require(argument, "takes the distinct values of");
-      return matched;
-    }
-    std::vector<const sql::Expr*> strays;
-    resolve(argument, matched.argument.emplace(CellExpr{&argument}), strays);
-    if (!strays.empty()) {
-      miss(fmt::format("{} is not a measure", describe(call)),
-           fmt::format("add {} to the cube's measures", describe(call)));
+    if (stored) {
+      take_states(std::move(*stored), matched);
+    } else {
+      const std::string measure = has_conditions
+                                      ? fmt::format("COUNT(DISTINCT {})", describe(*call.arguments.front()))
+                                      : describe(call);
+      miss(fmt::format("{} is not a measure", measure),
+           fmt::format("add {} to the cube's measures", measure));
     }
     return matched;
+  }
+
+  /// Takes the call as an aggregate of dimensions, if it is one or if no measure could ever serve it.
+  bool take_values(const Call& wanted, MatchedCall& matched) {
+    std::optional<Recipe> recipe = recipe_from_values(wanted);
+    if (!recipe) {
+      return false;
+    }
+    const sql::Expr& argument = *matched.call->arguments.front();
+    CellExpr values{&argument};
+    std::vector<const sql::Expr*> strays;
+    resolve(argument, values, strays);
+    if (!strays.empty()) {
+      if (!wanted.distinct || !find_aggregate(wanted.function, true)->counts_repeats) {
+        return false;
+      }
+      require(argument, "takes the distinct values of");
+    }
+    matched.argument = std::move(values);
+    matched.recipe = std::move(*recipe);
+    return true;
   }
 
   const BoundCube& cube_;

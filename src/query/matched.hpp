@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/functions.hpp"
+#include "measure/recipes.hpp"
 #include "query/match.hpp"
 
 namespace cubit::query {
@@ -36,14 +36,17 @@ struct CellExpr {
 /// How one aggregate call is computed from cells.
 struct MatchedCall {
   const sql::AggregateCall* call;
-  const AggregateFunction* function = nullptr;  ///< Null if it counts rows.
+  Recipe recipe;  ///< Without a function if it counts rows.
   std::optional<CellExpr> filter;
 
-  /// For an aggregate of a stored measure: the function's states, as indexes into Match::states.
+  /// For an aggregate of a stored measure: the recipe's states, as indexes into Match::states.
   std::vector<std::size_t> states;
 
   /// For an aggregate of dimensions, in which each cell counts as often as it has rows.
   std::optional<CellExpr> argument;
+
+  /// For a function that takes conditions, as INTERSECT_COUNT does.
+  std::vector<CellExpr> conditions;
 };
 
 /// A join of the model that the query has too.

@@ -15,6 +15,9 @@ std::uint64_t dimensions_read(const Match& match) {
   for (const MatchedCall& call : match.calls) {
     dimensions |=
         (call.filter ? call.filter->dimensions : 0) | (call.argument ? call.argument->dimensions : 0);
+    for (const CellExpr& condition : call.conditions) {
+      dimensions |= condition.dimensions;
+    }
   }
   return dimensions;
 }

@@ -13,6 +13,7 @@ namespace {
 
 bool same_aggregate(const Measure& left, const Measure& right) {
   return left.function == right.function && left.distinct == right.distinct &&
+         left.parameters == right.parameters &&
          std::ranges::equal(left.arguments, right.arguments, {}, &BoundExpr::meaning, &BoundExpr::meaning);
 }
 

@@ -6,13 +6,22 @@
 
 namespace cubit::storage {
 
+Column Dictionary::read_page(std::size_t index) const {
+  Column values(type(), std::min<std::size_t>(kBlockSize, entry_.values - index * kBlockSize));
+  ByteReader in = file_.read(entry_.pages[index]);
+  unpack_values(in, Order::kAscending, values);
+  return values;
+}
+
 const Column& Dictionary::page(std::size_t index) const {
-  return pages_[index].get([&] {
-    Column values(type(), std::min<std::size_t>(kBlockSize, entry_.values - index * kBlockSize));
-    ByteReader in = file_.read(entry_.pages[index]);
-    unpack_values(in, Order::kAscending, values);
-    return values;
-  });
+  return pages_[index].get([&] { return read_page(index); });
+}
+
+// Threads wrote the pages in no fixed order, so this may also release others, which is harmless.
+void Dictionary::release(std::size_t first, std::size_t end) const {
+  const auto [lowest, highest] =
+      std::ranges::minmax(std::span(entry_.pages).subspan(first, end - first), {}, &Section::offset);
+  file_.release({lowest.offset, highest.offset + highest.size - lowest.offset});
 }
 
 std::uint32_t Dictionary::bound(const Value& value, bool past_equal) const {

@@ -74,12 +74,18 @@ void write(const StateSpec& state, ByteWriter& out) {
   out.number(static_cast<std::uint64_t>(state.kind));
   out.text(state.input);
   write(state.input_type, out);
+  if (state.kind > StateKind::kMax) {
+    write(state.setting, out);
+  }
 }
 
 void read(ByteReader& in, StateSpec& state) {
   state.kind = static_cast<StateKind>(in.number_up_to(UINT8_MAX));
   state.input = in.text();
   read(in, state.input_type);
+  if (state.kind > StateKind::kMax) {
+    read(in, state.setting);
+  }
 }
 
 void write(const CuboidEntry& cuboid, ByteWriter& out) {

@@ -65,8 +65,11 @@ BlockIndex SegmentWriter::write_cells(const KeyLayout& layout, const CellChunk& 
   BlockIndex index(layout.fields().size(), 1 + chunk.states.size());
   ByteWriter out;
   std::vector<std::uint64_t> part_ends;
-  for (std::size_t first = 0; first < chunk.size(); first += kBlockSize) {
-    const std::size_t count = std::min(kBlockSize, chunk.size() - first);
+  for (std::size_t first = 0, count = 0; first < chunk.size(); first += count) {
+    count = std::min(kBlockSize, chunk.size() - first);
+    for (const auto& states : chunk.states) {
+      count = states->block_size(first, count);
+    }
     const std::size_t start = out.size();
     const std::vector<CodeExtent> extents = pack_keys(layout, chunk.keys, first, count, out);
     seal(out, start);

@@ -57,6 +57,7 @@ class ByteReader {
   explicit ByteReader(std::span<const std::byte> bytes = {}) : rest_(bytes) {}
 
   bool at_end() const { return rest_.empty(); }
+  std::span<const std::byte> rest() const { return rest_; }
 
   /// Throws unless `holds`, a rule of the format.
   static void expect(bool holds) {

@@ -309,13 +309,20 @@ size_t rank_offsets(u32* HWY_RESTRICT offsets, size_t count, u64* HWY_RESTRICT b
   return total;
 }
 
-void sort(u64* values, size_t count) {
+template <class T>
+void sort(T* values, size_t count) {
 #if VQSORT_ENABLED
-  using Order = hn::detail::SharedTraits<hn::detail::TraitsLane<hn::detail::OrderAscending<u64>>>;
-  hn::Sort(hn::SortTag<u64>(), Order(), values, count, static_cast<u64*>(nullptr));
+  using Order = hn::detail::SharedTraits<hn::detail::TraitsLane<hn::detail::OrderAscending<T>>>;
+  hn::Sort(hn::SortTag<T>(), Order(), values, count, static_cast<T*>(nullptr));
 #else
   std::sort(values, values + count);
 #endif
+}
+
+void raise(const u8* HWY_RESTRICT others, size_t count, u8* HWY_RESTRICT values) {
+  for (size_t i = 0; i < count; ++i) {
+    values[i] = std::max(values[i], others[i]);
+  }
 }
 
 constexpr Kernels kKernels = {
@@ -347,7 +354,9 @@ constexpr Kernels kKernels = {
     .find_marks = find_marks,
     .find_changes = find_changes,
     .rank_offsets = rank_offsets,
-    .sort = sort,
+    .sort = sort<u64>,
+    .sort_u32 = sort<u32>,
+    .raise = raise,
 };
 
 }  // namespace

@@ -88,6 +88,9 @@ struct Kernels {
   /// number. `bitmap` is zeros, a bit for every possible offset in `words` words, as many as `scratch` has.
   size (*rank_offsets)(u32* offsets, size count, u64* bitmap, size words, u32* scratch, u32* distinct);
   void (*sort)(u64* values, size count);
+  void (*sort_u32)(u32* values, size count);
+  /// values = max(values, others).
+  void (*raise)(const u8* others, size count, u8* values);
 };
 
 /// The kernels that this processor can run, fastest first.

@@ -10,6 +10,14 @@ constexpr unsigned kShardBits = 4;
 constexpr std::size_t kShards = 1 << kShardBits;
 constexpr std::size_t kMaxKnownValues = 1 << 15;
 
+Buffer<std::uint32_t> order_by_shard(std::span<const std::uint64_t> hashes,
+                                     std::vector<std::uint32_t>& bounds) {
+  Block<std::uint32_t> shard_of;
+  std::ranges::transform(hashes, shard_of.begin(),
+                         [](std::uint64_t hash) { return hash >> (64 - kShardBits); });
+  return order_by_bucket({shard_of.data(), hashes.size()}, kShards, bounds);
+}
+
 }  // namespace
 
 SharedEncoder::SharedEncoder(Type type) : type_(type) {
@@ -32,12 +40,9 @@ void SharedEncoder::encode_in(Shard& shard, const Column& values, Rows rows, con
 
 void SharedEncoder::encode(const Column& values, std::span<const std::uint32_t> rows, std::uint32_t* codes) {
   Block<std::uint64_t> hashes;
-  Block<std::uint32_t> shard_of;
   hash_values(values, Rows::list(rows), hashes.data());
-  std::transform(hashes.begin(), hashes.begin() + rows.size(), shard_of.begin(),
-                 [](std::uint64_t hash) { return hash >> (64 - kShardBits); });
   std::vector<std::uint32_t> bounds;
-  const Buffer<std::uint32_t> order = order_by_bucket({shard_of.data(), rows.size()}, kShards, bounds);
+  const Buffer<std::uint32_t> order = order_by_shard({hashes.data(), rows.size()}, bounds);
   Block<std::uint32_t> sorted_rows;
   Block<std::uint64_t> sorted_hashes;
   Block<std::uint32_t> sorted_codes;
@@ -55,6 +60,36 @@ void SharedEncoder::encode(const Column& values, std::span<const std::uint32_t> 
   for (std::size_t i = 0; i < order.size(); ++i) {
     codes[order[i]] = sorted_codes[i];
   }
+}
+
+void SharedEncoder::find(const Column& values, std::uint32_t* codes) const {
+  Block<std::uint64_t> hashes;
+  hash_values(values, Rows::range(0, values.size()), hashes.data());
+  std::vector<std::uint32_t> bounds;
+  const Buffer<std::uint32_t> order = order_by_shard({hashes.data(), values.size()}, bounds);
+  Block<std::uint32_t> ids;
+  for (std::size_t i = 0; i < kShards; ++i) {
+    const Shard& shard = shards_[i];
+    const Rows rows = Rows::list(order).slice(bounds[i], bounds[i + 1] - bounds[i]);
+    shard.index.find(values, rows, ids.data());
+    rows.for_each([&](std::size_t position, std::size_t row) {
+      codes[row] = ids[position] < shard.codes.size() ? shard.codes[ids[position]] : kUnknown;
+    });
+  }
+}
+
+Column SharedEncoder::arrange(std::span<const std::uint32_t> places, std::size_t size) const {
+  Column arranged(type_, size);
+  with_layout(type_.layout(), [&]<class T>() {
+    for (const Shard& shard : shards_) {
+      for (std::size_t id = 0; id < shard.codes.size(); ++id) {
+        if (const std::uint32_t place = places[shard.codes[id]]; place != kUnknown) {
+          arranged.values<T>()[place] = shard.index.values().values<T>()[id];
+        }
+      }
+    }
+  });
+  return arranged;
 }
 
 Ranking<Column> SharedEncoder::finish() const {

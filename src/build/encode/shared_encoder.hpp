@@ -12,12 +12,22 @@ namespace cubit::build {
 /// Gives the values of one dimension provisional codes, densely from zero, for many threads at once.
 class SharedEncoder {
  public:
+  static constexpr std::uint32_t kUnknown = UINT32_MAX;
+
   explicit SharedEncoder(Type type);
 
+  /// How many codes it has given out.
+  std::size_t size() const { return size_; }
   std::size_t bytes() const { return bytes_; }
 
   /// The values in order, and the final code of each provisional one. No thread may be encoding.
   Ranking<Column> finish() const;
+
+  /// The codes of at most kBlockSize values, or kUnknown. No thread may be encoding.
+  void find(const Column& values, std::uint32_t* codes) const;
+
+  /// `size` values, as views: that of each code at `places[code]`, unless that is kUnknown. None may be NULL.
+  Column arrange(std::span<const std::uint32_t> places, std::size_t size) const;
 
   /// One thread's way in. It remembers the first values that it meets, which in skewed data are the
   /// frequent ones, so that most rows take no lock.
@@ -35,8 +45,6 @@ class SharedEncoder {
   };
 
  private:
-  static constexpr std::uint32_t kUnknown = UINT32_MAX;
-
   struct Shard {
     explicit Shard(Type type) : index(type) {}
 

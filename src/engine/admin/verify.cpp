@@ -5,9 +5,11 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "build/distinct/global_dictionary.hpp"
 #include "engine/answer/pinned.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/planner.hpp"
+#include "measure/functions.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -47,7 +49,9 @@ std::string fingerprint_sql(const BoundCube& cube, const Cuboid& cuboid,
     columns.push_back(fmt::format("{} AS c{}", cube.dimensions[dimension].expr.sql, columns.size()));
   }
   for (const Measure& measure : cube.measures) {
-    if (measure.arguments.empty()) {
+    const AggregateFunction* function = find_aggregate(measure.function, measure.distinct);
+    // A sketch or a summary has no one right answer for the source to give.
+    if (measure.arguments.empty() || function->setting) {
       continue;
     }
     std::vector<std::string> arguments;
@@ -57,8 +61,12 @@ std::string fingerprint_sql(const BoundCube& cube, const Cuboid& cuboid,
     } else {
       exact += fmt::format(", c{}", columns.size());
     }
-    columns.push_back(fmt::format("{}({}{}) AS c{}", measure.function, measure.distinct ? "DISTINCT " : "",
-                                  join(arguments, ", "), columns.size()));
+    const std::string list = join(arguments, ", ");
+    const std::string call =
+        function->name == kCountDistinctRows
+            ? fmt::format("count(DISTINCT row({}))", list)
+            : fmt::format("{}({}{})", measure.function, measure.distinct ? "DISTINCT " : "", list);
+    columns.push_back(fmt::format("{} AS c{}", call, columns.size()));
   }
   return fmt::format("SELECT count(*), sum(hash({})){} FROM (SELECT {} FROM {} GROUP BY ALL)", exact,
                      floating, join(columns, ", "), from_clause(cube.model, tables));
@@ -199,6 +207,13 @@ VerifyReport verify(Home& home, std::shared_ptr<const Project> project, const Cu
   std::erase_if(records.lookup_copies, [&](const catalog::LookupCopy& copy) {
     return !is_intact(home, copy.file, report, control);
   });
+  for (const auto& [dictionary, files] : records.dictionaries) {
+    for (const std::string& file : files) {
+      if (!is_intact(home, file, report, control)) {
+        report.problems.back() += fmt::format(" {}", build::kDictionaryRemedy);
+      }
+    }
+  }
   try {
     compare_with_source(home, Listings(home, std::move(project)), cube, records, report, control);
   } catch (const UserError& error) {

@@ -4,6 +4,7 @@
 #include "build/builder.hpp"
 #include "engine/answer/partition_filter.hpp"
 #include "engine/freshness/lookup_check.hpp"
+#include "engine/jobs/shared_dictionaries.hpp"
 #include "model/stored_form.hpp"
 
 namespace cubit::engine {
@@ -33,18 +34,29 @@ bool SourceRows::any() const {
 
 SegmentPtr SourceRows::build(const BoundCube& shape) const {
   const Listings& listings = snapshot_.listings();
+  // Ids must agree with those of the snapshot's segments, so they extend the dictionaries as it lists them.
+  const catalog::DictionaryFiles& listed = snapshot_.served(cube_, control_).dictionaries();
+  std::string newest_chunks;
+  for (const auto& [dictionary, files] : listed) {
+    newest_chunks += files.empty() ? "" : files.back();
+  }
   const auto make = [&] {
-    const Home& home = snapshot_.home();
+    Home& home = snapshot_.home();
+    build::PrivateDictionaries dictionaries([&](const std::string& dictionary) {
+      return listed.contains(dictionary) ? open_chunks(home, listed.at(dictionary))
+                                         : build::DictionaryStore::Chunks();
+    });
     sql::Database& database = snapshot_.project().database();
     const build::Lookups lookups(database, shape, listings.lookup_selects(shape.model, control_), control_);
     const std::unique_ptr<FileSystem> memory = make_memory_file_system();
     const std::string path = "unbuilt rows";
     build::build_segment(database, lookups, {select()}, *memory->create(path),
-                         {home.memory_bytes(), home.files(), home.new_spill_path(), control_});
+                         {home.memory_bytes(), home.files(), home.new_spill_path(), control_, &dictionaries});
     return Segment::open(*memory, path);
   };
-  return caches_.transients.get(digest(to_stored(shape)) + lookup_files_digest(listings, shape.model) + key_,
-                                make, [](const SegmentPtr& segment) { return segment->bytes(); });
+  return caches_.transients.get(
+      digest(to_stored(shape)) + lookup_files_digest(listings, shape.model) + key_ + newest_chunks, make,
+      [](const SegmentPtr& segment) { return segment->bytes(); });
 }
 
 }  // namespace cubit::engine

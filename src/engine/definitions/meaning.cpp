@@ -71,6 +71,9 @@ std::string measure_meaning(const Measure& measure) {
   for (const BoundExpr& argument : measure.arguments) {
     text += ' ' + quote_text(argument.meaning);
   }
+  for (const double parameter : measure.parameters) {
+    text += fmt::format(" {}", parameter);
+  }
   return text;
 }
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "build/builder.hpp"
 #include "engine/definitions/meaning.hpp"
+#include "measure/recipes.hpp"
 #include "model/stored_form.hpp"
 #include "sql/cube_binder.hpp"
 #include "sql/definition_binder.hpp"
@@ -63,7 +63,7 @@ void check_references(const ProjectDefinition& project) {
 void check_measures(const CubeDefinition& cube, const BoundCube& bound) {
   for (const Measure& measure : bound.measures) {
     try {
-      build::check_measure(measure);
+      storage_of(measure);
     } catch (const UserError& error) {
       const auto written = std::ranges::find(cube.measures, measure.name, &Text::text);
       throw UserError(error.code(), "{}{}", (written == cube.measures.end() ? cube.name : *written).where(),

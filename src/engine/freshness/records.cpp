@@ -12,7 +12,7 @@ CubeRecords read_records(Home& home, const Cube& cube) {
   return home.catalog().read([&](catalog::Reader& reader) {
     confirm_definition(reader, cube);
     return CubeRecords{reader.settings(cube.key), reader.segments(cube.key), reader.extents(cube.key),
-                       reader.lookup_copies(cube.key)};
+                       reader.lookup_copies(cube.key), reader.dictionaries(cube.key)};
   });
 }
 

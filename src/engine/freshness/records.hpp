@@ -12,6 +12,7 @@ struct CubeRecords {
   std::vector<catalog::SegmentRecord> segments;
   catalog::Extents extents;
   std::vector<catalog::LookupCopy> lookup_copies;
+  catalog::DictionaryFiles dictionaries;
 };
 
 /// Throws Outdated unless `cube` is what the metastore defines.

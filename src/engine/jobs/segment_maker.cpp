@@ -50,10 +50,12 @@ SegmentMaker::SegmentMaker(Home& home, const Project& project, const Cube& cube,
       cube_(cube),
       drafts_(drafts),
       control_(control),
+      dictionaries_(home, cube.key, drafts),
       contents_(contents_meaning(cube)) {}
 
 build::Resources SegmentMaker::resources() {
-  return {home_.memory_bytes(), home_.files(), home_.segment_path(drafts_.new_name(".spill")), control_};
+  return {home_.memory_bytes(), home_.files(), home_.segment_path(drafts_.new_name(".spill")), control_,
+          &dictionaries_};
 }
 
 void SegmentMaker::write(SegmentRecord& record, const std::function<build::Summary(WritableFile&)>& fill) {

@@ -5,6 +5,7 @@
 #include "build/builder.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/jobs/planner.hpp"
+#include "engine/jobs/shared_dictionaries.hpp"
 #include "engine/jobs/staging.hpp"
 
 namespace cubit::engine {
@@ -36,6 +37,7 @@ class SegmentMaker {
   const Cube& cube_;
   Drafts& drafts_;
   Control& control_;
+  SharedDictionaries dictionaries_;
   std::string contents_;
   std::uint64_t source_rows_ = 0;
 };

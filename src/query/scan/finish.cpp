@@ -26,20 +26,14 @@ struct Assignment {
   Buffer<std::uint32_t> rows;
 };
 
-/// The row count, then the states of an AggregateFunction.
+/// The row count, then the states of the call's Recipe.
 Column finish_call(const MatchedCall& matched, std::span<const States* const> states) {
   const sql::AggregateCall& call = *matched.call;
-  if (matched.function == nullptr) {
+  if (matched.recipe.function == nullptr) {
     return states.front()->finish(call.type);
   }
-  std::span<const std::int64_t> value_counts = counts_of(*states[0]);
-  Buffer<std::int64_t> without_nulls;
-  if (const std::span<const std::int64_t> nulls = counts_of(*states[1]); !nulls.empty()) {
-    std::ranges::transform(value_counts, nulls, without_nulls.extend(nulls.size()), std::minus());
-    value_counts = without_nulls;
-  }
-  return matched.function->finish(
-      {value_counts, states.size() > 2 ? states[2] : nullptr, call.arguments.front()->type, call.type});
+  return finish_aggregate(*matched.recipe.function, states, call.arguments.front()->type, call.type,
+                          call.parameters);
 }
 
 class Finisher {
@@ -202,14 +196,14 @@ class Finisher {
     const Buffer<std::uint32_t> own_group = numbers_below(cells.size());
     Buffer<std::int64_t> times(cells.size());
     gather(counts_of(*cells_.states.front()).data(), cells, times.data());
-    std::vector<StateSpec> specs = call.function->states("", values.type());
+    std::vector<StateSpec> specs = call.recipe.states;
     specs.emplace(specs.begin());
     std::vector<std::unique_ptr<States>> states;
     for (const StateSpec& spec : specs) {
       States& each = *states.emplace_back(make_states(spec));
       each.resize(cells.size());
       each.add(&values, Rows::range(0, cells.size()), own_group.data());
-      if (!call.call->distinct) {
+      if (!call.recipe.distinct_values) {
         each.repeat(times);
       }
     }
@@ -226,7 +220,7 @@ class Finisher {
     if (call.filter) {
       narrow(passing(*call.filter, Rows::list(taken->cells)));
     }
-    if (call.argument && call.call->distinct) {
+    if (call.recipe.distinct_values) {
       const Buffer<std::uint32_t> values = value_ids(*call.argument, Rows::list(taken->cells));
       Buffer<std::uint32_t> one_of_each;
       rank_together(std::array{&taken->rows, &values}, values.size(), one_of_each);
@@ -235,19 +229,25 @@ class Finisher {
 
     std::vector<std::unique_ptr<States>> merged;
     std::vector<const States*> pointers;
-    const auto merge = [&](const States& from, Rows cells) {
+    const auto merge = [&](const States& from, Rows cells, const Buffer<std::uint32_t>& rows) {
       States& into = *merged.emplace_back(from.make_empty());
       into.resize(rows_);
-      into.merge(from, cells, taken->rows.data());
+      into.merge(from, cells, rows.data());
       pointers.push_back(&into);
     };
     if (call.argument) {
       for (const auto& states : states_of_argument(call, Rows::list(taken->cells))) {
-        merge(*states, Rows::range(0, taken->cells.size()));
+        merge(*states, Rows::range(0, taken->cells.size()), taken->rows);
+      }
+    } else if (!call.conditions.empty()) {
+      pointers.push_back(nullptr);  // Such functions do without the row count.
+      for (const CellExpr& condition : call.conditions) {
+        const Buffer<std::uint32_t> met = passing(condition, Rows::list(taken->cells));
+        merge(*stored_states(call).back(), Rows::list(pick(taken->cells, met)), pick(taken->rows, met));
       }
     } else {
       for (const States* states : stored_states(call)) {
-        merge(*states, Rows::list(taken->cells));
+        merge(*states, Rows::list(taken->cells), taken->rows);
       }
     }
     return finish_call(call, pointers);

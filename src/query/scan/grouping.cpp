@@ -32,6 +32,7 @@ Grouping::Grouping(const Match& match, std::span<const std::size_t> grouping_set
         add_for_second_pass(**part);
       }
     }
+    std::ranges::for_each(call.conditions, add_for_second_pass);
   }
 }
 

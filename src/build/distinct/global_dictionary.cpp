@@ -1,0 +1,138 @@
+#include "build/distinct/global_dictionary.hpp"
+
+#include "base/codec/integers.hpp"
+#include "base/hash.hpp"
+#include "base/isolate.hpp"
+#include "base/parallel.hpp"
+#include "storage/segment_writer.hpp"
+
+namespace cubit::build {
+namespace {
+
+constexpr std::uint32_t kUnknown = UINT32_MAX;
+
+// A chunk is a segment file without cuboids. Its two dimensions hold these, the first not in order.
+constexpr std::size_t kValues = 0;
+constexpr std::size_t kWindowStart = 1;
+
+/// Bitmaps of values that lie far apart are large and slow, so those get ids from the chunks.
+std::optional<std::int64_t> choose_window(const Column& sample) {
+  constexpr std::int64_t kMaxGap = 4096;
+  constexpr std::int64_t kMaxSpan = GlobalDictionary::kWindowIds / 2;
+  const Column distinct = rank_values(sample, Equality::kSql).distinct;
+  const auto values = distinct.values<std::int64_t>().first(distinct.size() -
+                                                            (distinct.is_null(distinct.size() - 1) ? 1 : 0));
+  const Int128 span = Int128{values.back()} - values.front();
+  if (span >= std::min(kMaxSpan, std::ssize(values) * kMaxGap)) {
+    return std::nullopt;
+  }
+  const Int128 start = Int128{values.front()} - kMaxSpan / 2;
+  return values.front() >= 0 && start < 0 ? 0 : static_cast<std::int64_t>(std::max<Int128>(start, INT64_MIN));
+}
+
+/// Sets the ids of those codes whose values are in `chunk`, where ids start at `first_id`.
+void find_in(const storage::Dictionary& chunk, std::uint32_t first_id, const SharedEncoder& values,
+             std::span<std::uint32_t> ids, Control& control) {
+  constexpr std::size_t kTaskPages = 64;
+  const std::size_t pages = (chunk.size() + kBlockSize - 1) / kBlockSize;
+  parallel_for((pages + kTaskPages - 1) / kTaskPages, [&](std::size_t task) {
+    control.check();
+    const std::size_t end = std::min(pages, (task + 1) * kTaskPages);
+    Block<std::uint32_t> codes;
+    for (std::size_t page = task * kTaskPages; page < end; ++page) {
+      const Column stored = chunk.read_page(page);
+      values.find(stored, codes.data());
+      for (std::size_t i = 0; i < stored.size(); ++i) {
+        if (codes[i] != SharedEncoder::kUnknown) {
+          ids[codes[i]] = first_id + page * kBlockSize + i;
+        }
+      }
+    }
+    chunk.release(task * kTaskPages, end);
+  });
+}
+
+template <class Read>
+void naming_damage(Read&& read) {
+  try {
+    read();
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::kCorrupt) {
+      throw;
+    }
+    throw UserError(ErrorCode::kCorrupt, "{} {}", error.what(), kDictionaryRemedy);
+  }
+}
+
+}  // namespace
+
+GlobalDictionary::GlobalDictionary(DictionaryStore& store, std::string_view meaning, Type type)
+    : store_(store), name_(digest(meaning)), type_(type) {}
+
+void GlobalDictionary::write_chunk(WritableFile& file, const Column& values,
+                                   std::optional<std::int64_t> window) const {
+  Column start({TypeId::kBigInt});
+  if (window) {
+    start.push_back(*window);
+  }
+  storage::SegmentWriter writer(file, 2, {});
+  writer.write_dictionary(kValues, name_, values);
+  writer.write_dictionary(kWindowStart, "window", start);
+  writer.finish({});
+}
+
+std::optional<std::int64_t> GlobalDictionary::window(const Column& sample) {
+  const std::scoped_lock lock(finding_window_);
+  if (!window_) {
+    naming_damage([&] {
+      if (store_.chunks(name_).empty()) {
+        isolate([&] {
+          store_.add(name_, 0,
+                     [&](WritableFile& file) { write_chunk(file, Column(type_), choose_window(sample)); });
+        });
+      }
+      const std::shared_ptr<const Segment> first = store_.chunks(name_).front();
+      const storage::Dictionary& start = first->dimensions()[kWindowStart];
+      window_.emplace(start.size() == 0 ? std::nullopt
+                                        : std::optional(start.page(0).values<std::int64_t>()[0]));
+    });
+  }
+  return *window_;
+}
+
+Buffer<std::uint32_t> GlobalDictionary::number(const SharedEncoder& values, Control& control) {
+  Buffer<std::uint32_t> ids(values.size(), kUnknown);
+  std::uint64_t next_id = kWindowIds;
+  for (std::size_t read = 0; !ids.empty();) {
+    naming_damage([&] {
+      for (const DictionaryStore::Chunks chunks = store_.chunks(name_); read < chunks.size(); ++read) {
+        const storage::Dictionary& chunk = chunks[read]->dimensions()[kValues];
+        find_in(chunk, next_id, values, ids, control);
+        next_id += chunk.size();
+      }
+    });
+    const std::size_t added = std::ranges::count(ids, kUnknown);
+    if (next_id + added >= kUnknown) {
+      throw UserError(ErrorCode::kLimitExceeded,
+                      "An exact distinct count can have {} values, and this one has more. Declare it as "
+                      "APPROX_COUNT_DISTINCT or COUNT_DISTINCT_HLL.",
+                      kUnknown - kWindowIds);
+    }
+    Buffer<std::uint32_t> places(ids.size());
+    std::ranges::transform(ids, places.begin(), [next = 0U](std::uint32_t id) mutable {
+      return id == kUnknown ? next++ : SharedEncoder::kUnknown;
+    });
+    const auto write = [&](WritableFile& file) {
+      write_chunk(file, values.arrange(places, added), std::nullopt);
+    };
+    if (added == 0 || store_.add(name_, read, write)) {
+      std::ranges::transform(ids, places, ids.begin(), [&](std::uint32_t id, std::uint32_t place) {
+        return id == kUnknown ? next_id + place : id;
+      });
+      break;
+    }
+  }
+  return ids;
+}
+
+}  // namespace cubit::build

@@ -1,0 +1,167 @@
+#include "measure/collections/id_sets.hpp"
+
+#include <roaring.h>
+
+#include <new>
+
+#include "measure/collections/integer_sets.hpp"
+
+namespace cubit {
+namespace {
+
+/// Below this, a list takes less room than a bitmap's containers, and less time to unite.
+constexpr std::size_t kMaxListedIds = 1024;
+
+struct FreeBitmap {
+  void operator()(roaring_bitmap_t* bitmap) const { roaring_bitmap_free(bitmap); }
+};
+using Bitmap = std::unique_ptr<roaring_bitmap_t, FreeBitmap>;
+
+Bitmap own(roaring_bitmap_t* bitmap) {
+  if (bitmap == nullptr) {
+    throw std::bad_alloc();
+  }
+  return Bitmap(bitmap);
+}
+
+const char* as_text(std::span<const std::byte> bytes) { return reinterpret_cast<const char*>(bytes.data()); }
+
+/// Reads the bytes in place. It must not be changed.
+Bitmap view_of(const Packed& packed) {
+  return own(roaring_bitmap_portable_deserialize_frozen(as_text(packed.bytes)));
+}
+
+Bitmap bitmap_of(std::span<const std::uint32_t> ids) {
+  return own(roaring_bitmap_of_ptr(ids.size(), ids.data()));
+}
+
+Packed pack(roaring_bitmap_t& bitmap) {
+  roaring_bitmap_run_optimize(&bitmap);
+  auto bytes = std::make_shared<Buffer<std::byte>>(roaring_bitmap_portable_size_in_bytes(&bitmap));
+  roaring_bitmap_portable_serialize(&bitmap, reinterpret_cast<char*>(bytes->data()));
+  return {bytes, *bytes, roaring_bitmap_get_cardinality(&bitmap)};
+}
+
+void add_parts(std::span<const Packed> parts, roaring_bitmap_t& total) {
+  // Setting bits beats merging sorted arrays once a container takes more than a few of them.
+  constexpr std::size_t kMinPartsForBits = 4;
+  for (const Packed& part : parts) {
+    roaring_bitmap_lazy_or_inplace(&total, view_of(part).get(), parts.size() >= kMinPartsForBits);
+  }
+  roaring_bitmap_repair_after_lazy(&total);
+}
+
+class IdSets final : public IntegerSets {
+ public:
+  IdSets() : IntegerSets(kMaxListedIds) {}
+
+  static const IdSets& settled(const States& states) {
+    const auto& sets = static_cast<const IdSets&>(states);
+    sets.settle();
+    return sets;
+  }
+
+  std::unique_ptr<States> make_empty() const override { return make_id_sets(); }
+
+  void add(const Column* input, Rows rows, const std::uint32_t* groups) override {
+    rows.for_each([&, ids = input->values<std::int64_t>()](std::size_t i, std::size_t row) {
+      if (!input->is_null(row)) {
+        note(groups[i], ids[row]);
+      }
+    });
+    settle_if_due();
+  }
+
+  Column finish(Type type) const override {
+    settle();
+    Column counts(type, size());
+    for (std::size_t group = 0; group < size(); ++group) {
+      counts.values<std::int64_t>()[group] = static_cast<std::int64_t>(members(group));
+    }
+    return counts;
+  }
+
+  std::size_t members(std::size_t group) const {
+    return packed(group) != nullptr ? packed(group)->members : items(group).size();
+  }
+
+  /// It must not be changed.
+  Bitmap bitmap(std::size_t group) const {
+    return packed(group) != nullptr ? view_of(*packed(group)) : bitmap_of(items(group));
+  }
+
+  std::unique_ptr<States> renumbered(std::uint32_t first, std::span<const std::uint32_t> new_ids) const {
+    const auto renumber = [&](std::span<std::uint32_t> ids) {
+      for (std::uint32_t& id : ids) {
+        id = id < first ? id : new_ids[id - first];
+      }
+      sort_distinct(ids);
+    };
+    auto result = std::make_unique<IdSets>();
+    result->append(*this, Rows::range(0, size()));
+    std::vector<std::size_t> large;
+    for (std::size_t group = 0; group < size(); ++group) {
+      packed(group) == nullptr ? renumber(result->mutable_items(group)) : large.push_back(group);
+    }
+    parallel_for(large.size(), [&](std::size_t i) {
+      const Bitmap old = bitmap(large[i]);
+      Buffer<std::uint32_t> ids(roaring_bitmap_get_cardinality(old.get()));
+      roaring_bitmap_to_uint32_array(old.get(), ids.data());
+      renumber(ids);
+      result->mutable_packed(large[i]) = pack(*bitmap_of(ids));
+    });
+    return result;
+  }
+
+ private:
+  Packed unite(std::span<std::uint32_t> ids, std::span<const Packed> parts) const override {
+    constexpr std::size_t kMinBytesPerThread = 1 << 21;
+    std::size_t bytes = 0;
+    std::ranges::for_each(parts, [&](const Packed& part) { bytes += part.bytes.size(); });
+    std::vector<Bitmap> shares(
+        std::clamp<std::size_t>(std::min(bytes / kMinBytesPerThread, parts.size() / 4), 1, thread_count()));
+    parallel_for(shares.size(), [&](std::size_t share) {
+      const std::size_t first = parts.size() * share / shares.size();
+      shares[share] = bitmap_of(sort_distinct(ids.first(share == 0 ? ids.size() : 0)));
+      add_parts(parts.subspan(first, parts.size() * (share + 1) / shares.size() - first), *shares[share]);
+    });
+    for (const Bitmap& share : std::span(shares).subspan(1)) {
+      roaring_bitmap_or_inplace(shares.front().get(), share.get());
+    }
+    return pack(*shares.front());
+  }
+
+  bool is_whole(std::span<const std::byte> packed) const override {
+    return !packed.empty() &&
+           roaring_bitmap_portable_deserialize_size(as_text(packed), packed.size()) == packed.size();
+  }
+};
+
+std::size_t count_common(std::span<const States* const> sets, std::size_t group) {
+  Bitmap common;
+  for (const States* each : sets) {
+    const Bitmap next = IdSets::settled(*each).bitmap(group);
+    common = own(common ? roaring_bitmap_and(common.get(), next.get()) : roaring_bitmap_copy(next.get()));
+  }
+  return roaring_bitmap_get_cardinality(common.get());
+}
+
+}  // namespace
+
+std::unique_ptr<States> make_id_sets() { return std::make_unique<IdSets>(); }
+
+std::unique_ptr<States> renumber_ids(const States& sets, std::uint32_t first,
+                                     std::span<const std::uint32_t> new_ids) {
+  return IdSets::settled(sets).renumbered(first, new_ids);
+}
+
+Column count_common_ids(std::span<const States* const> sets) {
+  std::ranges::for_each(sets, [](const States* each) { IdSets::settled(*each); });
+  Column counts({TypeId::kBigInt}, IdSets::settled(*sets.front()).size());
+  parallel_for(counts.size(), [&](std::size_t group) {
+    counts.values<std::int64_t>()[group] = static_cast<std::int64_t>(count_common(sets, group));
+  });
+  return counts;
+}
+
+}  // namespace cubit
