@@ -8,6 +8,7 @@
 
 #include "base/control.hpp"
 #include "model/definition.hpp"
+#include "model/dialect.hpp"
 #include "sql/result.hpp"
 #include "sql/scan.hpp"
 
@@ -19,6 +20,9 @@ struct DatabaseOptions {
   /// Where they spill; if empty, they do not. No other Database may use it. It is made, in a folder that
   /// exists, when first needed, and removed at the end.
   std::string temp_folder;
+
+  /// Of users' statements and definitions, never of cubit's own SQL.
+  Dialect dialect = Dialect::kDuckDb;
 };
 
 /// One project's SQL engine. Users' statements (sql/statement.hpp) see only the tables and views defined

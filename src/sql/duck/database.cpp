@@ -5,6 +5,7 @@
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
 #include "sql/expr.hpp"
+#include "sql/kylin/dialect.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -54,7 +55,11 @@ void define(Database& database, const std::string& name, duckdb::CatalogType typ
 
 }  // namespace
 
-Database::Impl::Impl(const DatabaseOptions& options) : instance(start_instance(options)) {
+Database::Impl::Impl(const DatabaseOptions& options)
+    : instance(start_instance(options)), dialect(options.dialect) {
+  if (dialect == Dialect::kKylin) {
+    kylin::register_functions(*instance.instance);
+  }
   // By default both follow the machine's settings.
   instance.instance->config.SetOption("TimeZone", duckdb::Value(kTimeZone));
   instance.instance->config.SetOption("Calendar", duckdb::Value("gregorian"));

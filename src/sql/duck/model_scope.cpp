@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "sql/duck/aggregations.hpp"
 #include "sql/duck/errors.hpp"
+#include "sql/kylin/dialect.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -22,6 +23,16 @@ ParsedPtr only_expression(duckdb::SelectStatement& statement) {
                        !select.where_clause && select.groups.grouping_sets.empty() && !select.having &&
                        !select.qualify && !select.sample && select.modifiers.empty();
   return is_bare ? std::move(select.select_list.front()) : nullptr;
+}
+
+/// Reads `sql` in the project's dialect. Null if it is more than an expression.
+ParsedPtr parse_expression(Session& session, const std::string& sql) {
+  if (!session.speaks_kylin()) {
+    return only_expression(*parse_select("SELECT " + sql));
+  }
+  ParsedPtr parsed = only_expression(*parse_select(kylin::respell(session, "SELECT " + sql)));
+  kylin::rewrite_definition(session, parsed);
+  return parsed;
 }
 
 /// Printed and read again, 1e3 would become a DECIMAL and .5 a wider one.
@@ -180,7 +191,7 @@ ParsedPtr ModelScope::parse(const Text& source, int joined) const {
   }
   const std::string sql =
       named.empty() ? source.text : column_sql(only_one(named, source.text, source, joined));
-  ParsedPtr parsed = blaming(source, [&] { return only_expression(*parse_select("SELECT " + sql)); });
+  ParsedPtr parsed = blaming(source, [&] { return parse_expression(session_, sql); });
   if (!parsed) {
     throw mistake(source, "'{}' must be one SQL expression, without AS.", source.text);
   }
@@ -205,7 +216,8 @@ auto ModelScope::bind(const std::string& sql, const Text& source, Read&& read) c
     tables.push_back(quote_name(node.table) + " AS " + quote_name(node.alias));
   }
   return blaming(source, [&] {
-    const BoundSelect bound = session_.bind_confined("SELECT " + sql + " FROM " + join(tables, ", "));
+    const BoundSelect bound =
+        session_.bind_confined(parse_select("SELECT " + sql + " FROM " + join(tables, ", ")));
     duckdb::LogicalOperator& below = *bound.plan->children[0];
     const CommonTables common_tables(*bound.plan);
     Translator translator(session_.context(), Translator::Lifetime::kStored);

@@ -144,10 +144,10 @@ Session::~Session() {
   }
 }
 
-BoundSelect Session::bind_confined(const std::string& select) {
+BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> select) {
   duckdb::Planner planner(context());
   planner.binder->SetCatalogLookupCallback(refuse_unless_harmless);
-  BoundSelect bound = create_plan(planner, parse_select(select));
+  BoundSelect bound = create_plan(planner, std::move(select));
   refuse_row_ids(*bound.plan);
   return bound;
 }

@@ -19,6 +19,7 @@ struct Database::Impl {
   explicit Impl(const DatabaseOptions& options);
 
   duckdb::DuckDB instance;
+  Dialect dialect;
   std::mutex mutex;  ///< Guards `idle`.
   std::vector<std::unique_ptr<duckdb::Connection>> idle;
   std::mutex catalog_mutex;  ///< Held while a definition changes: DuckDB fails one of two that overlap.
@@ -43,9 +44,10 @@ class Session {
   ~Session();
 
   duckdb::ClientContext& context() { return *connection_->context; }
+  bool speaks_kylin() const { return database_.dialect == Dialect::kKylin; }
 
   /// Binds what a user wrote, which may not reach beyond the project's tables. Throws DuckDB's exceptions.
-  BoundSelect bind_confined(const std::string& select);
+  BoundSelect bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> select);
 
   /// Binds cubit's own SQL, which may read and write files. Throws UserError.
   BoundSelect bind_trusted(const std::string& sql, duckdb::idx_t first_table_index = 0);

@@ -11,6 +11,7 @@
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
 #include "sql/duck/top.hpp"
+#include "sql/kylin/dialect.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -29,15 +30,21 @@ std::string explain_mistake(Session& session, const duckdb::ErrorData& error) {
 }
 
 BoundSelect bind_users_sql(Session& session, const Text& sql) {
+  std::string text = sql.text;
   try {
-    return session.bind_confined(sql.text);
+    const auto bind = [&](auto select) { return session.bind_confined(std::move(select)); };
+    if (!session.speaks_kylin()) {
+      return bind(parse_select(text));
+    }
+    text = kylin::respell(session, text);
+    return kylin::bind_query(session, parse_select(text), bind);
   } catch (const UserError& error) {
     throw UserError(error.code(), "{}{}", sql.where(), error.what());
   } catch (const InternalError&) {
     throw;
   } catch (const std::exception& exception) {
     const duckdb::ErrorData error(exception);
-    const Text place{{}, sql.file, sql.line == 0 ? 0 : sql.line + lines_before(error, sql.text)};
+    const Text place{{}, sql.file, sql.line == 0 ? 0 : sql.line + lines_before(error, text)};
     throw UserError(ErrorCode::kInvalidSql, "{}{}", place.where(), explain_mistake(session, error));
   }
 }

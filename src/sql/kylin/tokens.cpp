@@ -1,0 +1,109 @@
+#include "sql/kylin/tokens.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/text.hpp"
+#include "sql/duck/duckdb.hpp"
+
+namespace cubit::sql::kylin {
+namespace {
+
+bool is_letter(char letter) {
+  const auto byte = static_cast<unsigned char>(letter);
+  return std::isalpha(byte) != 0 || byte == '_' || byte >= 0x80;
+}
+
+bool continues_word(char letter) {
+  return is_letter(letter) || std::isdigit(static_cast<unsigned char>(letter)) != 0 || letter == '$';
+}
+
+Tokens::Kind kind_of(duckdb::SimplifiedTokenType type, char first) {
+  using enum duckdb::SimplifiedTokenType;
+  if (type == SIMPLIFIED_TOKEN_STRING_CONSTANT) {
+    return Tokens::Kind::kString;
+  }
+  if (!is_letter(first)) {
+    return first == '"' ? Tokens::Kind::kQuotedName : Tokens::Kind::kOther;
+  }
+  return type == SIMPLIFIED_TOKEN_KEYWORD ? Tokens::Kind::kKeyword : Tokens::Kind::kName;
+}
+
+}  // namespace
+
+Tokens::Tokens(std::string sql) : sql_(std::move(sql)) {
+  const auto found = duckdb::Parser::Tokenize(sql_);
+  tokens_.reserve(found.size());
+  for (const duckdb::SimplifiedToken& one : found) {
+    const auto begin = sql_.begin() + static_cast<std::ptrdiff_t>(one.start);
+    Token& token = tokens_.emplace_back(Token{one.start, 1, kind_of(one.type, *begin)});
+    if (is_word(size() - 1)) {
+      const auto end = std::find_if_not(begin, sql_.end(), continues_word);
+      std::transform(begin, end, begin, duckdb::StringUtil::CharacterToUpper);
+      token.length = static_cast<std::size_t>(end - begin);
+    } else if (sql_.compare(one.start, 2, "||") == 0) {
+      token.length = 2;
+    }
+  }
+  pair_brackets();
+}
+
+void Tokens::pair_brackets() {
+  std::vector<int> open;
+  for (int index = 0; index < size(); ++index) {
+    const char letter = sql_[tokens_[index].start];
+    if (letter == '(' || letter == '[' || letter == '{') {
+      open.push_back(index);
+    } else if ((letter == ')' || letter == ']' || letter == '}') && !open.empty()) {
+      tokens_[index].partner = open.back();
+      tokens_[open.back()].partner = index;
+      open.pop_back();
+    }
+  }
+}
+
+std::string_view Tokens::operator[](int index) const {
+  return has(index) ? std::string_view(sql_).substr(tokens_[index].start, tokens_[index].length) : "";
+}
+
+int Tokens::find(std::string_view wanted, int first, int end) const {
+  for (int index = first; index < end; index = std::max(index, partner(index)) + 1) {
+    if ((*this)[index] == wanted) {
+      return index;
+    }
+  }
+  return kNone;
+}
+
+bool Tokens::is_quoted(int index, std::string_view name) const {
+  return kind(index) == Kind::kQuotedName &&
+         std::string_view(sql_).substr(tokens_[index].start).starts_with(quote_name(name));
+}
+
+void Tokens::replace(int index, std::string text) {
+  edits_.push_back({index, tokens_.at(index).length, std::move(text)});
+}
+
+void Tokens::remove_quoted_name(int index, std::size_t length) { edits_.push_back({index, length + 2, {}}); }
+
+void Tokens::insert_before(int index, std::string_view text) {
+  // The statement may end in a comment.
+  edits_.push_back({index, 0, (index == size() ? "\n" : " ") + std::string(text)});
+}
+
+std::string Tokens::text() const {
+  std::vector<Edit> edits = edits_;
+  std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return std::pair(edit.index, edit.removed); });
+  std::string text;
+  std::size_t copied = 0;
+  for (const Edit& edit : edits) {
+    const std::size_t start = has(edit.index) ? tokens_[edit.index].start : sql_.size();
+    if (start >= copied) {  // Else the token has been replaced already.
+      text.append(sql_, copied, start - copied).append(edit.text).append(" ");
+      copied = start + edit.removed;
+    }
+  }
+  return text.append(sql_, copied);
+}
+
+}  // namespace cubit::sql::kylin

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cubit::sql::kylin {
+
+/// A statement cut up by DuckDB's tokenizer, to be edited in place. Unquoted words are folded to upper case.
+/// Spaces and comments are kept, so every token stays on its line.
+/// Any index may be read: those outside the statement hold an empty token.
+class Tokens {
+ public:
+  enum class Kind : std::uint8_t { kOther, kName, kKeyword, kQuotedName, kString };
+  static constexpr int kNone = -1;
+
+  explicit Tokens(std::string sql);
+
+  int size() const { return static_cast<int>(tokens_.size()); }
+  Kind kind(int index) const { return has(index) ? tokens_[index].kind : Kind::kOther; }
+  bool is_word(int index) const { return kind(index) == Kind::kName || kind(index) == Kind::kKeyword; }
+
+  /// The token as it was before any edit. Of a string, a quoted name or a number, only its first character.
+  std::string_view operator[](int index) const;
+
+  /// For a bracket of any kind, the one that pairs with it; else kNone.
+  int partner(int index) const { return has(index) ? tokens_[index].partner : kNone; }
+
+  /// The first token that is `wanted`, from `first` up to `end`, and is in no brackets that open there.
+  int find(std::string_view wanted, int first, int end) const;
+
+  /// Whether the token is `name` in double quotes.
+  bool is_quoted(int index, std::string_view name) const;
+
+  /// For words and punctuation.
+  void replace(int index, std::string text);
+  void remove_quoted_name(int index, std::size_t length);
+
+  /// `index` may be `size()`. Of two texts before one token, the first inserted comes first.
+  void insert_before(int index, std::string_view text);
+
+  std::string text() const;
+
+ private:
+  struct Token {
+    std::size_t start = 0;
+    std::size_t length = 0;
+    Kind kind = Kind::kOther;
+    int partner = kNone;
+  };
+  struct Edit {
+    int index = 0;
+    std::size_t removed = 0;
+    std::string text;
+  };
+
+  bool has(int index) const { return index >= 0 && index < size(); }
+  void pair_brackets();
+
+  std::string sql_;
+  std::vector<Token> tokens_;
+  std::vector<Edit> edits_;
+};
+
+}  // namespace cubit::sql::kylin
