@@ -28,7 +28,6 @@ struct Macro {
 };
 
 constexpr auto kMacros = std::to_array<Macro>({
-    {"char", 1, "chr(CAST($1 AS INTEGER))"},
     {"curdate", 0, "current_date"},
     {"curtime", 0, "localtime"},
     {"dayofweek", 1, "dayofweek($1) + 1"},

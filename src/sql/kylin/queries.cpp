@@ -33,11 +33,10 @@ class Rewriter {
 
   void rewrite(duckdb::QueryNode& node) {
     const std::size_t outer = common_tables_.size();
-    for (auto& [name, common] : node.cte_map.map) {
-      rewrite(*common->query->node);
-      common_tables_.push_back(name);
-    }
-    if (node.type == QueryNodeType::SELECT_NODE) {
+    rewrite_with_clause(node);
+    if (node.type == QueryNodeType::CTE_NODE) {
+      rewrite(*node.Cast<duckdb::CTENode>().child);
+    } else if (node.type == QueryNodeType::SELECT_NODE) {
       rewrite_select(node.Cast<duckdb::SelectNode>());
     } else if (node.type == QueryNodeType::SET_OPERATION_NODE) {
       rewrite(*node.Cast<duckdb::SetOperationNode>().left);
@@ -73,6 +72,18 @@ class Rewriter {
  private:
   std::function<void(ParsedPtr&)> rewriting() {
     return [this](ParsedPtr& expression) { rewrite(expression); };
+  }
+
+  /// Brings each name into scope after its definition.
+  void rewrite_with_clause(duckdb::QueryNode& node) {
+    if (node.type == QueryNodeType::CTE_NODE) {
+      rewrite(*node.Cast<duckdb::CTENode>().query);
+      return common_tables_.push_back(node.Cast<duckdb::CTENode>().ctename);
+    }
+    for (auto& [name, common] : node.cte_map.map) {
+      rewrite(*common->query->node);
+      common_tables_.push_back(name);
+    }
   }
 
   void rewrite_select(duckdb::SelectNode& select) {

@@ -95,8 +95,8 @@ class Respeller {
     tokens_.replace(open, "(");
     tokens_.replace(open + 1, kind == "D" ? "DATE" : kind == "T" ? "TIME" : kind == "TS" ? "TIMESTAMP" : "");
     tokens_.replace(close, ")");
-    if (tokens_[open + 2] == "LOG") {
-      tokens_.replace(open + 2, "LN");
+    if (is_one_of(tokens_[open + 2], {"LOG", "CHAR"})) {
+      tokens_.replace(open + 2, tokens_[open + 2] == "LOG" ? "LN" : "CHR");
     }
   }
 
