@@ -50,8 +50,10 @@ bool same_cell(const ColumnDefinition& column, const Cell& left, const Cell& rig
   }
   const double one = number_in(*left);
   const double other = number_in(*right);
-  return (std::isnan(one) && std::isnan(other)) ||
-         std::abs(one - other) <= kTolerance * std::min(std::abs(one), std::abs(other));
+  if (!std::isfinite(one) || !std::isfinite(other)) {
+    return std::isnan(one) && std::isnan(other);  // Equal infinities have equal text.
+  }
+  return std::abs(one - other) <= kTolerance * std::abs(other);
 }
 
 bool same_row(const std::vector<ColumnDefinition>& columns, const Answer::Row& left,
