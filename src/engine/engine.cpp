@@ -70,15 +70,27 @@ struct Engine::Impl {
     caches.has_rows.next_generation();
   }
 
+  /// Call it with the mutex held.
+  Served& reload(const std::string& name) {
+    const auto known = served.find(name);
+    auto project = load_project(home, name, known == served.end() ? nullptr : known->second.project);
+    return served[name] = {std::move(project), nullptr};
+  }
+
+  /// As it is defined now.
+  std::shared_ptr<const Project> project(const std::string& name) {
+    const std::scoped_lock lock(mutex);
+    return reload(name).project;
+  }
+
   std::shared_ptr<const Snapshot> snapshot(const std::string& name) {
     const std::scoped_lock lock(mutex);
-    auto found = served.find(name);
-    if (found == served.end() || !found->second.snapshot ||
-        found->second.snapshot->open_segments() > kMaxOpenSegments) {
-      auto project = load_project(home, name, found == served.end() ? nullptr : found->second.project);
-      found = served.insert_or_assign(name, Served{project, std::make_shared<Snapshot>(home, project)}).first;
+    if (const auto found = served.find(name); found != served.end() && found->second.snapshot &&
+                                              found->second.snapshot->open_segments() <= kMaxOpenSegments) {
+      return found->second.snapshot;
     }
-    return found->second.snapshot;
+    Served& fresh = reload(name);
+    return fresh.snapshot = std::make_shared<Snapshot>(home, fresh.project);
   }
 
   /// Routes a statement, and returns what `finish` makes of the router.
@@ -103,14 +115,14 @@ struct Engine::Impl {
   auto with_cube(const CubeName& name, Action&& action) {
     const Changing changing(*this);
     return until_current([&] {
-      const std::shared_ptr<const Project> project = load_project(home, name.project);
-      return action(project, project->cube(name.cube));
+      const std::shared_ptr<const Project> current = project(name.project);
+      return action(current, current->cube(name.cube));
     });
   }
 
   JobReport run(catalog::JobKind kind, const RangeRequest& request, Control& control) {
     const Changing changing(*this);
-    return run_job(home, kind, request, control);
+    return run_job(home, project(request.project), kind, request, control);
   }
 
   Home home;
@@ -132,7 +144,7 @@ ApplyReport Engine::apply(const ApplyRequest& request) {
 }
 
 std::string Engine::export_yaml(const std::string& project) {
-  return to_yaml(load_project(impl_->home, project)->definition());
+  return to_yaml(impl_->project(project)->definition());
 }
 
 Quickstart Engine::propose(const std::string& data_path, const std::string& yaml_folder, Control& control) {
@@ -175,7 +187,7 @@ VerifyReport Engine::verify(const CubeName& name, Control& control) {
 }
 
 std::vector<CubeInfo> Engine::cubes(const std::string& project) {
-  return until_current([&] { return list_cubes(impl_->home, *load_project(impl_->home, project)); });
+  return until_current([&] { return list_cubes(impl_->home, *impl_->project(project)); });
 }
 
 void Engine::set_enabled(const CubeName& name, bool enabled) {

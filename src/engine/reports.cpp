@@ -1,6 +1,7 @@
 #include "engine/reports.hpp"
 
 #include <array>
+#include <cctype>
 
 #include "engine/home/wording.hpp"
 
@@ -12,8 +13,13 @@ std::string_view name_of(Route route) {
 }
 
 std::string describe(const Obstacle& obstacle) {
-  return (obstacle.cube.empty() ? "" : "Cube " + obstacle.cube + ": ") + sentence(obstacle.reason) +
-         (obstacle.remedy.empty() ? "" : ' ' + sentence(obstacle.remedy));
+  std::string line =
+      (obstacle.cube.empty() ? "" : "Cube " + obstacle.cube + ": ") + sentence(obstacle.reason);
+  if (std::string remedy = obstacle.remedy; !remedy.empty()) {
+    remedy.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(remedy.front())));
+    line += ' ' + sentence(remedy);
+  }
+  return line;
 }
 
 std::string_view name_of(SegmentStatus status) {

@@ -29,6 +29,7 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
     : listings_(listings),
       cube_(cube),
       records_(read_records(home, cube)),
+      frozen_until_(frozen_until(home, cube)),
       stale_reasons_(records_.segments.size()) {
   if (!records_.settings.enabled) {
     refusal_ = {cube.name(), "It is disabled.", fmt::format("Run 'cubit cube enable {}'.", cube.name())};
@@ -42,16 +43,14 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
   if (cube.definition.freshness == Freshness::kBuilt) {
     as_of_ = last_built_;
   } else if (check_source(cube.fact())) {
-    ledger_.emplace(records_.segments, listings.listing(cube.fact()), records_.extents,
-                    frozen_until(home, cube));
+    ledger_.emplace(records_.segments, listings.listing(cube.fact()), records_.extents, frozen_until_);
     warn_of_drift();
     stale_reasons_ = find_stale(home, control);
   }
   for (std::size_t index = 0; index < records_.segments.size(); ++index) {
     const catalog::SegmentRecord& record = records_.segments[index];
     if (stale_reasons_[index].empty()) {
-      usable_.push_back({&record, home.open_segment(record.file),
-                         ledger_ && ledger_->drift(index).frozen && ledger_->drift(index).any()});
+      usable_.push_back({&record, home.open_segment(record.file)});
     } else {
       stale_.add(record.range);
     }
@@ -143,11 +142,14 @@ std::vector<Obstacle> ServedCube::explain_remainder() const {
   return obstacles;
 }
 
-bool ServedCube::source_lacks_rows_of(const catalog::SegmentRecord& record, Control& control) const {
-  const Ledger& ledger = ledger_.value();
+bool ServedCube::source_lacks_rows_of(const Ledger& ledger, std::size_t segment, Control& control) const {
+  const catalog::SegmentRecord& record = records_.segments[segment];
+  const Drift& drift = ledger.drift(segment);
+  if (!drift.frozen || !drift.any()) {
+    return false;
+  }
   // A segment counts only the rows that pass the filter, so with one, the source's count cannot clear a loss.
-  if (!cube_.model->bound.filter.empty() &&
-      !ledger.drift(&record - records_.segments.data()).removed.empty()) {
+  if (!cube_.model->bound.filter.empty() && !drift.removed.empty()) {
     return true;
   }
   const std::vector<Portion> left = ledger.within(record.range);
@@ -162,8 +164,10 @@ bool ServedCube::source_lacks_rows_of(const catalog::SegmentRecord& record, Cont
 const std::vector<const ServedCube::Usable*>& ServedCube::irreplaceable(Control& control) const {
   return irreplaceable_.get([&] {
     auto found = std::make_unique<std::vector<const Usable*>>();
+    // Not `ledger_`, which a cube that does not follow its source lacks.
+    const Ledger ledger(records_.segments, listings_.listing(cube_.fact()), records_.extents, frozen_until_);
     for (const Usable& usable : usable_) {
-      if (usable.frozen_apart && source_lacks_rows_of(*usable.record, control)) {
+      if (source_lacks_rows_of(ledger, usable.record - records_.segments.data(), control)) {
         found->push_back(&usable);
       }
     }

@@ -23,7 +23,6 @@ class ServedCube {
   struct Usable {
     const catalog::SegmentRecord* record;
     SegmentPtr segment;
-    bool frozen_apart;  ///< It is frozen, and its files have changed or gone.
   };
 
   ServedCube(Home& home, const Listings& listings, const Cube& cube, Control& control);
@@ -61,11 +60,12 @@ class ServedCube {
   bool check_source(const Table& table);
   std::vector<std::string> find_stale(Home& home, Control& control);
   void warn_of_drift();
-  bool source_lacks_rows_of(const catalog::SegmentRecord& record, Control& control) const;
+  bool source_lacks_rows_of(const Ledger& ledger, std::size_t segment, Control& control) const;
 
   const Listings& listings_;
   const Cube& cube_;
   CubeRecords records_;
+  Time frozen_until_;
   std::optional<Obstacle> refusal_;
   std::optional<Ledger> ledger_;
   std::vector<std::string> stale_reasons_;  ///< For each record; empty if it is usable.

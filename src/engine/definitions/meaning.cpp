@@ -17,13 +17,7 @@ std::string set_of(std::vector<std::string> members) {
   return '{' + join(members, ",") + '}';
 }
 
-std::string reading_of(const Table& table) {
-  std::string text;
-  for (const auto& [option, value] : table.definition.options) {
-    text += option + quote_text(value.text);
-  }
-  return text;
-}
+std::string reading_of(const Table& table) { return source::meaning(table.definition, table.schema); }
 
 std::string columns_meaning(const BoundCube& cube) {
   std::string text;

@@ -177,8 +177,8 @@ JobReport run_with_upkeep(Home& home, std::shared_ptr<const Project> project, co
 
 }  // namespace
 
-JobReport run_job(Home& home, JobKind kind, const RangeRequest& request, Control& control) {
-  const std::shared_ptr<const Project> project = load_project(home, request.project);
+JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, JobKind kind,
+                  const RangeRequest& request, Control& control) {
   const Cube& cube = project->cube(request.cube);
   return run_with_upkeep(home, project,
                          {.project = cube.key.project,

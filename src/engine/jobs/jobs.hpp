@@ -1,13 +1,14 @@
 #pragma once
 
 #include "base/control.hpp"
-#include "engine/home/home.hpp"
+#include "engine/definitions/project.hpp"
 #include "engine/reports.hpp"
 
 /// Runs and steers jobs. The contracts are those of the Engine's methods.
 namespace cubit::engine {
 
-JobReport run_job(Home& home, catalog::JobKind kind, const RangeRequest& request, Control& control);
+JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, catalog::JobKind kind,
+                  const RangeRequest& request, Control& control);
 JobReport resume_job(Home& home, catalog::JobId id, Control& control);
 
 /// `status` is kPaused or kCancelled.

@@ -131,7 +131,12 @@ void Planner::plan_gaps(TimeRange scope) {
     plan_.targets.push_back(
         {.range = piece, .portions = restricted(uncovered_, piece), .reason = "it is not built"});
   }
-  if (pieces.empty() && built.empty() && !scope.empty()) {
+  if (built.empty() && uncovered_times_ == kTimeless) {
+    plan_.warnings.push_back(
+        fmt::format("No row of {} has a readable time in {}. Check the partition's format in model {}.",
+                    cube_.fact().name(), cube_.model->partitioning.value().columns().front(),
+                    cube_.model->definition.name.text));
+  } else if (pieces.empty() && built.empty() && !scope.empty()) {
     plan_.warnings.push_back(
         fmt::format("Table {} has no rows in {}.", cube_.fact().name(), format_range(scope)));
   }
