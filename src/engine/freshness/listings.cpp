@@ -67,10 +67,9 @@ std::vector<std::string> Listings::lookup_selects(const BoundModel& model, Contr
 }
 
 void Listings::confirm(const Table& table, std::span<const source::Part> parts) const {
-  const source::Listing now = project_->source(table).list();
+  const source::Source& source = project_->source(table);
   for (const source::Part& part : parts) {
-    const auto found = std::ranges::lower_bound(now.parts, part.name, {}, &source::Part::name);
-    if (found == now.parts.end() || *found != part) {
+    if (!source.is_unchanged(part)) {
       throw UserError(
           ErrorCode::kSourceChanged,
           "{} changed while it was being read. Run the command again once its writer has finished.",

@@ -40,7 +40,7 @@ class Listings {
   /// What build::Lookups takes.
   std::vector<std::string> lookup_selects(const BoundModel& model, Control& control) const;
 
-  /// Lists the table again. Throws UserError(kSourceChanged) if any of `parts` is not as it was.
+  /// Throws UserError(kSourceChanged) if any of `parts` is not as it was.
   void confirm(const Table& table, std::span<const source::Part> parts) const;
 
  private:
