@@ -11,6 +11,7 @@
 #include "model/definition.hpp"
 #include "sql/aggregation.hpp"
 #include "sql/database.hpp"
+#include "sql/parameter.hpp"
 #include "sql/result.hpp"
 
 namespace cubit::sql {
@@ -30,16 +31,24 @@ using RawRows = std::function<std::string(const std::string& table)>;
 class Statement {
  public:
   /// Opens no file. Throws UserError(kInvalidSql) with the file, the line and the nearest valid name;
-  /// anything but a SELECT over the project's tables is refused.
-  Statement(Database& database, const Text& sql);
+  /// anything but a SELECT over the project's tables is refused. `parameters` become constants.
+  Statement(Database& database, const Text& sql, std::span<const Parameter> parameters = {});
   ~Statement();
 
-  /// Every aggregation that has a base table below it and is not answered by answering another.
+  /// Every aggregation that has a base table below it and is not answered by answering another. Those
+  /// within the opaque relations of another come before it, and should be answered first. A subquery whose
+  /// repeated rows make no difference, as that of an IN, counts as a DISTINCT.
   std::span<const Aggregation> aggregations() const;
 
   Evaluator& evaluator();
 
+  /// Says where the evaluator's `join` finds the tables that answers have not made needless. It asks for each
+  /// before it reads any; what `raw_rows` throws, it throws.
+  void join_with(RawRows raw_rows);
+
   /// Supplies the result of `aggregations()[index]`, so that its tables are not read.
+  /// Throws UserError(kEvaluation), changing nothing, if a value does not fit the statement's own type for
+  /// it.
   void answer(std::size_t index, std::vector<Column> result);
 
   /// The tables that `run` would read, given the answers so far; each once.

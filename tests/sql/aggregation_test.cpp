@@ -6,27 +6,9 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::UnorderedElementsAreArray;
 
 class AggregationTest : public ShopTest {
  protected:
-  /// Answering the flat forms must give what the raw rows give, and leave only `still_read` to be read.
-  void expect_answerable(const std::string& sql, int aggregations = 1,
-                         const std::vector<std::string>& still_read = {}) {
-    SCOPED_TRACE(sql);
-    Statement statement(database_, {sql});
-    EXPECT_EQ(answer_all(statement), aggregations) << statement.aggregations().front().obstacle.value_or("");
-    EXPECT_THAT(statement.tables_to_read(), UnorderedElementsAreArray(still_read));
-    Result result;
-    statement.run(
-        [&](const std::string& table) {
-          EXPECT_THAT(still_read, testing::Contains(table));
-          return raw_rows(table);
-        },
-        result, control_);
-    EXPECT_THAT(lines_of(result), UnorderedElementsAreArray(lines_of(run_on_raw_rows(sql))));
-  }
-
   std::string obstacle_of(const std::string& sql) {
     const Statement statement(database_, {sql});
     return statement.aggregations().front().obstacle.value_or("none in " + sql);
@@ -58,7 +40,10 @@ TEST_F(AggregationTest, EveryWayToWriteAJoinFlattensExactly) {
            "(FROM sales WHERE quantity < 5) LEFT JOIN shops s ON shop_id = s.id LEFT JOIN regions r ON "
            "region_id = r.id",
        }) {
-    expect_answerable(fmt::format("SELECT city, count(*), sum(amount) FROM {} GROUP BY city", from));
+    for (const bool outside : {false, true}) {
+      joins_outside_ = outside;
+      expect_answerable(fmt::format("SELECT city, count(*), sum(amount) FROM {} GROUP BY city", from));
+    }
   }
 }
 
@@ -79,8 +64,7 @@ TEST_F(AggregationTest, AggregationsAreFoundWhereverTheyStand) {
   expect_answerable("SELECT channel, rank() OVER (ORDER BY total) FROM totals");
   expect_answerable("SELECT count(*) FROM sales UNION ALL SELECT count(*) FROM shops", 2);
   expect_answerable("SELECT city, (SELECT sum(amount) FROM sales) FROM shops", 1, {"shops"});
-  expect_answerable("SELECT count(*) FROM shops WHERE id IN (SELECT DISTINCT shop_id FROM sales)", 1,
-                    {"shops"});
+  expect_answerable("SELECT count(*) FROM shops WHERE id IN (SELECT DISTINCT shop_id FROM sales)", 2);
   expect_answerable("SELECT *, (SELECT count(*) FROM shops WHERE id * 1000 < total) FROM totals", 1,
                     {"shops"});
   expect_answerable("SELECT (SELECT max(total) FROM totals WHERE total > id * 1000) FROM shops", 1,
@@ -121,13 +105,12 @@ TEST_F(AggregationTest, WhatCannotBeFlattenedExactlySaysWhy) {
       {"count(*) FROM sales USING SAMPLE 5", "sampled"},
       {"count(*) FROM (FROM sales LIMIT 5)", "LIMIT"},
       {"first(amount) FROM sales", "order"},
-      {"count(one) FROM sales LEFT JOIN (SELECT id, 1 AS one FROM shops) ON shop_id = id", "optional side"},
-      {"count(*) FROM sales LEFT JOIN (shops s JOIN regions r ON region_id = r.id) ON shop_id = s.id",
-       "optional side"},
       {"count(*) FROM sales FULL JOIN shops ON shop_id = id", "FULL JOIN"},
-      {"count(*) FROM sales SEMI JOIN shops ON shop_id = id", "SEMI"},
-      {"count(*) FROM sales, range(2)", "no table"},
-      {"count(*) FROM sales WHERE amount > (SELECT avg(amount) FROM sales)", "subquery"},
+      {"count(*) FROM sales, (SELECT random() AS chance) WHERE weight < chance", "random()"},
+      {"count(*) FROM sales JOIN (FROM shops USING SAMPLE 2) ON shop_id = id", "sampled"},
+      {"(SELECT count(*) FROM sales WHERE shop_id < id) FROM shops", "equality"},
+      {"(SELECT sum(amount + id) FROM sales WHERE shop_id = id) FROM shops", "equality"},
+      {"(SELECT count(*) FROM sales WHERE id > 2) FROM shops", "equality"},
       {"count(*) FROM sales GROUP BY to_days(quantity)", "INTERVAL"},
       {"count(*) FROM sales WHERE age(dt::TIMESTAMP) > INTERVAL 1 DAY", "clock"},
       {"count(CASE WHEN quantity > 99 THEN 'x'::INTEGER END) FROM sales", "constant"},
@@ -183,6 +166,19 @@ TEST_F(AggregationTest, OnlyCastsThatKeepEveryValueAreStrippedFromArguments) {
   }
   EXPECT_THAT(arguments,
               ElementsAre("weight", "quantity", "CAST(shop_id AS SMALLINT)", "CAST(quantity AS UBIGINT)"));
+}
+
+TEST_F(AggregationTest, ACastThatLosesNothingMovesFromTheArgumentToTheResult) {
+  const std::string sql =
+      "SELECT sum(amount::DOUBLE), avg(quantity::DOUBLE), sum(amount::DECIMAL(20, 4)), "
+      "max(shop_id::DECIMAL(12, 2)), count(DISTINCT quantity::FLOAT), min(quantity::DOUBLE) FROM sales";
+  const Statement statement(database_, {sql});
+  for (const AggregateCall& call : statement.aggregations().front().calls) {
+    EXPECT_EQ(call.arguments.front()->kind, Expr::Kind::kColumn) << call.function;
+  }
+  expect_answerable(sql);
+  expect_answerable(
+      "SELECT sum(amount::DECIMAL(10, 1)), sum(amount::INTEGER), max(amount::VARCHAR) FROM sales");
 }
 
 TEST_F(AggregationTest, ConstantNumbersAreParametersAndATupleIsItsParts) {

@@ -162,6 +162,13 @@ TEST_F(DefinitionBinderTest, AMeasureKeepsItsParametersAndTheColumnsOfATuple) {
   EXPECT_EQ(pairs.arguments[1].type.id, TypeId::kVarchar);
 }
 
+TEST_F(DefinitionBinderTest, ASumOfDoublesStoresTheExactNumbersThatWereCast) {
+  const Measure sum =
+      bind_measure(database_, model_, at_line_7("SUM(CAST(shop.id + 9007199254740993 AS DOUBLE))"));
+  const std::string select = "SELECT " + sum.arguments.at(0).sql + " FROM (SELECT 0::BIGINT AS id) shop";
+  EXPECT_THAT(lines_of(database_.query(select, control_)), testing::ElementsAre("9007199254740993"));
+}
+
 TEST_F(DefinitionBinderTest, TheFlatViewHasTheModelsJoinsAndFilter) {
   definition_.filter = at_line_7("quantity BETWEEN 1 AND 7.5 AND NOT holiday");
   model_ = bind_model(database_, definition_);

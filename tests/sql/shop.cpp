@@ -1,5 +1,6 @@
 #include "sql/shop.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "base/text.hpp"
@@ -7,8 +8,10 @@
 namespace cubit::sql {
 namespace {
 
-const std::map<std::string, std::string>& shop_tables() {
-  static const std::map<std::string, std::string> kTables = {
+using Tables = std::map<std::string, std::string>;
+
+const Tables& shop_tables() {
+  static const Tables kTables = {
       {"sales",
        "SELECT nullif(i % 7, 6)::INTEGER AS shop_id, DATE '2023-12-28' + (i % 9)::INTEGER AS dt, "
        "['web', 'Web', 'a long channel name', NULL][i % 4 + 1] AS channel, (i * 1.25)::DECIMAL(10, 2) AS "
@@ -30,7 +33,7 @@ const std::map<std::string, std::string>& shop_tables() {
 /// States an Aggregation in SQL again, following only what its header promises.
 class FlatSql {
  public:
-  explicit FlatSql(const Aggregation& aggregation) : flat_(aggregation) {
+  FlatSql(const Aggregation& aggregation, const Tables& tables) : flat_(aggregation), tables_(tables) {
     for (std::size_t index = 0; index < flat_.relations.size(); ++index) {
       names_.push_back(fmt::format("r{}", index));
     }
@@ -90,7 +93,7 @@ class FlatSql {
     std::string outer;
     for (std::size_t index = 0; index < names_.size(); ++index) {
       const Relation& relation = flat_.relations[index];
-      const std::string rows = fmt::format("({}) {}", shop_tables().at(relation.table), names_[index]);
+      const std::string rows = fmt::format("({}) {}", tables_.at(relation.table), names_[index]);
       if (relation.outer) {
         outer += fmt::format(" LEFT JOIN {} ON {}", rows, conjunction(relation.on));
       } else {
@@ -101,8 +104,72 @@ class FlatSql {
   }
 
   const Aggregation& flat_;
+  const Tables& tables_;
   std::vector<std::string> names_;
 };
+
+/// A SELECT of `columns`, called c0, c1, ...
+std::string select_of(const std::vector<Column>& columns) {
+  std::vector<std::string> lists;
+  for (const Column& column : columns) {
+    const Column texts = to_text(column);
+    std::vector<std::string> values;
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      values.push_back(texts.is_null(row) ? "NULL" : quote_text(texts.values<std::string_view>()[row]));
+    }
+    lists.push_back(fmt::format("unnest([{}]::VARCHAR[])::{} AS c{}", join(values, ", "),
+                                column.type().name(), lists.size()));
+  }
+  return "SELECT " + join(lists, ", ");
+}
+
+/// The answer to `aggregation`, through Evaluator::join.
+std::vector<Column> answer_by_joining(Database& database, Evaluator& evaluator,
+                                      const Aggregation& aggregation, Control& control) {
+  const auto& relations = aggregation.relations;
+  const auto fact =
+      std::ranges::find_if(relations, [](const Relation& at) { return !at.opaque() && !at.outer; });
+  std::vector<int> outside;
+  for (auto relation = relations.begin(); relation != relations.end(); ++relation) {
+    if (relation != fact) {
+      outside.push_back(static_cast<int>(relation - relations.begin()));
+    }
+  }
+  const Result cells = database.query(shop_tables().at(fact->table), control);
+  std::vector<Expr> nodes;
+  nodes.reserve(cells.columns.size());
+  std::vector<Input> inputs;
+  for (const ResultColumn& column : cells.columns) {
+    nodes.push_back(
+        {Expr::Kind::kColumn, column.type, column.name, static_cast<int>(fact - relations.begin())});
+    inputs.push_back({&nodes.back(), &cells.values[inputs.size()]});
+  }
+  std::vector<const Expr*> filters(aggregation.filters.size());
+  std::ranges::transform(aggregation.filters, filters.begin(), &ExprPtr::get);
+
+  Aggregation rest = aggregation;
+  rest.relations = {{.table = "joined"}};
+  rest.filters.clear();
+  std::vector<const Expr*> outputs = {&nodes.front()};
+  const auto take = [&](ExprPtr& expr) {
+    if (expr) {
+      outputs.push_back(expr.get());
+      expr = std::make_shared<Expr>(
+          Expr{Expr::Kind::kColumn, expr->type, fmt::format("c{}", outputs.size() - 1), 0});
+    }
+  };
+  std::ranges::for_each(rest.groups, take);
+  for (AggregateCall& call : rest.calls) {
+    std::ranges::for_each(call.arguments, take);
+    take(call.filter);
+  }
+  const JoinedRows joined =
+      evaluator.join(aggregation, inputs, cells.row_count(), outside, filters, outputs, control);
+  for (std::size_t row = 0; row < joined.input_rows.size(); ++row) {
+    EXPECT_EQ(joined.outputs.front().value(row), cells.values.front().value(joined.input_rows[row]));
+  }
+  return database.query(FlatSql(rest, {{"joined", select_of(joined.outputs)}}).select(), control).values;
+}
 
 }  // namespace
 
@@ -138,15 +205,36 @@ Result ShopTest::run_on_raw_rows(const std::string& sql) {
 }
 
 int ShopTest::answer_all(Statement& statement) {
+  statement.join_with(raw_rows);
   int answered = 0;
   for (std::size_t index = 0; index < statement.aggregations().size(); ++index) {
     const Aggregation& aggregation = statement.aggregations()[index];
-    if (!aggregation.obstacle) {
-      statement.answer(index, database_.query(FlatSql(aggregation).select(), control_).values);
-      ++answered;
+    if (aggregation.obstacle) {
+      continue;
     }
+    const bool joins = joins_outside_ || std::ranges::any_of(aggregation.relations, &Relation::opaque);
+    statement.answer(index,
+                     joins ? answer_by_joining(database_, statement.evaluator(), aggregation, control_)
+                           : database_.query(FlatSql(aggregation, shop_tables()).select(), control_).values);
+    ++answered;
   }
   return answered;
+}
+
+void ShopTest::expect_answerable(const std::string& sql, int aggregations,
+                                 const std::vector<std::string>& still_read) {
+  SCOPED_TRACE(sql);
+  Statement statement(database_, {sql});
+  EXPECT_EQ(answer_all(statement), aggregations);
+  EXPECT_THAT(statement.tables_to_read(), testing::UnorderedElementsAreArray(still_read));
+  Result result;
+  statement.run(
+      [&](const std::string& table) {
+        EXPECT_THAT(still_read, testing::Contains(table));
+        return raw_rows(table);
+      },
+      result, control_);
+  EXPECT_THAT(lines_of(result), testing::UnorderedElementsAreArray(lines_of(run_on_raw_rows(sql))));
 }
 
 }  // namespace cubit::sql

@@ -78,7 +78,7 @@ TEST_F(StatementTest, AMistakeNamesItsLineAndTheNearestName) {
   expect_refusal("SELECT 'éééééééé'\nFROM FROM\n\n", "syntax error", 1);
   expect_refusal("SELECT 'caf\xE9'", "UTF-8");
   expect_refusal("FROM public.sales", "Write its name alone");
-  expect_refusal("SELECT $1", "parameters");
+  expect_refusal("SELECT $1", "1 parameter");
   expect_refusal("SELECT max(rowid) FROM sales", "rowid");
 }
 

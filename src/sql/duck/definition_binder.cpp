@@ -34,6 +34,21 @@ BoundExpr stored_operand(const ModelScope& scope, const Expr& expr, const std::s
   return scope.stored(expr, cast_sql(sql, expr.type), source);
 }
 
+/// `written` without the casts that binding took off it to give `argument`.
+std::string argument_sql(const ModelScope& scope, const Expr& argument,
+                         const duckdb::ParsedExpression& written, const Text& source) {
+  const auto meaning = [&](const Expr& expr) { return scope.stored(expr, {}, source).meaning; };
+  const duckdb::ParsedExpression* inner = &written;
+  while (inner->GetExpressionClass() == duckdb::ExpressionClass::CAST) {
+    inner = inner->Cast<duckdb::CastExpression>().child.get();
+    const ExprPtr bound = scope.bind_scalar(inner->ToString(), source);
+    if (bound->type == argument.type && meaning(*bound) == meaning(argument)) {
+      return inner->ToString();
+    }
+  }
+  return written.ToString();
+}
+
 void split_conjuncts(ParsedPtr parsed, std::vector<ParsedPtr>& conjuncts) {
   if (parsed->GetExpressionType() != ExpressionType::CONJUNCTION_AND) {
     return conjuncts.push_back(std::move(parsed));
@@ -253,8 +268,9 @@ Measure bind_measure(Database& database, const BoundModel& model, const Text& ag
   }
   Measure measure{aggregate.text, call.function, call.distinct, {}, call.parameters};
   for (std::size_t index = 0; index < call.arguments.size(); ++index) {
-    measure.arguments.push_back(
-        stored_operand(scope, *call.arguments[index], function->children[index]->ToString(), aggregate));
+    const Expr& argument = *call.arguments[index];
+    measure.arguments.push_back(stored_operand(
+        scope, argument, argument_sql(scope, argument, *function->children[index], aggregate), aggregate));
   }
   return measure;
 }

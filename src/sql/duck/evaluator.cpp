@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sql/duck/errors.hpp"
-#include "sql/duck/translator.hpp"
+#include "sql/duck/flat/translator.hpp"
 #include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
@@ -11,11 +11,6 @@ namespace {
 
 using Arguments = duckdb::vector<ExpressionPtr>;
 using duckdb::ExpressionType;
-
-const duckdb::Expression& origin_of(const Expr& expr) {
-  ensure(expr.origin != nullptr, "an expression to evaluate is not from a statement");
-  return *static_cast<const duckdb::Expression*>(expr.origin);
-}
 
 duckdb::LogicalType type_in_duckdb(const Expr& expr) {
   return expr.type.id == TypeId::kOther ? origin_of(expr).return_type : logical_type_of(expr.type);
@@ -59,13 +54,33 @@ ExpressionPtr make_call(const Expr& expr, Arguments arguments) {
       call.bind_info ? call.bind_info->Copy() : nullptr);
 }
 
+/// Runs the expression that `make(operands)` returns.
+template <class Make>
+Column compute_all(duckdb::ClientContext& context, std::size_t rows, Make&& make) {
+  return converting_errors(
+      [&] {
+        Operands operands;
+        Control never_cancelled;
+        const ExpressionPtr expression = make(operands);
+        return operands.compute(context, *expression, Rows::range(0, rows), never_cancelled);
+      },
+      [](const duckdb::ErrorData& error) {
+        return UserError(ErrorCode::kEvaluation, "{}", message_of(error));
+      });
+}
+
+}  // namespace
+
+const duckdb::Expression& origin_of(const Expr& expr) {
+  ensure(expr.origin != nullptr, "an expression to evaluate is not from a statement");
+  return *static_cast<const duckdb::Expression*>(expr.origin);
+}
+
 /// Every use of a column is as good as any other.
 bool stands_for(const Expr& input, const Expr& expr) {
   return &input == &expr || (input.kind == Expr::Kind::kColumn && expr.kind == Expr::Kind::kColumn &&
                              input.relation == expr.relation && input.name == expr.name);
 }
-
-}  // namespace
 
 ExpressionPtr Operands::read(const Column& column, const duckdb::LogicalType& type) {
   const auto index = static_cast<std::size_t>(std::ranges::find(columns_, &column) - columns_.begin());
@@ -103,16 +118,14 @@ Column Operands::compute(duckdb::ClientContext& context, const duckdb::Expressio
   return values;
 }
 
-ExpressionPtr rebuild(const Expr& expr, std::span<const Input> inputs, Operands& operands) {
-  for (const Input& input : inputs) {
-    if (stands_for(*input.node, expr)) {
-      return operands.read(*input.values, type_in_duckdb(expr));
-    }
+ExpressionPtr rebuild(const Expr& expr, const Substitute& substitute) {
+  if (ExpressionPtr replacement = substitute(expr)) {
+    return replacement;
   }
   Arguments arguments;
   arguments.reserve(expr.arguments.size());
   for (const ExprPtr& argument : expr.arguments) {
-    arguments.push_back(rebuild(*argument, inputs, operands));
+    arguments.push_back(rebuild(*argument, substitute));
   }
   switch (expr.kind) {
     case Expr::Kind::kColumn:
@@ -144,17 +157,22 @@ ExpressionPtr rebuild(const Expr& expr, std::span<const Input> inputs, Operands&
   throw InternalError("an expression reads a column that is not among its inputs");
 }
 
-Column ContextEvaluator::evaluate(const Expr& expr, std::span<const Input> inputs, std::size_t rows) {
-  return converting_errors(
-      [&] {
-        Operands operands;
-        Control never_cancelled;
-        const ExpressionPtr expression = rebuild(expr, inputs, operands);
-        return operands.compute(context_, *expression, Rows::range(0, rows), never_cancelled);
-      },
-      [](const duckdb::ErrorData& error) {
-        return UserError(ErrorCode::kEvaluation, "{}", message_of(error));
-      });
+Column evaluate(duckdb::ClientContext& context, const Expr& expr, std::span<const Input> inputs,
+                std::size_t rows) {
+  return compute_all(context, rows, [&](Operands& operands) {
+    return rebuild(expr, [&](const Expr& node) {
+      const auto input =
+          std::ranges::find_if(inputs, [&](const Input& at) { return stands_for(*at.node, node); });
+      return input == inputs.end() ? nullptr : operands.read(*input->values, type_in_duckdb(node));
+    });
+  });
+}
+
+Column cast_column(duckdb::ClientContext& context, const Column& values, const duckdb::LogicalType& type) {
+  return compute_all(context, values.size(), [&](Operands& operands) {
+    return duckdb::BoundCastExpression::AddCastToType(
+        context, operands.read(values, logical_type_of(values.type())), type);
+  });
 }
 
 }  // namespace cubit::sql

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "base/control.hpp"
-#include "base/error.hpp"
 #include "sql/duck/duckdb.hpp"
 #include "sql/expr.hpp"
 
@@ -26,22 +26,23 @@ class Operands {
   duckdb::vector<duckdb::LogicalType> types_;
 };
 
-/// DuckDB's form of `expr`, which reads the values of `inputs` through `operands`.
-ExpressionPtr rebuild(const Expr& expr, std::span<const Input> inputs, Operands& operands);
+/// The node of the statement that `expr` was made from.
+const duckdb::Expression& origin_of(const Expr& expr);
 
-class ContextEvaluator final : public Evaluator {
- public:
-  /// `context` must stay in one transaction, which fixes the value of now().
-  explicit ContextEvaluator(duckdb::ClientContext& context) : context_(context) {}
+/// Whether the values of `input` are those of `expr`.
+bool stands_for(const Expr& input, const Expr& expr);
 
-  Column evaluate(const Expr& expr, std::span<const Input> inputs, std::size_t rows) override;
-  JoinedRows join(const Aggregation&, std::span<const Input>, std::size_t, std::span<const int>,
-                  std::span<const Expr* const>, std::span<const Expr* const>, Control&) override {
-    throw UserError(ErrorCode::kEvaluation, "Cells cannot be joined with other relations.");
-  }
+/// Gives what is to stand in the place of a node, or null to keep the node.
+using Substitute = std::function<ExpressionPtr(const Expr&)>;
 
- private:
-  duckdb::ClientContext& context_;
-};
+/// DuckDB's form of `expr`. Each column must be replaced, by itself or with a node above it.
+ExpressionPtr rebuild(const Expr& expr, const Substitute& substitute);
+
+/// As Evaluator::evaluate. `context` must stay in one transaction, which fixes the value of now().
+Column evaluate(duckdb::ClientContext& context, const Expr& expr, std::span<const Input> inputs,
+                std::size_t rows);
+
+/// Throws UserError(kEvaluation) if a value does not fit.
+Column cast_column(duckdb::ClientContext& context, const Column& values, const duckdb::LogicalType& type);
 
 }  // namespace cubit::sql

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "sql/duck/aggregations.hpp"
 #include "sql/duck/errors.hpp"
+#include "sql/duck/flat/calls.hpp"
 #include "sql/kylin/dialect.hpp"
 
 namespace cubit::sql {
@@ -222,7 +222,9 @@ auto ModelScope::bind(const std::string& sql, const Text& source, Read&& read) c
     const CommonTables common_tables(*bound.plan);
     Translator translator(session_.context(), Translator::Lifetime::kStored);
     Aggregation flat;
-    Flattener input(translator, common_tables, is_aggregation(below) ? *below.children[0] : below, flat);
+    Site site;
+    Flattener input(translator, common_tables, is_aggregation(below) ? *below.children[0] : below, flat,
+                    site);
     return read(*bound.plan, input);
   });
 }

@@ -95,15 +95,19 @@ duckdb::unique_ptr<duckdb::SQLStatement> parse_one(const std::string& sql) {
     throw UserError(ErrorCode::kInvalidSql, "Expected one statement, but found {}.",
                     parser.statements.size());
   }
-  if (!parser.statements.front()->named_param_map.empty()) {
-    throw UserError(ErrorCode::kInvalidSql, "The statement has parameters; write their values into it.");
-  }
   return std::move(parser.statements.front());
 }
 
-BoundSelect create_plan(duckdb::Planner& planner, duckdb::unique_ptr<duckdb::SQLStatement> statement) {
+BoundSelect create_plan(duckdb::Planner& planner, duckdb::unique_ptr<duckdb::SQLStatement> statement,
+                        duckdb::idx_t first_table_index) {
+  for (duckdb::idx_t taken = 0; taken < first_table_index; ++taken) {
+    planner.binder->GenerateTableIndex();
+  }
+  if (planner.parameter_data.empty() && !statement->named_param_map.empty()) {
+    throw UserError(ErrorCode::kInvalidSql, "Only a query can have parameters; write their values here.");
+  }
   planner.CreatePlan(std::move(statement));
-  ensure(planner.plan != nullptr, "a statement without parameters has no plan");
+  ensure(planner.plan != nullptr, "a statement whose parameters have values has no plan");
   BoundSelect bound{std::move(planner.plan), {}, planner.binder->GenerateTableIndex()};
   bound.columns.reserve(planner.names.size());
   for (std::size_t index = 0; index < planner.names.size(); ++index) {
@@ -144,10 +148,15 @@ Session::~Session() {
   }
 }
 
-BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> select) {
+BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> select,
+                                   std::span<const duckdb::Value> parameters,
+                                   duckdb::idx_t first_table_index) {
   duckdb::Planner planner(context());
   planner.binder->SetCatalogLookupCallback(refuse_unless_harmless);
-  BoundSelect bound = create_plan(planner, std::move(select));
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    planner.parameter_data.emplace(std::to_string(index + 1), duckdb::BoundParameterData(parameters[index]));
+  }
+  BoundSelect bound = create_plan(planner, std::move(select), first_table_index);
   refuse_row_ids(*bound.plan);
   return bound;
 }
@@ -155,10 +164,7 @@ BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> s
 BoundSelect Session::bind_trusted(const std::string& sql, duckdb::idx_t first_table_index) {
   return guarded(ErrorCode::kInvalidSql, [&] {
     duckdb::Planner planner(context());
-    for (duckdb::idx_t taken = 0; taken < first_table_index; ++taken) {
-      planner.binder->GenerateTableIndex();
-    }
-    return create_plan(planner, parse_one(sql));
+    return create_plan(planner, parse_one(sql), first_table_index);
   });
 }
 

@@ -47,7 +47,9 @@ class Session {
   bool speaks_kylin() const { return database_.dialect == Dialect::kKylin; }
 
   /// Binds what a user wrote, which may not reach beyond the project's tables. Throws DuckDB's exceptions.
-  BoundSelect bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> select);
+  BoundSelect bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> select,
+                            std::span<const duckdb::Value> parameters = {},
+                            duckdb::idx_t first_table_index = 0);
 
   /// Binds cubit's own SQL, which may read and write files. Throws UserError.
   BoundSelect bind_trusted(const std::string& sql, duckdb::idx_t first_table_index = 0);

@@ -2,62 +2,18 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "sql/duck/aggregations.hpp"
-#include "sql/duck/bypass.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/evaluator.hpp"
-#include "sql/duck/mixed_plan.hpp"
-#include "sql/duck/session.hpp"
+#include "sql/duck/flat/aggregations.hpp"
+#include "sql/duck/run/bypass.hpp"
+#include "sql/duck/run/mixed_plan.hpp"
+#include "sql/duck/run/outside_join.hpp"
 #include "sql/duck/stream.hpp"
-#include "sql/duck/top.hpp"
-#include "sql/kylin/dialect.hpp"
+#include "sql/duck/users_sql.hpp"
+#include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
 namespace {
-
-/// For a missing table DuckDB would also suggest its own system views.
-std::string explain_mistake(Session& session, const duckdb::ErrorData& error) {
-  if (detail_of(error, "error_subtype") != "MISSING_ENTRY" || detail_of(error, "type") != "Table") {
-    return message_of(error);
-  }
-  const std::string name = detail_of(error, "name");
-  if (session.find_table(name) != nullptr) {
-    return fmt::format("Table '{}' is not in that schema. Write its name alone.", name);
-  }
-  return fmt::format("There is no table '{}'.{}", name,
-                     suggestion(name, session.table_names(/*with_views=*/true)));
-}
-
-BoundSelect bind_users_sql(Session& session, const Text& sql) {
-  std::string text = sql.text;
-  try {
-    const auto bind = [&](auto select) { return session.bind_confined(std::move(select)); };
-    if (!session.speaks_kylin()) {
-      return bind(parse_select(text));
-    }
-    text = kylin::respell(session, text);
-    return kylin::bind_query(session, parse_select(text), bind);
-  } catch (const UserError& error) {
-    throw UserError(error.code(), "{}{}", sql.where(), error.what());
-  } catch (const InternalError&) {
-    throw;
-  } catch (const std::exception& exception) {
-    const duckdb::ErrorData error(exception);
-    const Text place{{}, sql.file, sql.line == 0 ? 0 : sql.line + lines_before(error, text)};
-    throw UserError(ErrorCode::kInvalidSql, "{}{}", place.where(), explain_mistake(session, error));
-  }
-}
-
-/// Whether some table's rows reach `aggregation` without being aggregated on the way.
-bool reads_a_table(duckdb::LogicalOperator& aggregation, const CommonTables& common_tables) {
-  bool found = false;
-  common_tables.walk(*aggregation.children[0], [&](const duckdb::LogicalOperator& node) {
-    found = found || table_of(node) != nullptr;
-    return !found && !is_aggregation(node);
-  });
-  return found;
-}
 
 bool is_result_of(const std::vector<Column>& columns, const Aggregation& aggregation) {
   std::vector<Type> types;
@@ -74,64 +30,89 @@ bool is_result_of(const std::vector<Column>& columns, const Aggregation& aggrega
                              [&](const Column& column) { return column.size() == columns.front().size(); });
 }
 
+/// Applies the casts that were moved out of the calls of `node`, whose results start at column `first`.
+void cast_calls(duckdb::ClientContext& context, const duckdb::LogicalOperator& node, std::size_t first,
+                std::vector<Column>& result) {
+  for (const ExpressionPtr& call : node.expressions) {
+    if (Column& column = result[first++]; column.type() != type_of(call->return_type)) {
+      column = cast_column(context, column, call->return_type);
+    }
+  }
+}
+
 }  // namespace
 
-struct Statement::Impl {
-  Impl(Database& database, const Text& sql)
-      : session(database),
-        bound(bind_users_sql(session, sql)),
+struct Statement::Impl final : Evaluator {
+  Impl(Database& database, Text text, std::span<const Parameter> values)
+      : sql(std::move(text)),
+        parameters(values.begin(), values.end()),
+        session(database),
+        bound(bind_users_sql(session, sql, parameters)),
         common_tables(*bound.plan),
         translator(session.context(), Translator::Lifetime::kStatement),
-        evaluator(session.context()) {}
+        aggregations(guarded(ErrorCode::kInvalidSql,
+                             [&] { return find_aggregations(*bound.plan, translator, common_tables); })) {}
 
+  Column evaluate(const Expr& expr, std::span<const Input> inputs, std::size_t rows) override {
+    return sql::evaluate(session.context(), expr, inputs, rows);
+  }
+
+  JoinedRows join(const Aggregation& aggregation, std::span<const Input> inputs, std::size_t rows,
+                  std::span<const int> outside, std::span<const Expr* const> filters,
+                  std::span<const Expr* const> outputs, Control& control) override {
+    const auto bind_copy = [&](duckdb::idx_t first) {
+      return bind_users_sql(session, sql, parameters, first);
+    };
+    const Site& site = aggregations.sites.at(&aggregation - aggregations.flat.data());
+    return run_outside_join({session, *bound.plan, answers, joined_rows, bind_copy},
+                            {aggregation, site, inputs, rows, outside, filters, outputs}, control);
+  }
+
+  Text sql;
+  std::vector<Parameter> parameters;
   Session session;
   BoundSelect bound;
   CommonTables common_tables;
   Translator translator;
-  ContextEvaluator evaluator;
-  std::vector<Aggregation> aggregations;
-  std::vector<const duckdb::LogicalOperator*> nodes;  ///< Of `aggregations`.
+  Aggregations aggregations;
   Answers answers;
+  RawRows joined_rows;
   bool has_run = false;
 };
 
-Statement::Statement(Database& database, const Text& sql) : impl_(std::make_unique<Impl>(database, sql)) {
-  guarded(ErrorCode::kInvalidSql, [&] {
-    const auto tops = tops_of(*impl_->bound.plan);
-    impl_->common_tables.walk(*impl_->bound.plan, [&](duckdb::LogicalOperator& node) {
-      if (!is_aggregation(node) || !reads_a_table(node, impl_->common_tables)) {
-        return true;
-      }
-      impl_->nodes.push_back(&node);
-      impl_->aggregations.push_back(aggregation_of(node, impl_->translator, impl_->common_tables));
-      if (const auto top = tops.find(&node); top != tops.end()) {
-        impl_->aggregations.back().top = top->second;
-      }
-      return impl_->aggregations.back().obstacle.has_value();
-    });
-  });
-}
+Statement::Statement(Database& database, const Text& sql, std::span<const Parameter> parameters)
+    : impl_(std::make_unique<Impl>(database, sql, parameters)) {}
 
 Statement::~Statement() = default;
 
-std::span<const Aggregation> Statement::aggregations() const { return impl_->aggregations; }
+std::span<const Aggregation> Statement::aggregations() const { return impl_->aggregations.flat; }
 
-Evaluator& Statement::evaluator() { return impl_->evaluator; }
+Evaluator& Statement::evaluator() { return *impl_; }
+
+void Statement::join_with(RawRows raw_rows) { impl_->joined_rows = std::move(raw_rows); }
 
 void Statement::answer(std::size_t index, std::vector<Column> result) {
-  ensure(is_result_of(result, impl_->aggregations.at(index)), "an answer does not fit its aggregation");
-  impl_->answers[impl_->nodes[index]] = std::make_shared<std::vector<Column>>(std::move(result));
+  const Aggregation& aggregation = impl_->aggregations.flat.at(index);
+  const Site& site = impl_->aggregations.sites[index];
+  ensure(is_result_of(result, aggregation), "an answer does not fit its aggregation");
+  if (!aggregation.calls.empty()) {
+    cast_calls(impl_->session.context(), *site.node, aggregation.groups.size(), result);
+  }
+  impl_->answers[site.node] = {&site, std::make_shared<std::vector<Column>>(std::move(result))};
 }
 
 std::vector<std::string> Statement::tables_to_read() const {
   ensure(!impl_->has_run, "a statement's tables were asked for after it ran");
   std::vector<std::string> tables;
   impl_->common_tables.walk(*impl_->bound.plan, [&](const duckdb::LogicalOperator& node) {
+    if (impl_->answers.contains(&node)) {
+      return false;
+    }
     const duckdb::TableCatalogEntry* table = table_of(node);
     if (table != nullptr && std::ranges::find(tables, table->name) == tables.end()) {
       tables.push_back(table->name);
     }
-    return !impl_->answers.contains(&node);
+    return true;
   });
   return tables;
 }

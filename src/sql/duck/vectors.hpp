@@ -8,6 +8,8 @@
 /// Types and values, between DuckDB's forms and ours.
 namespace cubit::sql {
 
+inline constexpr std::uint8_t kMaxDecimalDigits = 38;
+
 Type type_of(const duckdb::LogicalType& type);
 
 /// `type` must not be kOther.

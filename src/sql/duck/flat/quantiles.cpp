@@ -1,4 +1,4 @@
-#include "sql/duck/quantiles.hpp"
+#include "sql/duck/flat/quantiles.hpp"
 
 #include <duckdb/common/serializer/binary_deserializer.hpp>
 #include <duckdb/common/serializer/binary_serializer.hpp>

@@ -46,17 +46,24 @@ class Translator {
   ExprPtr translate(const duckdb::Expression& expression, const Resolver& resolve);
   ExprPtr compare(duckdb::ExpressionType comparison, ExprPtr left, ExprPtr right);
 
+  /// Lets `origin`, which is no part of the plan, live as long as the others.
+  const duckdb::Expression& keep(ExpressionPtr origin) { return *origins_.emplace_back(std::move(origin)); }
+
+  /// Whether `expr` is NULL when all its columns are.
+  bool is_null_on_nulls(const Expr& expr) const;
+
  private:
   ExprPtr translate_node(const duckdb::Expression& expression, const Resolver& resolve);
   ExprPtr translate_operator(const duckdb::Expression& expression, std::vector<ExprPtr> arguments);
   ExprPtr translate_call(const duckdb::BoundFunctionExpression& call, std::vector<ExprPtr> arguments);
   ExprPtr constant(const duckdb::BoundConstantExpression& origin);
   ExprPtr constant(duckdb::Value value);
+  duckdb::Value value_on_nulls(const Expr& expr) const;
   ExprPtr folded(std::shared_ptr<Expr> expr);
 
   duckdb::ClientContext& context_;
   Lifetime lifetime_;
-  std::vector<duckdb::unique_ptr<duckdb::BoundConstantExpression>> folded_constants_;
+  std::vector<ExpressionPtr> origins_;
   std::size_t steps_ = 0;
   std::size_t depth_ = 0;
 };

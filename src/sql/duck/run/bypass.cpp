@@ -1,4 +1,4 @@
-#include "sql/duck/bypass.hpp"
+#include "sql/duck/run/bypass.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -168,10 +168,10 @@ class Frame {
   }
 
   Column& column_of(const duckdb::Expression& reference) {
-    const auto found = std::find(bindings_.begin(), bindings_.end(),
-                                 reference.Cast<duckdb::BoundColumnRefExpression>().binding);
-    ensure(found != bindings_.end(), "a step reads a column that its input lacks");
-    return *columns_[static_cast<std::size_t>(found - bindings_.begin())];
+    const std::size_t position =
+        position_of(bindings_, reference.Cast<duckdb::BoundColumnRefExpression>().binding);
+    ensure(position < bindings_.size(), "a step reads a column that its input lacks");
+    return *columns_[position];
   }
 
   void bind_operands(ExpressionPtr& expression, Operands& operands) {
@@ -264,10 +264,10 @@ std::optional<std::vector<Column>> run_bypass(duckdb::ClientContext& context, du
                                               Control& control) {
   const Steps steps = steps_of(plan, common_tables, answers);
   if (steps.empty() ||
-      answers.at(steps.front())->front().size() > std::numeric_limits<std::uint32_t>::max()) {
+      answers.at(steps.front()).columns->front().size() > std::numeric_limits<std::uint32_t>::max()) {
     return std::nullopt;
   }
-  Frame frame(context, answers.at(steps.front()), *steps.front(), control);
+  Frame frame(context, answers.at(steps.front()).columns, *steps.front(), control);
   try {
     frame.run(std::span(steps).subspan(1));
   } catch (const UserError&) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sql/duck/flat/site.hpp"
 #include "sql/duck/plan.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/statement.hpp"

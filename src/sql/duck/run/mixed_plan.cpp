@@ -1,63 +1,27 @@
-#include "sql/duck/mixed_plan.hpp"
+#include "sql/duck/run/mixed_plan.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
 #include "sql/duck/errors.hpp"
+#include "sql/duck/evaluator.hpp"
+#include "sql/duck/nodes.hpp"
 #include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
 namespace {
-
-struct AnswerRows final : duckdb::TableFunctionData {
-  std::shared_ptr<const std::vector<Column>> columns;
-  std::size_t size() const { return columns->front().size(); }
-};
-
-struct AnswerCursor final : duckdb::GlobalTableFunctionState {
-  std::size_t next_row = 0;
-};
-
-void read_answer(duckdb::ClientContext& context, duckdb::TableFunctionInput& input,
-                 duckdb::DataChunk& output) {
-  const auto& answer = input.bind_data->Cast<AnswerRows>();
-  std::size_t& next_row = input.global_state->Cast<AnswerCursor>().next_row;
-  const Rows rows =
-      Rows::range(next_row, std::min<std::size_t>(STANDARD_VECTOR_SIZE, answer.size() - next_row));
-  for (std::size_t index = 0; index < output.ColumnCount(); ++index) {
-    fill_vector(context, (*answer.columns)[index], rows, output.data[index]);
-  }
-  output.SetCardinality(rows.size());
-  next_row += rows.size();
-}
-
-duckdb::TableFunction answer_function() {
-  duckdb::TableFunction function("cubit_answer", {}, read_answer);
-  function.init_global = [](duckdb::ClientContext&, duckdb::TableFunctionInitInput&) {
-    return duckdb::make_uniq_base<duckdb::GlobalTableFunctionState, AnswerCursor>();
-  };
-  function.cardinality = [](duckdb::ClientContext&, const duckdb::FunctionData* answer) {
-    const std::size_t rows = answer->Cast<AnswerRows>().size();
-    return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);
-  };
-  // The optimizer copies a WITH clause by serializing it; on this exception it shares the clause instead.
-  function.serialize = [](duckdb::Serializer&, const duckdb::optional_ptr<duckdb::FunctionData>,
-                          const duckdb::TableFunction&) {
-    throw duckdb::NotImplementedException("An answer cannot be copied.");
-  };
-  return function;
-}
 
 class Rewriter {
  public:
   Rewriter(Session& session, BoundSelect& bound, const Answers& answers, const RawRows& raw_rows)
       : session_(session), answers_(answers), raw_rows_(raw_rows), next_table_index_(bound.next_table_index) {
     CommonTables(*bound.plan).walk(*bound.plan, [&](const duckdb::LogicalOperator& node) {
-      if (node.type == OperatorType::LOGICAL_CTE_REF) {
+      const bool is_read = !answers.contains(&node);
+      if (is_read && node.type == OperatorType::LOGICAL_CTE_REF) {
         read_clauses_.insert(node.Cast<duckdb::LogicalCTERef>().cte_index);
       }
-      return !answers.contains(&node);
+      return is_read;
     });
   }
 
@@ -70,13 +34,12 @@ class Rewriter {
  private:
   void swap_nodes(PlanPtr& node) {
     if (const auto answer = answers_.find(node.get()); answer != answers_.end()) {
-      node = scan_of(answer->second, *node);
-      answers_.erase(answer);
+      swap_in(node, rows_of(answer->second, *node));
     } else if (table_of(*node) != nullptr) {
-      node = raw_rows_of(node->Cast<duckdb::LogicalGet>());
+      swap_in(node, raw_rows_of(node->Cast<duckdb::LogicalGet>()));
     } else if (node->type == OperatorType::LOGICAL_MATERIALIZED_CTE &&
                !read_clauses_.contains(node->Cast<duckdb::LogicalMaterializedCTE>().table_index)) {
-      node = PlanPtr(std::move(node->children[1]));
+      swap_in(node, std::move(node->children[1]));
       swap_nodes(node);
     } else {
       for (PlanPtr& child : node->children) {
@@ -85,23 +48,60 @@ class Rewriter {
     }
   }
 
-  PlanPtr scan_of(const std::shared_ptr<std::vector<Column>>& columns, duckdb::LogicalOperator& aggregation) {
-    auto answer = duckdb::make_uniq<AnswerRows>();
-    answer->columns = columns;
-    duckdb::vector<duckdb::LogicalType> types;
-    for (const Column& column : *columns) {
-      types.push_back(logical_type_of(column.type()));
+  void swap_in(PlanPtr& node, PlanPtr replacement) {
+    removed_.push_back(std::exchange(node, std::move(replacement)));
+  }
+
+  PlanPtr rows_of(const Answer& answer, duckdb::LogicalOperator& answered) {
+    std::vector<const Column*> columns;
+    for (const Column& column : *answer.columns) {
+      columns.push_back(&column);
     }
-    auto scan =
-        duckdb::make_uniq<duckdb::LogicalGet>(next_table_index_++, answer_function(), std::move(answer),
-                                              types, duckdb::vector<std::string>(types.size(), "answer"));
-    const duckdb::vector<duckdb::ColumnBinding> bindings = aggregation.GetColumnBindings();
-    for (std::size_t index = 0; index < bindings.size(); ++index) {
-      scan->AddColumnId(index);
-      replacer_.replacement_bindings.emplace_back(bindings[index],
-                                                  duckdb::ColumnBinding(scan->table_index, index));
+    PlanPtr rows = scan_of(std::move(columns), next_table_index_++);
+    if (const std::optional<Correlation>& correlation = answer.site->correlation) {
+      rows = joined_with_outer_query(std::move(rows), *correlation);
     }
-    return scan;
+    const duckdb::vector<duckdb::ColumnBinding> before = answered.GetColumnBindings();
+    const duckdb::vector<duckdb::ColumnBinding> after = rows->GetColumnBindings();
+    for (std::size_t index = 0; index < after.size(); ++index) {
+      replacer_.replacement_bindings.emplace_back(before[answer.site->columns[index]], after[index]);
+    }
+    return rows;
+  }
+
+  PlanPtr joined_with_outer_query(PlanPtr answer, const Correlation& correlation) {
+    const duckdb::idx_t outer_index = next_table_index_++;
+    const Substitute outer_column = [&](const Expr& expr) {
+      const auto position = static_cast<std::size_t>(
+          std::ranges::find(correlation.columns, &expr, &ExprPtr::get) - correlation.columns.begin());
+      return expr.relation == kOuterQuery ? reference_to({outer_index, position}, correlation.types[position])
+                                          : nullptr;
+    };
+    const auto& scan = answer->Cast<duckdb::LogicalGet>();
+    std::size_t taken = 0;
+    const auto next_column = [&] {
+      const std::size_t position = taken++;
+      return reference_to({scan.table_index, position}, scan.returned_types[position]);
+    };
+    duckdb::vector<ExpressionPtr> columns;
+    for (const ExprPtr& group : correlation.groups) {
+      columns.push_back(group ? rebuild(*group, outer_column) : next_column());
+    }
+    duckdb::vector<ExpressionPtr> conjuncts;
+    for (const Correlation::Key& key : correlation.keys) {
+      conjuncts.push_back(duckdb::make_uniq<duckdb::BoundComparisonExpression>(
+          key.comparison, next_column(), rebuild(*key.outer, outer_column)));
+    }
+    for (const ExprPtr& filter : correlation.filters) {
+      conjuncts.push_back(rebuild(*filter, outer_column));
+    }
+    while (taken < scan.returned_types.size()) {
+      columns.push_back(next_column());
+    }
+    PlanPtr pairs = duckdb::LogicalCrossProduct::Create(
+        std::move(answer), duckdb::make_uniq<duckdb::LogicalDelimGet>(outer_index, correlation.types));
+    return projected(filtered(std::move(pairs), std::move(conjuncts)), std::move(columns),
+                     next_table_index_++);
   }
 
   /// A projection that takes over the stand-in's table index. The optimizer pushes filters through it.
@@ -118,9 +118,7 @@ class Rewriter {
     if (columns.empty()) {
       columns.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(0)));
     }
-    auto projection = duckdb::make_uniq<duckdb::LogicalProjection>(stand_in.table_index, std::move(columns));
-    projection->children.push_back(std::move(raw.plan));
-    return projection;
+    return projected(std::move(raw.plan), std::move(columns), stand_in.table_index);
   }
 
   ExpressionPtr raw_column(BoundSelect& raw, const duckdb::LogicalGet& stand_in,
@@ -142,11 +140,14 @@ class Rewriter {
   }
 
   Session& session_;
-  Answers answers_;  ///< Those still to be put in.
+  const Answers& answers_;
   const RawRows& raw_rows_;
   duckdb::idx_t next_table_index_;
   std::set<duckdb::idx_t> read_clauses_;
   duckdb::ColumnBindingReplacer replacer_;
+
+  /// Kept to the end: answers know nodes by their addresses, and their expressions point into them.
+  std::vector<PlanPtr> removed_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "sql/duck/translator.hpp"
+#include "sql/duck/flat/translator.hpp"
 
 #include <algorithm>
 #include <array>
@@ -241,22 +241,37 @@ ExprPtr Translator::constant(const duckdb::BoundConstantExpression& origin) {
 }
 
 ExprPtr Translator::constant(duckdb::Value value) {
-  folded_constants_.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value)));
-  return constant(*folded_constants_.back());
+  return constant(keep(duckdb::make_uniq<duckdb::BoundConstantExpression>(std::move(value)))
+                      .Cast<duckdb::BoundConstantExpression>());
+}
+
+duckdb::Value Translator::value_on_nulls(const Expr& expr) const {
+  const ExpressionPtr constant = rebuild(expr, [](const Expr& node) -> ExpressionPtr {
+    return node.kind != Kind::kColumn ? nullptr
+                                      : duckdb::make_uniq<duckdb::BoundConstantExpression>(
+                                            duckdb::Value(origin_of(node).return_type));
+  });
+  return duckdb::ExpressionExecutor::EvaluateScalar(context_, *constant);
+}
+
+bool Translator::is_null_on_nulls(const Expr& expr) const {
+  try {
+    return expr.kind == Kind::kColumn || value_on_nulls(expr).IsNull();
+  } catch (const duckdb::Exception&) {
+    return false;
+  }
 }
 
 ExprPtr Translator::folded(std::shared_ptr<Expr> expr) {
   if (!all_constant(expr->arguments)) {
     return expr;
   }
-  const auto evaluate = [&] {
-    Operands none;
-    return duckdb::ExpressionExecutor::EvaluateScalar(context_, *rebuild(*expr, {}, none));
-  };
   // The raw rows may never reach this constant, so its failure is not yet the statement's.
-  duckdb::Value value = converting_errors(evaluate, [](const duckdb::ErrorData& error) {
-    return Obstacle("it has a constant that cannot be computed (" + message_of(error) + ')');
-  });
+  duckdb::Value value = converting_errors(
+      [&] { return value_on_nulls(*expr); },
+      [](const duckdb::ErrorData& error) {
+        return Obstacle("it has a constant that cannot be computed (" + message_of(error) + ')');
+      });
   return constant(std::move(value));
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/control.hpp"
+#include "sql/duck/flat/site.hpp"
 #include "sql/duck/plan.hpp"
 
 namespace cubit::sql {

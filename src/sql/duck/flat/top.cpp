@@ -1,4 +1,4 @@
-#include "sql/duck/top.hpp"
+#include "sql/duck/flat/top.hpp"
 
 namespace cubit::sql {
 namespace {

@@ -1,0 +1,180 @@
+#include "sql/duck/users_sql.hpp"
+
+#include <algorithm>
+
+#include "base/counted.hpp"
+#include "base/text.hpp"
+#include "sql/duck/errors.hpp"
+#include "sql/duck/flat/union_branches.hpp"
+#include "sql/duck/plan.hpp"
+#include "sql/duck/vectors.hpp"
+#include "sql/kylin/dialect.hpp"
+
+namespace cubit::sql {
+namespace {
+
+using SelectPtr = duckdb::unique_ptr<duckdb::SelectStatement>;
+
+/// For a missing table DuckDB would also suggest its own system views.
+std::string explain_mistake(Session& session, const duckdb::ErrorData& error) {
+  if (detail_of(error, "error_subtype") != "MISSING_ENTRY" || detail_of(error, "type") != "Table") {
+    return message_of(error);
+  }
+  const std::string name = detail_of(error, "name");
+  if (session.find_table(name) != nullptr) {
+    return fmt::format("Table '{}' is not in that schema. Write its name alone.", name);
+  }
+  return fmt::format("There is no table '{}'.{}", name,
+                     suggestion(name, session.table_names(/*with_views=*/true)));
+}
+
+duckdb::Value duckdb_value(duckdb::ClientContext& context, const Parameter& parameter) {
+  if (parameter.value.index() == 0) {
+    return duckdb::Value();
+  }
+  if (parameter.type.id == TypeId::kVarchar) {
+    return {std::get<std::string>(parameter.value)};
+  }
+  Column column(parameter.type);
+  column.push_back(parameter.value);
+  duckdb::Vector vector(logical_type_of(parameter.type), 1);
+  fill_vector(context, column, Rows::range(0, 1), vector);
+  return vector.GetValue(0);
+}
+
+void check_parameters(const duckdb::SelectStatement& select, std::size_t given) {
+  std::size_t wanted = 0;
+  for (const auto& [name, number] : select.named_param_map) {
+    if (name != std::to_string(number)) {
+      throw UserError(ErrorCode::kInvalidSql, "Parameters have numbers, not names: write ${} as $1 or ?.",
+                      name);
+    }
+    wanted = std::max<std::size_t>(wanted, number);
+  }
+  if (wanted != given) {
+    throw UserError(ErrorCode::kInvalidSql, "The statement has {}, but was given {}.",
+                    counted(wanted, "parameter"), counted(given, "value"));
+  }
+}
+
+/// The number that `text` spells, if it has digits after a point.
+std::optional<duckdb::Value> fraction_in(const duckdb::Value& text) {
+  if (text.type().id() != duckdb::LogicalTypeId::VARCHAR) {
+    return std::nullopt;
+  }
+  const std::string& digits = duckdb::StringValue::Get(text);
+  const std::size_t point = digits.find('.');
+  if (point == std::string::npos || digits.size() > kMaxDecimalDigits) {
+    return std::nullopt;
+  }
+  duckdb::Value number = text;
+  const auto type = duckdb::LogicalType::DECIMAL(digits.size(), digits.size() - point - 1);
+  return number.DefaultTryCastAs(type) ? std::optional(number) : std::nullopt;
+}
+
+/// Whether `plan` casts `text` to an integer or a DECIMAL.
+bool reads_as_exact_number(duckdb::LogicalOperator& plan, const duckdb::Value& text) {
+  bool found = false;
+  visit_expressions(plan, [&](const duckdb::Expression& expression) {
+    const Type type = type_of(expression.return_type);
+    if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST &&
+        (type.is_integer() || type.id == TypeId::kDecimal)) {
+      found = found || expression.Cast<duckdb::BoundCastExpression>().child->Equals(
+                           duckdb::BoundConstantExpression(text));
+    }
+  });
+  return found || std::ranges::any_of(plan.children, [&](const PlanPtr& child) {
+           return reads_as_exact_number(*child, text);
+         });
+}
+
+/// Beside an integer column, the text '2.5' would be rounded to 3. Makes such values numbers, and returns
+/// whether there were any.
+bool keep_fractions(duckdb::LogicalOperator& plan, std::vector<duckdb::Value>& values) {
+  bool changed = false;
+  for (duckdb::Value& value : values) {
+    if (auto number = fraction_in(value); number && reads_as_exact_number(plan, value)) {
+      value = std::move(*number);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+bool orders_text_and_time(const duckdb::ErrorData& error) {
+  const auto says = [&](const char* words) { return error.RawMessage().find(words) != std::string::npos; };
+  return (says("Cannot compare values of type") || says("in BETWEEN clause")) && says("VARCHAR") &&
+         (says("DATE") || says("TIMESTAMP"));
+}
+
+/// While it lives, the binder casts text for <, > and BETWEEN as it does for =.
+class CastingText {
+ public:
+  explicit CastingText(duckdb::ClientContext& context) : settings_(context.config.set_variables) {
+    settings_[kSetting] = duckdb::Value::BOOLEAN(true);
+  }
+  CastingText(const CastingText&) = delete;
+  CastingText& operator=(const CastingText&) = delete;
+  ~CastingText() { settings_.erase(kSetting); }
+
+ private:
+  static constexpr const char* kSetting = "old_implicit_casting";
+
+  duckdb::case_insensitive_map_t<duckdb::Value>& settings_;
+};
+
+/// Throws DuckDB's exceptions.
+BoundSelect bind_text(Session& session, const std::string& text, std::span<const duckdb::Value> values,
+                      duckdb::idx_t first_table_index) {
+  const auto bind = [&](SelectPtr select) {
+    return session.bind_confined(std::move(select), values, first_table_index);
+  };
+  const auto attempt = [&] {
+    SelectPtr select = parse_select(text);
+    check_parameters(*select, values.size());
+    return session.speaks_kylin() ? kylin::bind_query(session, std::move(select), bind)
+                                  : bind(std::move(select));
+  };
+  try {
+    return attempt();
+  } catch (const std::exception& error) {
+    if (!orders_text_and_time(duckdb::ErrorData(error))) {
+      throw;
+    }
+  }
+  const CastingText casting(session.context());
+  return attempt();
+}
+
+}  // namespace
+
+BoundSelect bind_users_sql(Session& session, const Text& sql, std::span<const Parameter> parameters,
+                           duckdb::idx_t first_table_index) {
+  std::string text = sql.text;
+  try {
+    if (session.speaks_kylin()) {
+      text = kylin::respell(session, text);
+    }
+    std::vector<duckdb::Value> values;
+    values.reserve(parameters.size());
+    for (const Parameter& parameter : parameters) {
+      values.push_back(duckdb_value(session.context(), parameter));
+    }
+    BoundSelect bound = bind_text(session, text, values, first_table_index);
+    if (keep_fractions(*bound.plan, values)) {
+      bound = bind_text(session, text, values, first_table_index);
+    }
+    aggregate_union_branches(session.context(), bound);
+    return bound;
+  } catch (const UserError& error) {
+    throw UserError(error.code(), "{}{}", sql.where(), error.what());
+  } catch (const InternalError&) {
+    throw;
+  } catch (const std::exception& exception) {
+    const duckdb::ErrorData error(exception);
+    const Text place{{}, sql.file, sql.line == 0 ? 0 : sql.line + lines_before(error, text)};
+    throw UserError(ErrorCode::kInvalidSql, "{}{}", place.where(), explain_mistake(session, error));
+  }
+}
+
+}  // namespace cubit::sql
