@@ -1,6 +1,7 @@
 #include "build/branch.hpp"
 
 #include "base/text.hpp"
+#include "build/duplicate_keys.hpp"
 
 namespace cubit::build {
 namespace {
@@ -76,42 +77,12 @@ class Selection {
   int branch_;
 };
 
-[[noreturn]] void duplicate_key(const ModelNode& node, std::span<const Column> keys, std::size_t row) {
-  throw UserError(ErrorCode::kDuplicateKey,
-                  "Lookup table '{}' has more than one row with {}, so the join would count fact rows twice. "
-                  "Remove the duplicates, or join on more columns.",
-                  node.table, describe_key(node, keys, row));
-}
-
-/// "key, key" and "key IS NOT NULL AND ...": a NULL key matches nothing, however often it occurs.
-std::pair<std::string, std::string> primary_key_sql(const ModelNode& node) {
-  std::vector<std::string> keys;
-  std::vector<std::string> present;
-  for (const JoinKey& key : node.keys) {
-    keys.push_back(ModelSql::key(key.primary));
-    present.push_back(fmt::format("({}) IS NOT NULL", key.primary.sql));
-  }
-  return {join(keys, ", "), join(present, " AND ")};
-}
-
-void check_unique(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control) {
-  const ModelNode& lookup = lookups.cube.model.nodes[node];
-  const auto [keys, present] = primary_key_sql(lookup);
-  const sql::Result twice = database.query(
-      fmt::format("SELECT {} FROM {} WHERE {} GROUP BY ALL HAVING count(*) > 1 ORDER BY ALL LIMIT 1", keys,
-                  lookups.sql.table(node, lookups.sql.rows(node)), present),
-      control);
-  if (twice.row_count() > 0) {
-    duplicate_key(lookup, twice.values, 0);
-  }
-}
-
 KeyIndex index_keys(const ModelNode& node, std::span<const Column> columns) {
   KeyIndex keys(key_types(node));
   const Buffer<std::uint32_t> ids = keys.insert(columns);
   for (std::size_t row = 0; row < ids.size(); ++row) {
     if (ids[row] != row) {
-      duplicate_key(node, columns, row);
+      refuse_duplicate_key(node, columns, row);
     }
   }
   keys.seal();
@@ -133,19 +104,6 @@ std::vector<Type> key_types(const ModelNode& node) {
   return types;
 }
 
-std::string describe_key(const ModelNode& node, std::span<const Column> keys, std::size_t row) {
-  std::vector<std::string> parts;
-  for (std::size_t part = 0; part < node.keys.size(); ++part) {
-    const Value text = sql::to_text(keys[part].take(Rows::range(row, 1))).value(0);
-    const std::string value = keys[part].is_null(row) ? "NULL" : std::get<std::string>(text);
-    const BoundExpr& primary = node.keys[part].primary;
-    parts.push_back(fmt::format("{} = {}",
-                                primary.columns.size() == 1 ? primary.columns.front().name : primary.sql,
-                                primary.type.is_numeric() ? value : quote_text(value)));
-  }
-  return join(parts, " and ");
-}
-
 Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control) {
   const ModelNode& lookup = lookups.cube.model.nodes[node];
   const ModelSql& sql = lookups.sql;
@@ -154,14 +112,9 @@ Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int no
   for (const Selected& column : selection.selected) {
     expressions.push_back(column.sql);
   }
-  for (const int behind : selection.nodes) {
-    if (behind != node) {
-      check_unique(database, lookups, behind, control);
-    }
-  }
   const std::string columns = join(expressions, ", ");
   const std::string joins = sql.left_joins(node, selection.nodes);
-  const auto [keys, present] = primary_key_sql(lookup);
+  const auto [keys, present] = sql.primary_key(node);
   const sql::Result rows = database.query(fmt::format("SELECT {}, {} FROM {}{} WHERE {}", keys, columns,
                                                       sql.table(node, sql.rows(node)), joins, present),
                                           control);

@@ -38,14 +38,14 @@ struct Lookups::Impl {
   Shape shape;
   ModelSql sql;
   std::vector<Branch> branches;
+
+  /// The branches of these are not among those above.
+  std::vector<storage::RepeatingJoin> repeating_joins;
 };
 
 /// Reads the branch that starts at `node`, with the columns that `lookups.cube` uses.
 Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control);
 
 std::vector<Type> key_types(const ModelNode& node);
-
-/// "country = 'NO' and id = 7": one row of the first columns of `keys`, for messages.
-std::string describe_key(const ModelNode& node, std::span<const Column> keys, std::size_t row);
 
 }  // namespace cubit::build

@@ -171,8 +171,10 @@ FactScan::FactScan(const Lookups::Impl& lookups, GlobalDictionaries& dictionarie
   for (const Dimension& dimension : lookups.cube.dimensions) {
     dimensions_.push_back(source_of(dimension.expr));
   }
-  while (dimensions_.size() < lookups.shape.dimensions.size()) {
-    dimensions_.push_back({find_in_lookups(lookups, lookups.shape.dimensions[dimensions_.size()])});
+  for (int node = 1; dimensions_.size() < lookups.shape.dimensions.size(); ++node) {
+    dimensions_.push_back(source_of({.sql = lookups.sql.matched(node),
+                                     .meaning = lookups.shape.dimensions[dimensions_.size()],
+                                     .columns = {{node}}}));
   }
   for (const BoundExpr* argument : lookups.shape.arguments) {
     arguments_.push_back(source_of(*argument));
@@ -229,7 +231,7 @@ bool FactScan::find_dropped_rows(sql::Database& database, const std::string& fac
   if (database.query(fmt::format("SELECT 1 {} LIMIT 1", dropped), control_).row_count() == 0) {
     return false;
   }
-  if (filter_reads_lookups_) {
+  if (filter_reads_lookups_ && key_column_count_ > 0) {
     keys_only_ = true;
     const std::string keys = join(std::span(selected_).first(key_column_count_), ", ");
     database.scan(fmt::format("SELECT {} {}", keys, dropped), *this, control_);

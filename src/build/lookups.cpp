@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "build/branch.hpp"
+#include "build/duplicate_keys.hpp"
 #include "build/run.hpp"
 
 namespace cubit::build {
@@ -95,16 +96,33 @@ Lookups::Lookups(sql::Database& database, const BoundCube& cube, std::span<const
     }
   }
   std::vector<std::optional<Branch>> branches(nodes.size());
-  parallel_for(nodes.size(),
-               [&](std::size_t i) { branches[i] = read_branch(database, *impl_, nodes[i], control); });
-  for (std::optional<Branch>& branch : branches) {
-    impl_->branches.push_back(std::move(*branch));
+  std::vector<std::vector<storage::RepeatingJoin>> repeating(nodes.size());
+  parallel_for(nodes.size(), [&](std::size_t i) {
+    repeating[i] = find_repeating_joins(database, cube.model, impl_->sql, nodes[i], control);
+    if (repeating[i].empty()) {
+      branches[i] = read_branch(database, *impl_, nodes[i], control);
+    }
+  });
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (std::optional<Branch>& branch = branches[i]) {
+      impl_->branches.push_back(std::move(*branch));
+    }
+    std::ranges::move(repeating[i], std::back_inserter(impl_->repeating_joins));
   }
 }
 
 Lookups::~Lookups() = default;
 
 std::optional<std::string> Lookups::change_since(const Segment& segment) const {
+  const auto differs = [](const auto& joins, const storage::RepeatingJoin& join) {
+    return std::ranges::find(joins, join) == joins.end();
+  };
+  const auto& then = segment.source().repeating_joins;
+  const auto& now = impl_->repeating_joins;
+  if (std::ranges::any_of(then, [&](const auto& join) { return differs(now, join); }) ||
+      std::ranges::any_of(now, [&](const auto& join) { return differs(then, join); })) {
+    return "a table that is joined one-to-many changed";
+  }
   for (const Branch& branch : impl_->branches) {
     const storage::StoredCuboid* seen = segment.find_lookup(branch.node->meaning);
     if (seen != nullptr && !branch.node->as_built) {

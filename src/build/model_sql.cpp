@@ -56,6 +56,16 @@ std::string ModelSql::column(const BoundColumn& column) const {
   return quote_name(model_.nodes[column.node].alias) + '.' + quote_name(column.name);
 }
 
+std::pair<std::string, std::string> ModelSql::primary_key(int node) const {
+  std::vector<std::string> keys;
+  std::vector<std::string> present;
+  for (const JoinKey& part : model_.nodes[node].keys) {
+    keys.push_back(key(part.primary));
+    present.push_back(fmt::format("({}) IS NOT NULL", part.primary.sql));
+  }
+  return {join(keys, ", "), join(present, " AND ")};
+}
+
 std::string ModelSql::key(const BoundExpr& side) {
   if (side.type.layout() != Layout::kDouble) {
     return side.sql;

@@ -32,6 +32,9 @@ class ModelSql {
   std::string matched(int node) const;
   std::string column(const BoundColumn& column) const;
 
+  /// "key, key" and "key IS NOT NULL AND ...": a NULL key matches nothing, however often it occurs.
+  std::pair<std::string, std::string> primary_key(int node) const;
+
   /// One side of a join key, with the floating-point values that are equal in SQL made equal in bits.
   static std::string key(const BoundExpr& side);
 

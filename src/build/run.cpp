@@ -74,9 +74,12 @@ Run::Run(const Lookups::Impl& lookups, GlobalDictionaries& dictionaries, std::si
       finest_(finest_cuboids(lookups.shape.cuboids)) {
   for (const std::string& meaning : lookups.shape.dimensions) {
     const std::size_t dimension = origins_.size();
-    encoders_.push_back(origins_.emplace_back(find_in_lookups(lookups, meaning))
-                            ? nullptr
-                            : std::make_unique<SharedEncoder>(lookups.cube.dimensions[dimension].expr.type));
+    encoders_.push_back(
+        origins_.emplace_back(find_in_lookups(lookups, meaning))
+            ? nullptr
+            : std::make_unique<SharedEncoder>(dimension < lookups.cube.dimensions.size()
+                                                  ? lookups.cube.dimensions[dimension].expr.type
+                                                  : Type{TypeId::kBoolean}));
   }
   for (const std::size_t cuboid : finest_) {
     aggregators_.emplace_back(lookups.shape, lookups.shape.cuboids[cuboid], max_bytes / finest_.size());
@@ -137,7 +140,7 @@ std::size_t Run::bytes() const {
 
 Summary Run::write(WritableFile& file, bool dropped_rows, std::uint64_t memory_bytes, Control& control) && {
   parallel_for(threads_.size(), [&](std::size_t i) { flush(threads_[i]); });
-  storage::SourceFacts source{.dropped_rows = dropped_rows};
+  storage::SourceFacts source{.dropped_rows = dropped_rows, .repeating_joins = lookups_.repeating_joins};
   for (const Thread& thread : threads_) {
     source.rows += thread.rows;
   }

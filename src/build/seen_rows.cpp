@@ -27,7 +27,7 @@ SeenRows::SeenRows(const Branch& branch, std::span<const SeenKeys* const> thread
 
 std::string SeenRows::meaning(std::size_t field) const {
   return field < keys_.size()
-             ? fmt::format("key {} {}", branch_.node->meaning, branch_.node->keys[field].primary.meaning)
+             ? seen_key_meaning(branch_.node->meaning, field, branch_.node->keys[field].foreign.meaning)
              : branch_.columns[field - keys_.size()].meaning;
 }
 

@@ -46,6 +46,7 @@ struct ModelNode {
   bool inner = true;
   bool as_built = false;
   std::vector<JoinKey> keys;
+  bool one_to_many = false;
 };
 
 struct BoundModel {
@@ -67,6 +68,14 @@ struct Measure {
   std::vector<double> parameters;  ///< As sql::AggregateCall has them.
 };
 
+/// Columns of one lookup that no cuboid stores: a query finds them by the join's key, in a copy of the
+/// lookup.
+struct DerivedTable {
+  int node = 0;
+  std::vector<std::uint16_t> hosts;  ///< The dimension that holds each part of the key.
+  std::vector<Dimension> columns;
+};
+
 /// Indexes into BoundCube::dimensions, in key order.
 using Cuboid = std::vector<std::uint16_t>;
 
@@ -80,6 +89,7 @@ struct BoundCube {
 
   /// At least one. Two may have the same dimensions in different orders; one may have none.
   std::vector<Cuboid> cuboids;
+  std::vector<DerivedTable> derived;
 };
 
 }  // namespace cubit

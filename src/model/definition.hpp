@@ -47,7 +47,8 @@ struct JoinDefinition {
   std::string alias;  ///< The table's name, unless the user gave one.
   bool inner = true;
   Text condition;
-  bool as_built = false;  ///< `history: as_built`.
+  bool as_built = false;     ///< `history: as_built`.
+  bool one_to_many = false;  ///< `kind: fact`: a key may occur in several rows.
 };
 
 struct PartitionDefinition {
@@ -86,10 +87,18 @@ enum class Freshness {
   kBuilt,   ///< Answers come from ready segments alone.
 };
 
+/// A column that its host dimensions decide, so that it adds no cells to the cuboids that have them.
+struct ExtendedColumn {
+  Text column;
+  std::vector<Text> hosts;
+};
+
 struct CubeDefinition {
   Text name;
   Text model;
   std::vector<Text> dimensions;
+  std::vector<Text> derived;
+  std::vector<ExtendedColumn> extended;
   std::vector<Text> measures;
   std::vector<AggregationGroup> aggregation_groups;
   std::vector<std::vector<Text>> cuboids;

@@ -28,7 +28,7 @@ void fields(auto& field, TableDefinition& table) {
 void fields(auto& field, TableSchema& schema) { field("columns", schema.columns)("reading", schema.reading); }
 void fields(auto& field, JoinDefinition& join) {
   field("table", join.table)("alias", join.alias)("inner", join.inner)("condition", join.condition)
-       ("as_built", join.as_built);
+       ("as_built", join.as_built)("one_to_many", join.one_to_many);
 }
 void fields(auto& field, PartitionDefinition& partition) {
   field("column", partition.column)("format", partition.format)("time_column", partition.time_column)
@@ -42,13 +42,15 @@ void fields(auto& field, AggregationGroup& group) {
   field("includes", group.includes)("mandatory", group.mandatory)("hierarchies", group.hierarchies)
        ("joints", group.joints)("dim_cap", group.dimension_cap);
 }
+void fields(auto& field, ExtendedColumn& extended) { field("column", extended.column)("hosts", extended.hosts); }
 void fields(auto& field, CubeDefinition& cube) {
   field("name", cube.name)("model", cube.model)("dimensions", cube.dimensions)("measures", cube.measures)
        ("aggregation_groups", cube.aggregation_groups)("cuboids", cube.cuboids)
        ("exclude_cuboids", cube.exclude_cuboids)("mandatory_only", cube.lattice.mandatory_only)
        ("parent_forward", cube.lattice.parent_forward)("auto_merge", cube.auto_merge)
        ("volatile", cube.volatile_range)("retention", cube.retention)("start", cube.start)
-       ("freeze_after", cube.freeze_after)("freshness", cube.freshness);
+       ("freeze_after", cube.freeze_after)("freshness", cube.freshness)("derived", cube.derived)
+       ("extended", cube.extended);
 }
 void fields(auto& field, Type& type) { field("id", type.id)("precision", type.precision)("scale", type.scale); }
 void fields(auto& field, BoundColumn& column) { field("node", column.node)("name", column.name); }
@@ -58,7 +60,7 @@ void fields(auto& field, BoundExpr& expr) {
 void fields(auto& field, JoinKey& key) { field("foreign", key.foreign)("primary", key.primary); }
 void fields(auto& field, ModelNode& node) {
   field("table", node.table)("alias", node.alias)("meaning", node.meaning)("parent", node.parent)
-       ("inner", node.inner)("as_built", node.as_built)("keys", node.keys);
+       ("inner", node.inner)("as_built", node.as_built)("keys", node.keys)("one_to_many", node.one_to_many);
 }
 void fields(auto& field, BoundModel& model) {
   field("name", model.name)("nodes", model.nodes)("filter", model.filter);
@@ -68,8 +70,12 @@ void fields(auto& field, Measure& measure) {
   field("name", measure.name)("function", measure.function)("distinct", measure.distinct)
        ("arguments", measure.arguments)("parameters", measure.parameters);
 }
+void fields(auto& field, DerivedTable& table) {
+  field("node", table.node)("hosts", table.hosts)("columns", table.columns);
+}
 void fields(auto& field, BoundCube& cube) {
-  field("name", cube.name)("model", cube.model)("dimensions", cube.dimensions)("measures", cube.measures);
+  field("name", cube.name)("model", cube.model)("dimensions", cube.dimensions)("measures", cube.measures)
+       ("derived", cube.derived);
 }
 // clang-format on
 

@@ -17,6 +17,15 @@ bool same_aggregate(const Measure& left, const Measure& right) {
          std::ranges::equal(left.arguments, right.arguments, {}, &BoundExpr::meaning, &BoundExpr::meaning);
 }
 
+void check_count(const CubeDefinition& cube, std::size_t dimensions) {
+  if (dimensions > kMaxDimensions) {
+    throw UserError(
+        ErrorCode::kLimitExceeded,
+        "{}Cube '{}' has {} dimensions; the limit is {}. Split it into several cubes of one model.",
+        cube.name.where(), cube.name.text, dimensions, kMaxDimensions);
+  }
+}
+
 class CubeBinder {
  public:
   CubeBinder(Database& database, const BoundModel& model) : database_(database), bound_{.model = model} {
@@ -41,7 +50,19 @@ class CubeBinder {
         bound_.measures.push_back(std::move(measure));
       }
     }
-    bound_.cuboids = choose_cuboids(cube, [this](const Text& name) { return find_dimension(name); });
+    CubeDefinition with_hosts = cube;
+    for (const Text& column : cube.derived) {
+      add_derived(column);
+    }
+    for (const Dimension& host : std::span(bound_.dimensions).subspan(cube.dimensions.size())) {
+      with_hosts.dimensions.push_back({host.name, cube.name.file, cube.name.line});
+    }
+    check_count(cube, bound_.dimensions.size());
+    bound_.cuboids = choose_cuboids(with_hosts, [this](const Text& name) { return find_dimension(name); });
+    for (const ExtendedColumn& extended : cube.extended) {
+      add_extended(extended);
+    }
+    check_count(cube, bound_.dimensions.size());
     return std::move(bound_);
   }
 
@@ -71,6 +92,71 @@ class CubeBinder {
     }
     found_[text.text] = static_cast<std::uint16_t>(bound_.dimensions.size());
     bound_.dimensions.push_back({text.text, std::move(expr)});
+  }
+
+  /// The dimension that holds one part of a join's key, added if the cube lacks it.
+  std::uint16_t host_of(const JoinKey& key) {
+    Dimension host{key.foreign.sql, key.foreign};
+    if (key.foreign.columns.size() == 1) {
+      // Under a cast that only widens an integer, the column itself serves, and serves other queries too.
+      const BoundColumn& read = key.foreign.columns.front();
+      const std::string name = bound_.model.nodes[read.node].alias + '.' + read.name;
+      const BoundExpr column = bind_dimension({name});
+      const std::string cast = fmt::format("CAST({} AS {})", column.sql, key.foreign.type.name());
+      if (column.meaning == key.foreign.meaning ||
+          (column.type.is_integer() && key.foreign.type.is_integer() &&
+           column.type.layout() == key.foreign.type.layout() &&
+           bind_dimension({cast}).meaning == key.foreign.meaning)) {
+        host = {name, column};
+      }
+    }
+    if (const auto known = dimension_meaning(host.expr.meaning)) {
+      return *known;
+    }
+    bound_.dimensions.push_back(host);
+    return found_[host.name] = static_cast<std::uint16_t>(bound_.dimensions.size() - 1);
+  }
+
+  void add_derived(const Text& text) {
+    BoundExpr expr = bind_dimension(text);
+    const int node = expr.columns.empty() ? 0 : expr.columns.front().node;
+    const ModelNode& lookup = bound_.model.nodes[node];
+    if (node == 0 ||
+        bind_dimension({lookup.alias + '.' + expr.columns.front().name}).meaning != expr.meaning) {
+      throw mistake(text, "'{}' cannot be derived, as it is not a column of a lookup. Make it a dimension.",
+                    text.text);
+    }
+    const auto is_float = [](const JoinKey& key) { return key.primary.type.layout() == Layout::kDouble; };
+    if (lookup.as_built || lookup.one_to_many || std::ranges::any_of(lookup.keys, is_float)) {
+      throw mistake(text,
+                    "'{}' cannot be derived through a join that keeps history, is one-to-many or has a "
+                    "floating-point key. Make it a dimension.",
+                    text.text);
+    }
+    if (std::ranges::find(bound_.derived, node, &DerivedTable::node) == bound_.derived.end()) {
+      DerivedTable table{node};
+      for (const JoinKey& key : lookup.keys) {
+        table.hosts.push_back(host_of(key));
+      }
+      bound_.derived.push_back(std::move(table));
+    }
+    std::ranges::find(bound_.derived, node, &DerivedTable::node)
+        ->columns.push_back({text.text, std::move(expr)});
+  }
+
+  /// It is stored as a dimension, so answers stay right even where the hosts turn out not to decide it.
+  void add_extended(const ExtendedColumn& extended) {
+    Cuboid hosts;
+    for (const Text& host : extended.hosts) {
+      hosts.push_back(find_dimension(host));
+    }
+    add_dimension(extended.column);
+    for (Cuboid& cuboid : bound_.cuboids) {
+      if (std::ranges::all_of(hosts,
+                              [&](std::uint16_t host) { return std::ranges::count(cuboid, host) > 0; })) {
+        cuboid.push_back(static_cast<std::uint16_t>(bound_.dimensions.size() - 1));
+      }
+    }
   }
 
   std::uint16_t find_dimension(const Text& name) {
@@ -130,12 +216,7 @@ class CubeBinder {
 }  // namespace
 
 BoundCube bind_cube(Database& database, const BoundModel& model, const CubeDefinition& cube) {
-  if (cube.dimensions.size() > kMaxDimensions) {
-    throw UserError(
-        ErrorCode::kLimitExceeded,
-        "{}Cube '{}' has {} dimensions; the limit is {}. Split it into several cubes of one model.",
-        cube.name.where(), cube.name.text, cube.dimensions.size(), kMaxDimensions);
-  }
+  check_count(cube, cube.dimensions.size());
   return CubeBinder(database, model).bind(cube);
 }
 

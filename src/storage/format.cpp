@@ -28,6 +28,15 @@ void write(Section section, ByteWriter& out) {
 
 void read(ByteReader& in, Section& section) { section = {in.number(), in.number()}; }
 
+void write(const RepeatingJoin& repeating, ByteWriter& out) {
+  out.text(repeating.join);
+  out.text(repeating.digest);
+}
+
+void read(ByteReader& in, RepeatingJoin& repeating) {
+  repeating = {std::string(in.text()), std::string(in.text())};
+}
+
 void write(const DimensionEntry& dimension, ByteWriter& out);
 void read(ByteReader& in, DimensionEntry& dimension);
 void write(const StateSpec& state, ByteWriter& out);
@@ -110,6 +119,7 @@ void write_footer(const Footer& footer, ByteWriter& out) {
   out.number(footer.source.rows);
   out.number(footer.source.dropped_rows ? 1 : 0);
   out.number(footer.source.unmatched_keys ? 1 : 0);
+  write(footer.source.repeating_joins, out);
   write(footer.dimensions, out);
   write(footer.states, out);
   write(footer.cuboids, out);
@@ -117,6 +127,7 @@ void write_footer(const Footer& footer, ByteWriter& out) {
 
 Footer read_footer(ByteReader in) {
   Footer footer{.source = {in.number(), in.number_up_to(1) == 1, in.number_up_to(1) == 1}};
+  read(in, footer.source.repeating_joins);
   read(in, footer.dimensions);
   read(in, footer.states);
   read(in, footer.cuboids);

@@ -47,11 +47,20 @@ struct CuboidEntry {
   Section index;
 };
 
+/// A one-to-many join that multiplied fact rows.
+struct RepeatingJoin {
+  std::string join;    ///< Its meaning.
+  std::string digest;  ///< Of all rows of the tables in its branch.
+
+  friend bool operator==(const RepeatingJoin&, const RepeatingJoin&) = default;
+};
+
 /// What a build learnt about its rows.
 struct SourceFacts {
   std::uint64_t rows = 0;       ///< That passed the model's filter.
   bool dropped_rows = false;    ///< Whether any did not.
   bool unmatched_keys = false;  ///< Whether any has a key that its lookup lacks.
+  std::vector<RepeatingJoin> repeating_joins;
 };
 
 struct Footer {

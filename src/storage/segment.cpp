@@ -69,4 +69,14 @@ void Segment::verify(Control& control) const {
 
 std::string matched_meaning(std::string_view join) { return std::string("matched ").append(join); }
 
+std::string seen_key_meaning(std::string_view join, std::size_t part, std::string_view foreign) {
+  return fmt::format("key {} {}\n{}", join, part, foreign);
+}
+
+bool is_seen_key_of(const storage::Dictionary& key, const storage::Dictionary& dimension) {
+  const std::string_view meaning = key.meaning();
+  return key.content_hash() == dimension.content_hash() && meaning.starts_with("key ") &&
+         meaning.substr(meaning.find('\n') + 1) == dimension.meaning();
+}
+
 }  // namespace cubit

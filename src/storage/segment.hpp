@@ -9,6 +9,7 @@
 
 #include "base/control.hpp"
 #include "base/file_system.hpp"
+#include "storage/dependencies.hpp"
 #include "storage/dictionary.hpp"
 #include "storage/stored_cuboid.hpp"
 
@@ -48,6 +49,11 @@ class Segment {
   /// The lookup rows that the build saw through the join of that meaning; null if it had no such join.
   const storage::StoredCuboid* find_lookup(std::string_view join) const;
 
+  /// All of those, fewest cells first.
+  std::span<const storage::StoredCuboid> lookups() const { return lookups_; }
+
+  const storage::Dependencies& dependencies() const { return dependencies_; }
+
   /// Checks every checksum.
   void verify(Control& control) const;
 
@@ -57,10 +63,18 @@ class Segment {
   std::vector<storage::Dictionary> dimensions_;
   std::vector<storage::StoredCuboid> cuboids_;
   std::vector<storage::StoredCuboid> lookups_;
+  storage::Dependencies dependencies_{*this};
 };
 
 /// The meaning of the hidden dimension that says whether a row found a match through a join.
 /// Every cuboid has one for each join. Where all rows matched it has one value, and takes no space.
 std::string matched_meaning(std::string_view join);
+
+/// The meaning of one part of the keys in the lookup rows seen through a join; `foreign` is that of its fact
+/// side.
+std::string seen_key_meaning(std::string_view join, std::size_t part, std::string_view foreign);
+
+/// Whether `key` is such a part, `dimension` is its fact side, and the two give each value the same code.
+bool is_seen_key_of(const storage::Dictionary& key, const storage::Dictionary& dimension);
 
 }  // namespace cubit

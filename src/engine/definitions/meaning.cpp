@@ -50,8 +50,8 @@ std::string contents_meaning(const Cube& cube) {
 std::string lookups_meaning(const Cube& cube) {
   std::string text = columns_meaning(cube.bound());
   for (std::size_t node = 1; node < cube.model->tables.size(); ++node) {
-    text +=
-        fmt::format("\n{} {}", cube.model->bound.nodes[node].as_built, reading_of(*cube.model->tables[node]));
+    text += fmt::format("\n{} {} {}", cube.model->bound.nodes[node].as_built,
+                        cube.model->bound.nodes[node].one_to_many, reading_of(*cube.model->tables[node]));
   }
   return digest(text);
 }

@@ -184,13 +184,14 @@ TableDefinition read_table(const Node& node) {
 }
 
 JoinDefinition read_join(const Node& node) {
-  const Settings settings(node, "a join", {"table", "alias", "type", "condition", "history"}, {"kind"});
+  const Settings settings(node, "a join", {"table", "alias", "type", "condition", "history", "kind"});
   const Text& table = nonblank(settings.required("table"));
   return {.table = table,
           .alias = checked_name(settings.optional("alias", nonblank).value_or(table)).text,
           .inner = !settings.chooses("type", "inner", "left"),
           .condition = nonblank(settings.required("condition")),
-          .as_built = settings.chooses("history", "current", "as_built")};
+          .as_built = settings.chooses("history", "current", "as_built"),
+          .one_to_many = settings.chooses("kind", "lookup", "fact")};
 }
 
 PartitionDefinition read_partition(const Node& node) {
@@ -220,6 +221,10 @@ AggregationGroup read_group(const Node& node) {
   return group;
 }
 
+ExtendedColumn read_extended(const Node& node) {
+  return {node.key, node.kind == Kind::kList ? texts(node) : std::vector{nonblank(node)}};
+}
+
 void read_upkeep(const Settings& settings, CubeDefinition& cube) {
   cube.auto_merge = read_each(settings["auto_merge"], Kind::kList, positive_duration);
   std::ranges::sort(cube.auto_merge);
@@ -234,14 +239,16 @@ void read_upkeep(const Settings& settings, CubeDefinition& cube) {
 
 CubeDefinition read_cube(const Node& node) {
   const Settings settings(node, "a cube",
-                          {"model", "dimensions", "measures", "aggregation_groups", "cuboids",
-                           "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge", "volatile",
-                           "retention", "start", "freeze_after", "freshness"},
-                          {"derived", "extended", "schedule", "interval", "autopilot"});
+                          {"model", "dimensions", "derived", "extended", "measures", "aggregation_groups",
+                           "cuboids", "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge",
+                           "volatile", "retention", "start", "freeze_after", "freshness"},
+                          {"schedule", "interval", "autopilot"});
   CubeDefinition cube{
       .name = checked_name(node.key),
       .model = nonblank(settings.required("model")),
       .dimensions = texts(settings.required("dimensions")),
+      .derived = texts(settings["derived"]),
+      .extended = read_each(settings["extended"], Kind::kMap, read_extended),
       .measures = texts(settings["measures"]),
       .aggregation_groups = read_each(settings["aggregation_groups"], Kind::kList, read_group),
       .cuboids = text_lists(settings["cuboids"]),

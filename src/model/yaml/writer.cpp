@@ -115,6 +115,7 @@ class Writer {
     entry("type", Text{join.inner ? "inner" : "left"});
     entry("condition", join.condition);
     entry_if(join.as_built, "history", Text{"as_built"});
+    entry_if(join.one_to_many, "kind", Text{"fact"});
   }
 
   void entries(const PartitionDefinition& partition) {
@@ -142,6 +143,14 @@ class Writer {
   void entries(const CubeDefinition& cube) {
     entry("model", cube.model);
     entry_if(true, "dimensions", cube.dimensions);
+    entry("derived", cube.derived);
+    if (!cube.extended.empty()) {
+      out_ << "extended" << YAML::BeginMap;
+      for (const auto& [column, hosts] : cube.extended) {
+        entry(column.text, hosts);
+      }
+      out_ << YAML::EndMap;
+    }
     entry("measures", cube.measures);
     items("aggregation_groups", cube.aggregation_groups);
     items("cuboids", cube.cuboids);

@@ -84,6 +84,7 @@ std::vector<ModelNode> listed_nodes(Session& session, const ModelDefinition& mod
     }
     node.inner = join.inner;
     node.as_built = join.as_built;
+    node.one_to_many = join.one_to_many;
     nodes.push_back(std::move(node));
   }
   return nodes;
