@@ -50,7 +50,7 @@ class SegmentMerge {
     for (const std::string& meaning : shape.dimensions) {
       const auto in_a_cuboid = [&](const auto& segment) {
         const std::optional<std::size_t> index = segment->find_dimension(meaning);
-        return index && best_cover(*segment, {static_cast<std::uint32_t>(*index)}) != nullptr;
+        return index && std::ranges::count(segment->cuboid_dimensions(), *index) > 0;
       };
       kept.push_back(std::ranges::all_of(segments, in_a_cuboid) ? keep_dimension(meaning) : std::nullopt);
     }

@@ -24,6 +24,15 @@ Segment::Segment(FileSystem& files, const std::string& path)
   for (const storage::CuboidEntry& entry : footer_.cuboids) {
     (entry.lookup.empty() ? cuboids_ : lookups_).emplace_back(file_, entry, footer_.states);
   }
+  std::vector<bool> in_a_cuboid(dimensions_.size());
+  for (const storage::StoredCuboid& cuboid : cuboids_) {
+    for (const std::uint32_t dimension : cuboid.dimensions()) {
+      if (!in_a_cuboid[dimension]) {
+        in_a_cuboid[dimension] = true;
+        cuboid_dimensions_.push_back(dimension);
+      }
+    }
+  }
 }
 
 std::uint64_t Segment::cells() const {

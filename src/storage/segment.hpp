@@ -46,6 +46,9 @@ class Segment {
   /// The cuboids of facts, fewest cells first.
   std::span<const storage::StoredCuboid> cuboids() const { return cuboids_; }
 
+  /// The dimensions that any of them has.
+  std::span<const std::size_t> cuboid_dimensions() const { return cuboid_dimensions_; }
+
   /// The lookup rows that the build saw through the join of that meaning; null if it had no such join.
   const storage::StoredCuboid* find_lookup(std::string_view join) const;
 
@@ -63,6 +66,7 @@ class Segment {
   std::vector<storage::Dictionary> dimensions_;
   std::vector<storage::StoredCuboid> cuboids_;
   std::vector<storage::StoredCuboid> lookups_;
+  std::vector<std::size_t> cuboid_dimensions_;
   storage::Dependencies dependencies_{*this};
 };
 

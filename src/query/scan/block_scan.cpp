@@ -58,14 +58,13 @@ class BlockSeeker {
 
 CuboidScan::CuboidScan(const SegmentPlan& plan, std::size_t set, std::span<const KeyDomain> domains)
     : cuboid(plan.choices[set].cuboid), states(plan.states) {
-  for (const CodeFilter& filter : plan.filters) {
+  for (const CodeFilter& filter : plan.choices[set].filters) {
     filters.push_back({cuboid->field_of(filter.dimension).value(), filter.codes});
   }
   std::ranges::sort(filters, {}, &Filter::field);
   for (std::size_t key = 0; key < domains.size(); ++key) {
-    const std::size_t dimension = plan.choices[set].key_dimensions[key];
-    keys.push_back(
-        {cuboid->field_of(dimension), domains[key].mapping(plan.segment->dimensions()[dimension])});
+    const auto [dimension, field, decided] = plan.choices[set].keys[key];
+    keys.push_back({field, domains[key].mapping(plan.segment->dimensions()[dimension], decided)});
   }
   BlockSeeker(*this).run();
 }

@@ -4,6 +4,22 @@
 
 namespace cubit::query {
 
+namespace {
+
+CodeSet marked_codes(const Buffer<std::uint8_t>& marks) {
+  const auto next = [&](std::size_t from, int mark) -> std::uint32_t {
+    const void* found = from < marks.size() ? std::memchr(&marks[from], mark, marks.size() - from) : nullptr;
+    return found == nullptr ? marks.size() : static_cast<const std::uint8_t*>(found) - marks.data();
+  };
+  std::vector<CodeRange> ranges;
+  for (std::uint32_t first = next(0, 1); first < marks.size(); first = next(ranges.back().end, 1)) {
+    ranges.push_back({first, next(first, 0)});
+  }
+  return CodeSet(std::move(ranges));
+}
+
+}  // namespace
+
 CodeSet::CodeSet(std::vector<CodeRange> ranges) : ranges_(std::move(ranges)) {
   if (!std::ranges::is_sorted(ranges_, {}, &CodeRange::first)) {
     std::ranges::sort(ranges_, {}, &CodeRange::first);
@@ -44,6 +60,23 @@ CodeSet CodeSet::complement(std::uint32_t end) const {
   }
   gaps.push_back({next, end});
   return CodeSet(std::move(gaps));
+}
+
+CodeSet CodeSet::sources(std::span<const std::uint32_t> table) const {
+  Buffer<std::uint8_t> marks(table.size());
+  mark(table.data(), table.size(), {0, UINT32_MAX}, marks.data());
+  return marked_codes(marks);
+}
+
+CodeSet CodeSet::results(std::span<const std::uint32_t> table) const {
+  Buffer<std::uint8_t> marks;
+  for (const auto [first, end] : ranges_) {
+    for (const std::uint32_t result : table.subspan(first, end - first)) {
+      marks.resize(std::max(marks.size(), result + std::size_t{1}), 0);
+      marks[result] = 1;
+    }
+  }
+  return marked_codes(marks);
 }
 
 std::vector<CodeRange>::const_iterator CodeSet::first_ending_after(std::uint32_t code) const {

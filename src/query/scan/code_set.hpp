@@ -33,6 +33,12 @@ class CodeSet {
   /// The other codes below `end`.
   CodeSet complement(std::uint32_t end) const;
 
+  /// The indexes at which `table` holds one of these codes.
+  CodeSet sources(std::span<const std::uint32_t> table) const;
+
+  /// What `table` holds at these codes.
+  CodeSet results(std::span<const std::uint32_t> table) const;
+
   bool has_any(storage::CodeExtent codes) const;
   bool has_all(storage::CodeExtent codes) const;
 

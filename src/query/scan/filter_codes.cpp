@@ -37,24 +37,7 @@ class Sorted {
   }
 
   /// The dictionary's codes that give the values at `places`.
-  CodeSet codes(CodeSet places) const {
-    if (!mapped_) {
-      return places;
-    }
-    const Buffer<std::uint32_t>& ranks = mapped_->ranks;
-    Buffer<std::uint8_t> marks(ranks.size());
-    places.mark(ranks.data(), ranks.size(), {0, size()}, marks.data());
-    std::vector<CodeRange> ranges;
-    const auto next = [&](std::size_t from, int mark) -> std::uint32_t {
-      const void* found =
-          from < marks.size() ? std::memchr(&marks[from], mark, marks.size() - from) : nullptr;
-      return found == nullptr ? marks.size() : static_cast<const std::uint8_t*>(found) - marks.data();
-    };
-    for (std::uint32_t first = next(0, 1); first < marks.size(); first = next(ranges.back().end, 1)) {
-      ranges.push_back({first, next(first, 0)});
-    }
-    return CodeSet(std::move(ranges));
-  }
+  CodeSet codes(CodeSet places) const { return mapped_ ? places.sources(mapped_->ranks) : std::move(places); }
 
  private:
   const storage::Dictionary* dictionary_ = nullptr;

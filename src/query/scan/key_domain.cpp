@@ -7,7 +7,7 @@ std::vector<const storage::Dictionary*> dictionaries_of(std::span<const SegmentP
                                                         std::size_t set, std::size_t key) {
   std::vector<const storage::Dictionary*> dictionaries;
   for (const SegmentPlan* plan : plans) {
-    dictionaries.push_back(&plan->segment->dimensions()[plan->choices[set].key_dimensions[key]]);
+    dictionaries.push_back(&plan->segment->dimensions()[plan->choices[set].keys[key].dimension]);
   }
   return dictionaries;
 }
@@ -23,21 +23,21 @@ KeyDomain::KeyDomain(const ScanContext& context, const ScanKey& scan_key,
     return;
   }
   for (const SegmentPlan* plan : plans) {
-    const std::size_t dimension = plan->choices[set].key_dimensions[key];
+    const std::size_t dimension = plan->choices[set].keys[key].dimension;
     const storage::Dictionary& dictionary = plan->segment->dimensions()[dimension];
     std::array<std::uint32_t, 2> ends{0, dictionary.size() - 1};
     if (const auto filter = std::ranges::find(plan->filters, dimension, &CodeFilter::dimension);
         filter != plan->filters.end()) {
       ends = {filter->codes->ranges().front().first, filter->codes->ranges().back().end - 1};
     }
-    const std::uint32_t* ids = mapping(dictionary).apply(ends.data(), ends.size(), ends.data());
+    const std::uint32_t* ids = mapping(dictionary, nullptr).apply(ends.data(), ends.size(), ends.data());
     ids_ = {std::min(ids_.first, ids[0]), std::max(ids_.end, ids[1] + 1)};
   }
 }
 
 const std::uint32_t* KeyDomain::Mapping::apply(const std::uint32_t* codes, std::size_t count,
                                                std::uint32_t* scratch) const {
-  for (const std::uint32_t* table : {to_union, to_result}) {
+  for (const std::uint32_t* table : {decided, to_union, to_result}) {
     if (table != nullptr) {
       simd::kernels().look_up(table, codes, count, scratch);
       codes = scratch;

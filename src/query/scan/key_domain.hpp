@@ -21,11 +21,12 @@ class KeyDomain {
     /// Gives `codes` itself, or `scratch` after filling it.
     const std::uint32_t* apply(const std::uint32_t* codes, std::size_t count, std::uint32_t* scratch) const;
 
+    const std::uint32_t* decided;  ///< As in KeySource.
     const std::uint32_t* to_union;
     const std::uint32_t* to_result;
   };
-  Mapping mapping(const storage::Dictionary& dictionary) const {
-    return {values_.recode(dictionary), mapped_ ? mapped_->ranks.data() : nullptr};
+  Mapping mapping(const storage::Dictionary& dictionary, const std::uint32_t* decided) const {
+    return {decided, values_.recode(dictionary), mapped_ ? mapped_->ranks.data() : nullptr};
   }
 
   /// Its strings may be views into the segments.

@@ -12,29 +12,6 @@ Miss built_without(std::string_view what) {
   return {fmt::format("a segment was built without {}", what), "run `cubit build`"};
 }
 
-/// Filters on the leading dimensions of a key leave runs of cells, each of which costs at least a block.
-/// Later dimensions leave fewer cells in more runs, so this takes the best prefix.
-double cells_after_seeking(const Segment& segment, const storage::StoredCuboid& cuboid,
-                           std::span<const CodeFilter> filters) {
-  auto cells = static_cast<double>(cuboid.cells());
-  double best = cells;
-  double prefixes = 1;
-  for (const std::uint32_t dimension : cuboid.dimensions()) {
-    const auto values = static_cast<double>(segment.dimensions()[dimension].size());
-    const auto filter = std::ranges::find(filters, dimension, &CodeFilter::dimension);
-    if (filter == filters.end()) {
-      prefixes *= values;
-    } else {
-      const auto passing = static_cast<double>(filter->codes->size());
-      cells *= passing / values;
-      best =
-          std::min(best, cells + prefixes * static_cast<double>(filter->codes->ranges().size() * kBlockSize));
-      prefixes *= passing;
-    }
-  }
-  return best;
-}
-
 }  // namespace
 
 SegmentPlanner::SegmentPlanner(const ScanContext& context, std::span<const Grouping> groupings)
@@ -71,16 +48,34 @@ const CodeSet& SegmentPlanner::passing(DimensionFilter& filter, const storage::D
   return filter.by_dictionary.emplace(dictionary.content_hash(), std::move(codes)).first->second;
 }
 
+/// Whether the segment holds each row that the query asks about just once.
+std::optional<Miss> SegmentPlanner::check_rows(const Segment& segment) const {
+  const Match& match = context_.match;
+  const BoundModel& model = match.cube->model;
+  if (segment.source().dropped_rows && !match.has_model_filter) {
+    std::vector<std::string> conjuncts;
+    std::ranges::transform(model.filter, std::back_inserter(conjuncts), &BoundExpr::sql);
+    return Miss{fmt::format("the model keeps only the rows where {}, and the query does not say the same",
+                            join(conjuncts, " AND ")),
+                "add that condition to the query, or make it a dimension in place of the model's filter"};
+  }
+  for (const storage::RepeatingJoin& repeating : segment.source().repeating_joins) {
+    const auto node = std::ranges::find(model.nodes, repeating.join, &ModelNode::meaning);
+    if (std::ranges::count(match.joins, node - model.nodes.begin(), &MatchedJoin::node) == 0) {
+      return Miss{fmt::format("the one-to-many join with {} repeats fact rows, and the query lacks that join",
+                              node == model.nodes.end() ? "a table" : node->alias),
+                  "define a cube on a model without it"};
+    }
+  }
+  return std::nullopt;
+}
+
 std::variant<SegmentPlan, Miss> SegmentPlanner::plan(std::shared_ptr<const Segment> segment_pointer) {
   const Match& match = context_.match;
   SegmentPlan plan{std::move(segment_pointer)};
   const Segment& segment = *plan.segment;
-  if (segment.source().dropped_rows && !match.has_model_filter) {
-    std::vector<std::string> conjuncts;
-    std::ranges::transform(match.cube->model.filter, std::back_inserter(conjuncts), &BoundExpr::sql);
-    return Miss{fmt::format("the model keeps only the rows where {}, and the query does not say the same",
-                            join(conjuncts, " AND ")),
-                "add that condition to the query, or make it a dimension in place of the model's filter"};
+  if (std::optional<Miss> miss = check_rows(segment)) {
+    return *miss;
   }
   if (segment.source_rows() == 0) {
     return plan;
@@ -114,7 +109,7 @@ std::variant<SegmentPlan, Miss> SegmentPlanner::plan(std::shared_ptr<const Segme
     }
   }
   for (const Grouping& grouping : groupings_) {
-    miss = miss ? miss : choose_cuboid(grouping, plan);
+    miss = miss ? miss : add_choice(grouping, plan);
   }
   if (miss) {
     return *miss;
@@ -122,42 +117,21 @@ std::variant<SegmentPlan, Miss> SegmentPlanner::plan(std::shared_ptr<const Segme
   return plan;
 }
 
-std::optional<Miss> SegmentPlanner::choose_cuboid(const Grouping& grouping, SegmentPlan& plan) const {
-  const Segment& segment = *plan.segment;
-  CuboidChoice choice{nullptr};
-  storage::DimensionSet needed;
+std::optional<Miss> SegmentPlanner::add_choice(const Grouping& grouping, SegmentPlan& plan) {
+  std::vector<std::size_t> keys;
   for (const ScanKey& key : grouping.keys) {
     const Dimension& dimension = context_.match.cube->dimensions[key.dimension];
-    const std::optional<std::size_t> stored = segment.find_dimension(dimension.expr.meaning);
+    const std::optional<std::size_t> stored = plan.segment->find_dimension(dimension.expr.meaning);
     if (!stored) {
       return built_without("dimension " + dimension.name);
     }
-    choice.key_dimensions.push_back(*stored);
-    // A dimension with one value in this segment need not be in the cuboid.
-    if (segment.dimensions()[*stored].size() > 1) {
-      needed.add(*stored);
-    }
+    keys.push_back(*stored);
   }
-  for (const CodeFilter& filter : plan.filters) {
-    needed.add(filter.dimension);
-  }
-  for (const storage::StoredCuboid& cuboid : segment.cuboids()) {
-    if (cuboid.covers(needed)) {
-      const double cost = cells_after_seeking(segment, cuboid, plan.filters);
-      if (choice.cuboid == nullptr || cost < choice.cost) {
-        choice.cuboid = &cuboid;
-        choice.cost = cost;
-      }
-      // Those that follow are larger, and only seeking could make up for that.
-      if (plan.filters.empty() || choice.cost <= kBlockSize) {
-        break;
-      }
-    }
-  }
-  if (choice.cuboid == nullptr) {
+  std::optional<CuboidChoice> choice = choose_cuboid(*plan.segment, keys, plan.filters, implied_filters_);
+  if (!choice) {
     return no_cuboid(grouping, plan);
   }
-  plan.choices.push_back(std::move(choice));
+  plan.choices.push_back(std::move(*choice));
   return std::nullopt;
 }
 

@@ -5,25 +5,12 @@
 #include <variant>
 #include <vector>
 
-#include "query/scan/code_set.hpp"
+#include "query/scan/cuboid_choice.hpp"
 #include "query/scan/grouping.hpp"
 #include "query/scan/value_list.hpp"
 #include "storage/segment.hpp"
 
 namespace cubit::query {
-
-/// A filter that some, but not all, values of a segment's dimension pass.
-struct CodeFilter {
-  std::size_t dimension;  ///< The segment's.
-  const CodeSet* codes;
-};
-
-/// The cuboid that one grouping set reads in one segment.
-struct CuboidChoice {
-  const storage::StoredCuboid* cuboid;
-  std::vector<std::size_t> key_dimensions;  ///< The segment's dimension for each ScanKey.
-  double cost;                              ///< About how many cells will be read.
-};
 
 struct SegmentPlan {
   std::shared_ptr<const Segment> segment;
@@ -51,12 +38,14 @@ class SegmentPlanner {
   };
 
   const CodeSet& passing(DimensionFilter& filter, const storage::Dictionary& dictionary) const;
-  std::optional<Miss> choose_cuboid(const Grouping& grouping, SegmentPlan& plan) const;
+  std::optional<Miss> check_rows(const Segment& segment) const;
+  std::optional<Miss> add_choice(const Grouping& grouping, SegmentPlan& plan);
   Miss no_cuboid(const Grouping& grouping, const SegmentPlan& plan) const;
 
   const ScanContext& context_;
   std::span<const Grouping> groupings_;
   std::vector<DimensionFilter> filters_;
+  std::deque<CodeSet> implied_filters_;
 };
 
 /// The names that the cube gives some of a segment's dimensions; hidden ones are left out.
