@@ -77,18 +77,6 @@ class Selection {
   int branch_;
 };
 
-KeyIndex index_keys(const ModelNode& node, std::span<const Column> columns) {
-  KeyIndex keys(key_types(node));
-  const Buffer<std::uint32_t> ids = keys.insert(columns);
-  for (std::size_t row = 0; row < ids.size(); ++row) {
-    if (ids[row] != row) {
-      refuse_duplicate_key(node, columns, row);
-    }
-  }
-  keys.seal();
-  return keys;
-}
-
 }  // namespace
 
 const LookupColumn* Branch::find(std::string_view meaning) const {
@@ -102,6 +90,18 @@ std::vector<Type> key_types(const ModelNode& node) {
     types.push_back(key.primary.type);
   }
   return types;
+}
+
+KeyIndex index_keys(const ModelNode& node, std::span<const Column> columns) {
+  KeyIndex keys(key_types(node));
+  const Buffer<std::uint32_t> ids = keys.insert(columns);
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    if (ids[row] != row) {
+      refuse_duplicate_key(node, columns, row);
+    }
+  }
+  keys.seal();
+  return keys;
 }
 
 Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int node, Control& control) {

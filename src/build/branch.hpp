@@ -48,4 +48,7 @@ Branch read_branch(sql::Database& database, const Lookups::Impl& lookups, int no
 
 std::vector<Type> key_types(const ModelNode& node);
 
+/// Indexes the keys in the first of `columns` by row. Throws UserError(kDuplicateKey) if one occurs twice.
+KeyIndex index_keys(const ModelNode& node, std::span<const Column> columns);
+
 }  // namespace cubit::build

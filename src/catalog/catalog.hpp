@@ -85,6 +85,7 @@ class Writer : public Reader {
 
   /// Does nothing if those lookups have a copy already.
   void add_lookup_copy(const CubeKey& key, const LookupCopy& copy);
+  void replace_derived_copies(const CubeKey& key, std::span<const LookupCopy> copies);
 
   /// Removes the copies that no segment refers to.
   void remove_unused_lookup_copies(const CubeKey& key);

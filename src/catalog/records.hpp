@@ -73,6 +73,9 @@ struct Claim {
   TimeRange range;
 };
 
+/// What LookupCopy::lookups starts with where the file holds the derived columns of one lookup.
+inline constexpr std::string_view kDerivedCopy = "derived ";
+
 /// A file that has seen every row of one state of a cube's lookups.
 struct LookupCopy {
   std::string lookups;  ///< As SegmentRecord::lookups.

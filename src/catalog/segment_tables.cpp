@@ -137,11 +137,20 @@ void Writer::add_lookup_copy(const CubeKey& key, const LookupCopy& copy) {
   }
 }
 
+void Writer::replace_derived_copies(const CubeKey& key, std::span<const LookupCopy> copies) {
+  connection().execute("DELETE FROM lookup_copies WHERE project = ? AND cube = ? AND lookups LIKE ?",
+                       {key.project, key.cube, std::string(kDerivedCopy) + '%'});
+  for (const LookupCopy& copy : copies) {
+    add_lookup_copy(key, copy);
+  }
+}
+
 void Writer::remove_unused_lookup_copies(const CubeKey& key) {
+  // Every segment uses the copies of derived columns.
   connection().execute(
-      "DELETE FROM lookup_copies WHERE project = ? AND cube = ? "
-      "AND lookups NOT IN (SELECT lookups FROM segments WHERE project = ? AND cube = ?)",
-      {key.project, key.cube, key.project, key.cube});
+      "DELETE FROM lookup_copies WHERE project = ? AND cube = ? AND NOT EXISTS (SELECT 1 FROM segments "
+      "WHERE project = ? AND cube = ? AND (segments.lookups = lookup_copies.lookups OR lookup_copies.lookups LIKE ?))",
+      {key.project, key.cube, key.project, key.cube, std::string(kDerivedCopy) + '%'});
 }
 
 std::vector<std::string> Reader::files_in_use() {

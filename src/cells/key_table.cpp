@@ -115,16 +115,33 @@ void KeyTable::insert(const Keys& keys, std::uint32_t* ids) {
   }
 }
 
+std::size_t KeyTable::probe(const Keys& keys, std::size_t row, std::uint64_t hash) const {
+  std::size_t slot = slot_of(hash);
+  while (slots_[slot] != 0 && !keys_.equal(slots_[slot] - 1, keys, row)) {
+    slot = (slot + 1) & (slots_.size() - 1);
+  }
+  return slot;
+}
+
+void KeyTable::insert_in_order(const Keys& keys, std::uint32_t* ids) {
+  reserve(size() + keys.size());
+  for_each_hash(keys, [&](std::size_t row, std::uint64_t hash) {
+    std::uint32_t& entry = slots_[probe(keys, row, hash)];
+    if (entry == 0) {
+      keys_.append(keys, Rows::range(row, 1));
+      entry = size();
+    }
+    ids[row] = entry - 1;
+  });
+}
+
 void KeyTable::find(const Keys& keys, std::uint32_t* ids) const {
   if (slots_.empty()) {
     std::fill_n(ids, keys.size(), 0);
     return;
   }
   for_each_hash(keys, [&](std::size_t row, std::uint64_t hash) {
-    std::size_t slot = slot_of(hash);
-    while (slots_[slot] != 0 && !keys_.equal(slots_[slot] - 1, keys, row)) {
-      slot = (slot + 1) & (slots_.size() - 1);
-    }
+    const std::size_t slot = probe(keys, row, hash);
     ids[row] = slots_[slot] == 0 ? size() : slots_[slot] - 1;
   });
 }

@@ -6,7 +6,7 @@
 
 namespace cubit {
 
-/// A hash table that numbers keys in order of first appearance. For one writer at a time.
+/// A hash table that numbers keys densely from zero. For one writer at a time.
 class KeyTable {
  public:
   explicit KeyTable(std::size_t words) : keys_(words) {}
@@ -19,6 +19,9 @@ class KeyTable {
   /// Sets `ids[i]` to the number of key `i`, adding those that are new.
   void insert(const Keys& keys, std::uint32_t* ids);
 
+  /// Slower than `insert`, but numbers new keys in order of first appearance.
+  void insert_in_order(const Keys& keys, std::uint32_t* ids);
+
   /// As `insert`, but an unknown key gets `size()`.
   void find(const Keys& keys, std::uint32_t* ids) const;
 
@@ -28,6 +31,7 @@ class KeyTable {
  private:
   void reserve(std::size_t keys);
   std::size_t slot_of(std::uint64_t hash) const;
+  std::size_t probe(const Keys& keys, std::size_t row, std::uint64_t hash) const;
 
   template <bool kOneWord>
   void insert_block(const Keys& keys, std::size_t first, std::size_t count, std::uint32_t* ids);

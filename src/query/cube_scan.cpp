@@ -1,6 +1,6 @@
 #include "query/cube_scan.hpp"
 
-#include "query/scan/finish.hpp"
+#include "query/finish/finish.hpp"
 
 namespace cubit::query {
 namespace {
@@ -16,15 +16,15 @@ std::vector<Grouping> groupings_of(const Match& match) {
 }  // namespace
 
 struct CubeScan::Impl {
-  explicit Impl(const ScanContext& given)
-      : context(given), groupings(groupings_of(given.match)), planner(context, groupings) {}
+  explicit Impl(ScanContext given)
+      : context(std::move(given)), groupings(groupings_of(context.match)), planner(context, groupings) {}
 
   std::vector<Column> run_set(std::size_t set, std::span<const SegmentPlan* const> read, Control& control) {
     const Grouping& grouping = groupings[set];
     if (read.empty()) {
       Groups none;
       std::ranges::transform(context.match.states, std::back_inserter(none.states), make_states);
-      return finish(context, grouping, {}, std::move(none));
+      return finish(context, grouping, {}, std::move(none), control);
     }
     std::vector<KeyDomain> domains;
     for (const ScanKey& key : grouping.keys) {
@@ -35,7 +35,7 @@ struct CubeScan::Impl {
     for (const SegmentPlan* plan : read) {
       cells_read.push_back(scans.emplace_back(*plan, set, domains).cells);
     }
-    return finish(context, grouping, domains, accumulate(scans, domains, context.match.states, control));
+    return finish(context, grouping, domains, accumulate(scans, domains, context.match.states, control), control);
   }
 
   ScanContext context;
@@ -47,8 +47,8 @@ struct CubeScan::Impl {
   std::vector<std::uint64_t> cells_read;
 };
 
-CubeScan::CubeScan(const Match& match, sql::Evaluator& evaluator, CodeCache& cache)
-    : impl_(std::make_unique<Impl>(ScanContext{match, evaluator, cache})) {}
+CubeScan::CubeScan(const Match& match, sql::Evaluator& evaluator, CodeCache& cache, LookupCopies copies)
+    : impl_(std::make_unique<Impl>(ScanContext{match, evaluator, cache, std::move(copies)})) {}
 
 CubeScan::~CubeScan() = default;
 

@@ -8,6 +8,7 @@
 
 #include "base/control.hpp"
 #include "query/code_cache.hpp"
+#include "query/lookup_copy.hpp"
 #include "query/match.hpp"
 #include "storage/segment.hpp"
 
@@ -27,8 +28,8 @@ struct SegmentRead {
 /// query might exclude: the caller then drops the message and runs the aggregation on the raw rows.
 class CubeScan {
  public:
-  /// The arguments must outlive the scan.
-  CubeScan(const Match& match, sql::Evaluator& evaluator, CodeCache& cache);
+  /// The arguments must outlive the scan. `copies` is called only for derived columns.
+  CubeScan(const Match& match, sql::Evaluator& evaluator, CodeCache& cache, LookupCopies copies = {});
   ~CubeScan();
 
   /// Picks the segment's cheapest cuboid. If none can answer, says why and leaves the scan as it was.

@@ -22,6 +22,9 @@ struct Match;
 std::variant<std::shared_ptr<const Match>, Miss> match(const sql::Aggregation& aggregation,
                                                        const BoundCube& cube);
 
+/// The relations that the match leaves to sql::Evaluator::join.
+std::span<const int> outside_relations(const Match& match);
+
 /// The smallest cube that serves `match`: a segment built for it, from rows that the cube's own segments
 /// do not cover, can be scanned beside them.
 BoundCube smallest_cube(const Match& match);

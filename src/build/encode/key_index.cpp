@@ -15,7 +15,7 @@ Buffer<std::uint32_t> KeyIndex::insert(std::span<const Column> columns) {
   if (parts_.size() == 1) {
     insert_part(0, ids.data());
   } else {
-    combinations_.insert(combine(ids.size(), ids.data(), insert_part), ids.data());
+    combinations_.insert_in_order(combine(ids.size(), ids.data(), insert_part), ids.data());
   }
   return ids;
 }

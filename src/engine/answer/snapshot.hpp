@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "engine/answer/served_cube.hpp"
+#include "engine/freshness/derived_copies.hpp"
 
 namespace cubit::engine {
 
@@ -16,6 +17,7 @@ class Snapshot {
       : home_(home), listings_(home, std::move(project)) {
     for (const Cube& cube : listings_.project().cubes()) {
       cubes_.try_emplace(&cube);
+      derived_.try_emplace(&cube, cube.model->tables.size());
     }
   }
 
@@ -32,12 +34,19 @@ class Snapshot {
     });
   }
 
+  const query::LookupCopy& derived_copy(const Cube& cube, const DerivedTable& table, Control& control) const {
+    return *derived_.at(&cube)[table.node].get([&] {
+      return std::make_unique<LookupCopyPtr>(open_derived_copy(home_, listings_, cube, table, control));
+    });
+  }
+
   std::size_t open_segments() const { return open_segments_.load(std::memory_order_relaxed); }
 
  private:
   Home& home_;
   Listings listings_;
   std::map<const Cube*, Lazy<ServedCube>> cubes_;
+  std::map<const Cube*, std::vector<Lazy<LookupCopyPtr>>> derived_;  ///< By node.
   mutable std::atomic<std::size_t> open_segments_ = 0;
 };
 

@@ -86,6 +86,7 @@ std::shared_ptr<const MappedFile> Home::map_segment(const std::string& file) {
 void Home::forget_unused() {
   open_segments_.next_generation();
   lookup_verdicts_.next_generation();
+  derived_copies_.next_generation();
 }
 
 std::uint64_t random_number() {

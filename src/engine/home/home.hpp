@@ -7,12 +7,14 @@
 #include "engine/home/lazy.hpp"
 #include "engine/home/memo.hpp"
 #include "engine/requests.hpp"
+#include "query/lookup_copy.hpp"
 #include "sql/database.hpp"
 #include "storage/segment.hpp"
 
 namespace cubit::engine {
 
 using SegmentPtr = std::shared_ptr<const Segment>;
+using LookupCopyPtr = std::shared_ptr<const query::LookupCopy>;
 
 /// Another command has replaced what this one was reading. The cure is to start again on a new snapshot,
 /// so this reaches a user only if that keeps happening.
@@ -67,6 +69,8 @@ class Home {
   /// For a segment's file and a state of its lookups: how they differ, or "" if they do not.
   Memo<std::string>& lookup_verdicts() { return lookup_verdicts_; }
 
+  Memo<LookupCopyPtr>& derived_copies() { return derived_copies_; }
+
   /// Lets go of what has not been used since the last call.
   void forget_unused();
 
@@ -79,6 +83,7 @@ class Home {
   Lazy<catalog::Catalog> catalog_;
   Memo<SegmentPtr> open_segments_{kMaxOpenSegments};
   Memo<std::string> lookup_verdicts_{kMaxOpenSegments};
+  Memo<LookupCopyPtr> derived_copies_{UINT64_MAX};
 };
 
 inline constexpr std::string_view kSpillPrefix = "spill-";

@@ -17,7 +17,7 @@ struct ScanKey {
 };
 
 /// How one grouping set is computed. The scan groups cells by `keys`. Where the query needs more than that
-/// (a filter over several dimensions, a FILTER clause, an aggregate of dimensions), a second pass works on
+/// (a filter over several dimensions, a FILTER clause, an aggregate of dimensions, a join with another table), a second pass works on
 /// the scan's groups, whose keys then include whatever that pass reads.
 struct Grouping {
   Grouping(const Match& match, std::span<const std::size_t> grouping_set);
@@ -32,6 +32,8 @@ struct Grouping {
 
  private:
   void add(const CellExpr& expr);
+  void add_dimensions(const CellExpr& expr);
+  void add_key(ScanKey key);
 };
 
 }  // namespace cubit::query

@@ -32,18 +32,11 @@ Column ValueList::decode(Rows codes) const {
 
 std::shared_ptr<const Ranking<Column>> ValueList::map(const CellExpr& expr, const sql::Expr& node,
                                                       const ScanContext& context) const {
-  const std::string key =
-      fmt::format("map {} {} {}", hash_, dictionary_->meaning(), meaning_of(node, context.match.relations));
+  const std::string key = fmt::format("map {} {} {} {}", hash_, dictionary_->meaning(),
+                                      meaning_of(node, context.match.relations), leaves_identity(expr, context));
   return context.cache.get<Ranking<Column>>(key, [&] {
-    const Column values = decode(Rows::range(0, size()));
-    if (expr.is_dimension(node)) {
-      return rank_values(values, Equality::kSql);
-    }
-    std::vector<sql::Input> inputs;
-    for (const DimensionUse& use : expr.uses) {
-      inputs.push_back({use.node, &values});
-    }
-    return rank_values(context.evaluator.evaluate(node, inputs, values.size()), Equality::kSql);
+    LeafValues values(context, size(), [&](std::size_t /*dimension*/) { return decode(Rows::range(0, size())); });
+    return rank_values(values.evaluate(expr, node), Equality::kSql);
   });
 }
 

@@ -4,18 +4,10 @@
 #include <span>
 
 #include "cells/ranking.hpp"
-#include "query/code_cache.hpp"
-#include "query/matched.hpp"
+#include "query/scan/leaf_values.hpp"
 #include "storage/dictionary.hpp"
 
 namespace cubit::query {
-
-/// What a scan works with. Everything must outlive it.
-struct ScanContext {
-  const Match& match;
-  sql::Evaluator& evaluator;
-  CodeCache& cache;
-};
 
 /// The values of a dimension by code: one segment's dictionary, or the union of several.
 class ValueList {
