@@ -149,7 +149,8 @@ void Writer::remove_unused_lookup_copies(const CubeKey& key) {
   // Every segment uses the copies of derived columns.
   connection().execute(
       "DELETE FROM lookup_copies WHERE project = ? AND cube = ? AND NOT EXISTS (SELECT 1 FROM segments "
-      "WHERE project = ? AND cube = ? AND (segments.lookups = lookup_copies.lookups OR lookup_copies.lookups LIKE ?))",
+      "WHERE project = ? AND cube = ? AND (segments.lookups = lookup_copies.lookups OR lookup_copies.lookups "
+      "LIKE ?))",
       {key.project, key.cube, key.project, key.cube, std::string(kDerivedCopy) + '%'});
 }
 

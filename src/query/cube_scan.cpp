@@ -35,7 +35,8 @@ struct CubeScan::Impl {
     for (const SegmentPlan* plan : read) {
       cells_read.push_back(scans.emplace_back(*plan, set, domains).cells);
     }
-    return finish(context, grouping, domains, accumulate(scans, domains, context.match.states, control), control);
+    return finish(context, grouping, domains, accumulate(scans, domains, context.match.states, control),
+                  control);
   }
 
   ScanContext context;

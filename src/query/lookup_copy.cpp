@@ -5,11 +5,15 @@
 namespace cubit::query {
 
 LookupCopy::LookupCopy(std::shared_ptr<const Segment> segment, const ModelNode& node, std::string identity)
-    : segment_(std::move(segment)), identity_(std::move(identity)), codes_(segment_->dimensions().size()), keys_(build::key_types(node)) {
+    : segment_(std::move(segment)),
+      identity_(std::move(identity)),
+      codes_(segment_->dimensions().size()),
+      keys_(build::key_types(node)) {
   std::vector<Column> keys;
   for (const JoinKey& key : node.keys) {
     const std::size_t dimension = segment_->find_dimension(key.primary.meaning).value();
-    segment_->dimensions()[dimension].decode(Rows::list(codes(dimension)), keys.emplace_back(key.primary.type));
+    segment_->dimensions()[dimension].decode(Rows::list(codes(dimension)),
+                                             keys.emplace_back(key.primary.type));
   }
   keys_ = build::index_keys(node, keys);
 }
@@ -31,8 +35,9 @@ const Buffer<std::uint32_t>& LookupCopy::codes(std::size_t dimension) const {
 Column LookupCopy::find(std::span<const Column* const> keys, const BoundExpr& column) const {
   const std::size_t count = keys.front()->size();
   Buffer<std::uint32_t> found(count);
-  keys_.find(count, found.data(),
-             [&](std::size_t part, std::uint32_t* ids) { keys_.parts()[part].find(*keys[part], Rows::range(0, count), ids); });
+  keys_.find(count, found.data(), [&](std::size_t part, std::uint32_t* ids) {
+    keys_.parts()[part].find(*keys[part], Rows::range(0, count), ids);
+  });
   const std::size_t dimension = segment_->find_dimension(column.meaning).value();
   const storage::Dictionary& dictionary = segment_->dimensions()[dimension];
   const Buffer<std::uint32_t>& code_of_row = codes(dimension);

@@ -12,10 +12,13 @@ namespace {
 using Outcome = std::variant<std::shared_ptr<const Match>, Miss>;
 
 /// Removes the model's filter from `conjuncts`, if all of it is there.
-bool take_model_filter(const BoundModel& model, const Resolver& resolver, std::vector<const sql::Expr*>& conjuncts) {
+bool take_model_filter(const BoundModel& model, const Resolver& resolver,
+                       std::vector<const sql::Expr*>& conjuncts) {
   std::vector<const sql::Expr*> rest = conjuncts;
   for (const BoundExpr& wanted : model.filter) {
-    const auto is_it = [&](const sql::Expr* conjunct) { return resolver.meaning(*conjunct) == wanted.meaning; };
+    const auto is_it = [&](const sql::Expr* conjunct) {
+      return resolver.meaning(*conjunct) == wanted.meaning;
+    };
     if (std::ranges::none_of(conjuncts, is_it)) {
       return false;
     }
@@ -34,7 +37,8 @@ void take_relations(const JoinMatch& joins, Resolver& resolver, Match& match) {
     } else if (node == JoinMatch::kOutside) {
       match.outside.push_back(index);
       for (const sql::ExprPtr& condition : relation.on) {
-        match.outside_conditions.push_back(resolver.require(*condition, "joins a table outside the model on"));
+        match.outside_conditions.push_back(
+            resolver.require(*condition, "joins a table outside the model on"));
       }
       if (same_name(relation.table, model.nodes.front().table)) {
         resolver.miss(fmt::format("the query joins the rows of '{}' with each other", relation.table), "");
@@ -44,7 +48,8 @@ void take_relations(const JoinMatch& joins, Resolver& resolver, Match& match) {
 }
 
 /// On a miss, adds to `kept_out` the lookups whose columns the cube lacks.
-Outcome attempt(const sql::Aggregation& aggregation, const BoundCube& cube, int fact, std::set<int>& kept_out) {
+Outcome attempt(const sql::Aggregation& aggregation, const BoundCube& cube, int fact,
+                std::set<int>& kept_out) {
   JoinMatch joins = match_joins(aggregation, cube.model, fact, kept_out);
   Resolver resolver(aggregation, cube, joins);
   auto match = std::make_shared<Match>(Match{&cube, &aggregation});
@@ -89,7 +94,8 @@ Outcome match(const sql::Aggregation& aggregation, const BoundCube& cube) {
       first_miss = first_miss.value_or(std::get<Miss>(outcome));
     }
   }
-  return first_miss.value_or(Miss{fmt::format("the query does not start from the rows of fact table '{}'", fact)});
+  return first_miss.value_or(
+      Miss{fmt::format("the query does not start from the rows of fact table '{}'", fact)});
 }
 
 }  // namespace cubit::query

@@ -39,8 +39,9 @@ struct CellExpr {
 
   /// The dimension, if it depends on that alone.
   std::optional<std::size_t> only_dimension() const {
-    return std::has_single_bit(dimensions) && !outside ? std::optional<std::size_t>(std::countr_zero(dimensions))
-                                                       : std::nullopt;
+    return std::has_single_bit(dimensions) && !outside
+               ? std::optional<std::size_t>(std::countr_zero(dimensions))
+               : std::nullopt;
   }
 
   const Leaf* find_leaf(const sql::Expr& node) const {
@@ -87,8 +88,8 @@ struct Term {
 struct MatchedCall {
   /// Whether merging the stored states of all cells is all it takes.
   bool is_plain() const {
-    return terms.size() == 1 && conditions.empty() && terms.front().when.empty() && terms.front().unless.empty() &&
-           !terms.front().value && !terms.front().linear;
+    return terms.size() == 1 && conditions.empty() && terms.front().when.empty() &&
+           terms.front().unless.empty() && !terms.front().value && !terms.front().linear;
   }
 
   const sql::AggregateCall* call;

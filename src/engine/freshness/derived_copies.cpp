@@ -60,13 +60,13 @@ std::vector<catalog::LookupCopy> stored_copies(Home& home, const Cube& cube) {
 
 }  // namespace
 
-LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube& cube, const DerivedTable& table,
-                                Control& control) {
+LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube& cube,
+                                const DerivedTable& table, Control& control) {
   const Copier copier(home, listings, cube, table);
   const std::vector<catalog::LookupCopy> copies = stored_copies(home, cube);
   const auto stored = std::ranges::find_if(copies, [&](const auto& copy) { return copier.is_copy(copy); });
-  const bool as_stored =
-      stored != copies.end() && (cube.definition.freshness == Freshness::kBuilt || !copier.can_reach_source());
+  const bool as_stored = stored != copies.end() &&
+                         (cube.definition.freshness == Freshness::kBuilt || !copier.can_reach_source());
   const std::string name = as_stored ? stored->lookups : copier.current_name();
 
   const auto open = [&] {
@@ -77,11 +77,13 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
     copier.write(*memory->create(name), control);
     return Segment::open(*memory, name);
   };
-  return home.derived_copies().get(
-      name, [&] { return std::make_shared<const query::LookupCopy>(open(), cube.bound().model.nodes[table.node], name); });
+  return home.derived_copies().get(name, [&] {
+    return std::make_shared<const query::LookupCopy>(open(), cube.bound().model.nodes[table.node], name);
+  });
 }
 
-void store_derived_copies(Home& home, std::shared_ptr<const Project> project, const Cube& cube, Control& control) {
+void store_derived_copies(Home& home, std::shared_ptr<const Project> project, const Cube& cube,
+                          Control& control) {
   const Listings listings(home, std::move(project));
   const std::vector<catalog::LookupCopy> stored = stored_copies(home, cube);
   Drafts drafts(home);
@@ -92,9 +94,10 @@ void store_derived_copies(Home& home, std::shared_ptr<const Project> project, co
     const std::string name = copier.current_name();
     const auto kept = std::ranges::find(stored, name, &catalog::LookupCopy::lookups);
     changed |= kept == stored.end();
-    wanted.push_back({name, kept != stored.end() ? kept->file : drafts.write(kSegmentExtension, [&](WritableFile& file) {
-                        copier.write(file, control);
-                      })});
+    wanted.push_back(
+        {name, kept != stored.end() ? kept->file : drafts.write(kSegmentExtension, [&](WritableFile& file) {
+           copier.write(file, control);
+         })});
   }
   if (changed) {
     home.catalog().write([&](catalog::Writer& writer) {

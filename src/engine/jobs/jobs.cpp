@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/definitions/meaning.hpp"
+#include "engine/freshness/derived_copies.hpp"
 #include "engine/jobs/attempt.hpp"
 #include "engine/jobs/schedule.hpp"
 
@@ -159,6 +160,9 @@ JobReport run_with_upkeep(Home& home, std::shared_ptr<const Project> project, co
                           Control& control) {
   JobReport report;
   run_one(home, project, job, control, report);
+  if (job.kind != JobKind::kMerge) {
+    store_derived_copies(home, project, project->cube(job.cube), control);
+  }
   if (const CubeDefinition& cube = project->cube(job.cube).definition; job.kind == JobKind::kBuild) {
     if (cube.retention) {
       apply_retention(home, project->cube(job.cube), *cube.retention, report);

@@ -12,7 +12,8 @@ Column finish_states(const MatchedCall& matched, std::span<const States* const> 
   if (matched.recipe.function == nullptr) {
     return states.front()->finish(call.type);
   }
-  return finish_aggregate(*matched.recipe.function, states, call.arguments.front()->type, call.type, call.parameters);
+  return finish_aggregate(*matched.recipe.function, states, call.arguments.front()->type, call.type,
+                          call.parameters);
 }
 
 Assignment narrowed(const Assignment& assignment, const RowList& positions) {
@@ -22,7 +23,8 @@ Assignment narrowed(const Assignment& assignment, const RowList& positions) {
 /// Merges what the terms of one call give.
 class CallStates {
  public:
-  CallStates(const MatchedCall& call, const CellRows& source, std::size_t result_rows) : call_(call), source_(source), specs_(1) {
+  CallStates(const MatchedCall& call, const CellRows& source, std::size_t result_rows)
+      : call_(call), source_(source), specs_(1) {
     // A function that takes conditions has its state once for each.
     for (std::size_t copy = 0; copy < std::max<std::size_t>(call.conditions.size(), 1); ++copy) {
       specs_.insert(specs_.end(), call.recipe.states.begin(), call.recipe.states.end());
@@ -64,7 +66,8 @@ class CallStates {
 
  private:
   void merge_stored(std::size_t into, std::size_t stored, const Assignment& taken) {
-    merged_[into]->merge(source_.states(stored), Rows::list(source_.cells_of(Rows::list(taken.rows))), taken.targets.data());
+    merged_[into]->merge(source_.states(stored), Rows::list(source_.cells_of(Rows::list(taken.rows))),
+                         taken.targets.data());
   }
 
   void add_stored(const Term& term, const Assignment& taken) {
@@ -73,7 +76,8 @@ class CallStates {
       merge_stored(1 + state, term.states[state], taken);
     }
     for (std::size_t i = 0; i < call_.conditions.size(); ++i) {
-      merge_stored(1 + i, term.states.back(), narrowed(taken, source_.positions_where(call_.conditions[i], taken.rows)));
+      merge_stored(1 + i, term.states.back(),
+                   narrowed(taken, source_.positions_where(call_.conditions[i], taken.rows)));
     }
   }
 
@@ -86,7 +90,8 @@ class CallStates {
   }
 
   /// Adds each of `values` to a state, `times[i]` times; or once, if `times` is empty.
-  void add_repeated(std::size_t state, const Column& values, std::span<const std::int64_t> times, const RowList& targets) {
+  void add_repeated(std::size_t state, const Column& values, std::span<const std::int64_t> times,
+                    const RowList& targets) {
     const Rows all = Rows::range(0, values.size());
     if (times.empty()) {
       merged_[state]->add(&values, all, targets.data());
@@ -103,7 +108,8 @@ class CallStates {
     const Column values = source_.evaluate(value, Rows::list(taken.rows));
     Buffer<std::int64_t> times;
     if (!call_.recipe.distinct_values) {
-      gather(counts_of(source_.states(0)).data(), Rows::list(source_.cells_of(Rows::list(taken.rows))), times.extend(values.size()));
+      gather(counts_of(source_.states(0)).data(), Rows::list(source_.cells_of(Rows::list(taken.rows))),
+             times.extend(values.size()));
     }
     for (std::size_t state = 0; state < merged_.size(); ++state) {
       add_repeated(state, values, times, taken.targets);
@@ -135,7 +141,8 @@ Column finish_plain_call(const MatchedCall& call, const Groups& groups) {
   return finish_states(call, states);
 }
 
-Column finish_call(const MatchedCall& call, const CellRows& source, const Assignment& assignment, std::size_t result_rows) {
+Column finish_call(const MatchedCall& call, const CellRows& source, const Assignment& assignment,
+                   std::size_t result_rows) {
   CallStates states(call, source, result_rows);
   for (const Term& term : call.terms) {
     states.add(term, assignment);

@@ -14,6 +14,7 @@ struct Assignment {
 Column finish_plain_call(const MatchedCall& call, const Groups& groups);
 
 /// The value of any call for each of `result_rows`.
-Column finish_call(const MatchedCall& call, const CellRows& source, const Assignment& assignment, std::size_t result_rows);
+Column finish_call(const MatchedCall& call, const CellRows& source, const Assignment& assignment,
+                   std::size_t result_rows);
 
 }  // namespace cubit::query

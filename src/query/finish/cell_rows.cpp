@@ -37,7 +37,8 @@ RowList rank_together(std::span<const RowList> ids, std::size_t count, RowList& 
 
 RowList CellRows::cells_of(Rows rows) const {
   RowList cells(rows.size());
-  rows.for_each([&](std::size_t i, std::size_t row) { cells[i] = joined_cells_ ? (*joined_cells_)[row] : row; });
+  rows.for_each(
+      [&](std::size_t i, std::size_t row) { cells[i] = joined_cells_ ? (*joined_cells_)[row] : row; });
   return cells;
 }
 
@@ -74,7 +75,8 @@ Column CellRows::evaluate(const CellExpr& expr, Rows rows) const {
 RowList CellRows::positions_where(const CellExpr& test, const RowList& rows, bool is_true) const {
   const Column truths = evaluate(test, Rows::list(rows));
   RowList positions(rows.size());
-  positions.resize(simd::kernels().find_outliers(truths.values<std::int64_t>().data(), truths.size(), is_true ? 0 : 1, 0, positions.data()));
+  positions.resize(simd::kernels().find_outliers(truths.values<std::int64_t>().data(), truths.size(),
+                                                 is_true ? 0 : 1, 0, positions.data()));
   return positions;
 }
 
@@ -106,7 +108,8 @@ void CellRows::join(Control& control) {
   }
   match.for_each_operand([&](const CellExpr& operand) { take(operand, outputs); });
 
-  sql::JoinedRows joined = context_.evaluator.join(*match.aggregation, inputs, cells_.size, match.outside, filters, outputs, control);
+  sql::JoinedRows joined = context_.evaluator.join(*match.aggregation, inputs, cells_.size, match.outside,
+                                                   filters, outputs, control);
   joined_cells_ = std::move(joined.input_rows);
   for (std::size_t output = 0; output < outputs.size(); ++output) {
     joined_values_[outputs[output]] = std::move(joined.outputs[output]);

@@ -14,7 +14,8 @@ RowList numbers_below(std::size_t end);
 /// `list[positions[i]]` for each position.
 RowList pick(const RowList& list, const RowList& positions);
 
-/// Numbers the distinct combinations of `ids`, lists of `count` each, and gives a position of each in `samples`.
+/// Numbers the distinct combinations of `ids`, lists of `count` each, and gives a position of each in
+/// `samples`.
 RowList rank_together(std::span<const RowList> ids, std::size_t count, RowList& samples);
 
 /// The rows that a second pass works on: the groups of a scan, here called cells, each as often as the
@@ -22,7 +23,8 @@ RowList rank_together(std::span<const RowList> ids, std::size_t count, RowList& 
 class CellRows {
  public:
   /// The arguments must outlive it.
-  CellRows(const ScanContext& context, const Grouping& grouping, std::span<const KeyDomain> domains, const Groups& cells)
+  CellRows(const ScanContext& context, const Grouping& grouping, std::span<const KeyDomain> domains,
+           const Groups& cells)
       : context_(context), grouping_(grouping), domains_(domains), cells_(cells) {}
 
   const ScanContext& context() const { return context_; }

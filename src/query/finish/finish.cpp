@@ -12,7 +12,8 @@ Column repeated(Type type, const Value& value, std::size_t rows) {
 }
 
 /// Groups the rows of a second pass, and gives a row of each group in `samples`.
-Assignment group_rows(const Match& match, const Grouping& grouping, CellRows& source, RowList& samples, Control& control) {
+Assignment group_rows(const Match& match, const Grouping& grouping, CellRows& source, RowList& samples,
+                      Control& control) {
   Assignment assignment{source.join_and_filter(control)};
   std::vector<RowList> ids;
   for (const std::size_t group : grouping.groups) {
@@ -25,13 +26,14 @@ Assignment group_rows(const Match& match, const Grouping& grouping, CellRows& so
 
 }  // namespace
 
-std::vector<Column> finish(const ScanContext& context, const Grouping& grouping, std::span<const KeyDomain> domains,
-                           Groups groups, Control& control) {
+std::vector<Column> finish(const ScanContext& context, const Grouping& grouping,
+                           std::span<const KeyDomain> domains, Groups groups, Control& control) {
   const Match& match = context.match;
   CellRows source(context, grouping, domains, groups);
   RowList sample_list;
   const std::optional<Assignment> second_pass =
-      grouping.needs_second_pass ? std::optional(group_rows(match, grouping, source, sample_list, control)) : std::nullopt;
+      grouping.needs_second_pass ? std::optional(group_rows(match, grouping, source, sample_list, control))
+                                 : std::nullopt;
   const Rows samples = second_pass ? Rows::list(sample_list) : Rows::range(0, groups.size);
   // Without groups there is one row, even of no cells.
   const std::size_t rows = grouping.groups.empty() ? 1 : samples.size();
@@ -43,10 +45,12 @@ std::vector<Column> finish(const ScanContext& context, const Grouping& grouping,
   std::vector<Column> columns;
   for (std::size_t group = 0; group < match.groups.size(); ++group) {
     const CellExpr& expr = match.groups[group];
-    columns.push_back(is_grouped(group) ? source.evaluate(expr, samples) : repeated(expr.expr->type, {}, rows));
+    columns.push_back(is_grouped(group) ? source.evaluate(expr, samples)
+                                        : repeated(expr.expr->type, {}, rows));
   }
   for (const MatchedCall& call : match.calls) {
-    columns.push_back(second_pass ? finish_call(call, source, *second_pass, rows) : finish_plain_call(call, groups));
+    columns.push_back(second_pass ? finish_call(call, source, *second_pass, rows)
+                                  : finish_plain_call(call, groups));
   }
   for (const std::vector<std::size_t>& arguments : match.aggregation->grouping_functions) {
     std::int64_t absent = 0;

@@ -12,7 +12,8 @@ namespace {
 }
 
 Int128 integer_at(const Column& column, std::size_t row) {
-  return column.type().layout() == Layout::kInt64 ? column.values<std::int64_t>()[row] : column.values<Int128>()[row];
+  return column.type().layout() == Layout::kInt64 ? column.values<std::int64_t>()[row]
+                                                  : column.values<Int128>()[row];
 }
 
 /// total += (high - low) * times.
@@ -37,17 +38,22 @@ void add_multiple(Column& totals, std::size_t row, const Column& high, const Col
 /// mean is cut to a whole number of units, the units that this leaves over.
 struct VariableRows {
   VariableRows(const Linear::Variable& variable, const CellRows& source, const RowList& cells)
-      : means(variable.nodes.front()->type, cells.size()), value_counts(cells.size()), left_over(cells.size(), 0) {
+      : means(variable.nodes.front()->type, cells.size()),
+        value_counts(cells.size()),
+        left_over(cells.size(), 0) {
     const std::span<const std::int64_t> rows = counts_of(source.states(0));
     const std::span<const std::int64_t> nulls = counts_of(source.states(variable.nulls));
     const bool is_float = means.type().layout() == Layout::kDouble;
-    const Column sums = variable.sum ? source.states(*variable.sum).finish({is_float ? TypeId::kDouble : TypeId::kHugeInt}) : Column();
+    const Column sums =
+        variable.sum ? source.states(*variable.sum).finish({is_float ? TypeId::kDouble : TypeId::kHugeInt})
+                     : Column();
     for (std::size_t row = 0; row < cells.size(); ++row) {
       value_counts[row] = rows[cells[row]] - (nulls.empty() ? 0 : nulls[cells[row]]);
       has_nulls |= value_counts[row] < rows[cells[row]];
       const std::int64_t count = std::max<std::int64_t>(value_counts[row], 1);
       if (is_float) {
-        means.values<double>()[row] = variable.sum ? sums.values<double>()[cells[row]] / static_cast<double>(count) : 0;
+        means.values<double>()[row] =
+            variable.sum ? sums.values<double>()[cells[row]] / static_cast<double>(count) : 0;
       } else {
         const Int128 sum = variable.sum ? sums.values<Int128>()[cells[row]] : 0;
         set(means, row, sum / count);
@@ -117,7 +123,8 @@ LinearSums sum_linear(const Linear& linear, const CellRows& source, const RowLis
 
   const bool is_float = linear.expr->type.layout() == Layout::kDouble;
   LinearSums result{Column({is_float ? TypeId::kDouble : TypeId::kHugeInt}, rows.size()), {rows.size(), 0}};
-  with_layout(result.sums.type().layout(), [&]<class T>() { std::ranges::fill(result.sums.values<T>(), T{}); });
+  with_layout(result.sums.type().layout(),
+              [&]<class T>() { std::ranges::fill(result.sums.values<T>(), T{}); });
   const auto add_rows = [&](const Column& values, auto count_of) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (const std::int64_t count = count_of(row); count > 0 && !values.is_null(row)) {
@@ -130,7 +137,9 @@ LinearSums sum_linear(const Linear& linear, const CellRows& source, const RowLis
   const Column at_means = evaluate(0, first.means);
   add_rows(at_means, [&](std::size_t row) { return first.value_counts[row]; });
   if (first.has_nulls) {
-    add_rows(evaluate(0, first.all_null()), [&, all = counts_of(source.states(0))](std::size_t row) { return all[cells[row]] - first.value_counts[row]; });
+    add_rows(evaluate(0, first.all_null()), [&, all = counts_of(source.states(0))](std::size_t row) {
+      return all[cells[row]] - first.value_counts[row];
+    });
   }
   for (std::size_t i = 0; i < variables.size(); ++i) {
     const Buffer<std::int64_t>& left_over = variables[i].left_over;

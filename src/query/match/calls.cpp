@@ -12,11 +12,14 @@ namespace {
 
 using Kind = sql::Expr::Kind;
 
-bool is_null(const sql::Expr& expr) { return expr.kind == Kind::kConstant && std::holds_alternative<std::monostate>(expr.value); }
+bool is_null(const sql::Expr& expr) {
+  return expr.kind == Kind::kConstant && std::holds_alternative<std::monostate>(expr.value);
+}
 
 bool counts_rows(const sql::AggregateCall& call) {
-  return call.function == "count_star" || (call.function == "count" && !call.distinct && call.arguments.size() == 1 &&
-                                           call.arguments.front()->kind == Kind::kConstant && !is_null(*call.arguments.front()));
+  return call.function == "count_star" ||
+         (call.function == "count" && !call.distinct && call.arguments.size() == 1 &&
+          call.arguments.front()->kind == Kind::kConstant && !is_null(*call.arguments.front()));
 }
 
 class CallMatcher {
@@ -31,10 +34,12 @@ class CallMatcher {
     }
     if (counts_rows(call_)) {
       matched_.terms.push_back(std::move(whole));
-    } else if (!is_computable(with_argument(call_.arguments.empty() ? nullptr : call_.arguments.front().get()))) {
+    } else if (!is_computable(
+                   with_argument(call_.arguments.empty() ? nullptr : call_.arguments.front().get()))) {
       resolver_.miss(fmt::format("cubes cannot compute {}", describe()), "");
     } else {
-      for (const sql::ExprPtr& condition : std::span(call_.arguments).subspan(takes_conditions() ? 1 : call_.arguments.size())) {
+      for (const sql::ExprPtr& condition :
+           std::span(call_.arguments).subspan(takes_conditions() ? 1 : call_.arguments.size())) {
         matched_.conditions.push_back(resolver_.require(*condition, "intersects by"));
       }
       if (!add_terms(*call_.arguments.front(), std::move(whole))) {
@@ -77,9 +82,11 @@ class CallMatcher {
       resolver_.require(argument, "takes the distinct values of");
       return;
     }
-    const std::string measure = takes_conditions() ? fmt::format("COUNT(DISTINCT {})", resolver_.describe(argument)) : describe();
+    const std::string measure =
+        takes_conditions() ? fmt::format("COUNT(DISTINCT {})", resolver_.describe(argument)) : describe();
     resolver_.note_strays(argument);
-    resolver_.miss(fmt::format("{} is not a measure", measure), fmt::format("add {} to the cube's measures", measure));
+    resolver_.miss(fmt::format("{} is not a measure", measure),
+                   fmt::format("add {} to the cube's measures", measure));
   }
 
   std::vector<std::size_t> take_states(const Recipe& recipe) {
@@ -97,11 +104,12 @@ class CallMatcher {
   /// The states of several terms must be of one make, and must not hold ids or values that could recur.
   bool add(Term term, Recipe recipe) {
     const auto same_make = [](const StateSpec& left, const StateSpec& right) {
-      return left.kind == right.kind && left.kind <= StateKind::kMoments && left.input_type.layout() == right.input_type.layout();
+      return left.kind == right.kind && left.kind <= StateKind::kMoments &&
+             left.input_type.layout() == right.input_type.layout();
     };
     const auto exact_sums = [](const StateSpec& left, const StateSpec& right) {
-      return left.kind == right.kind && left.kind <= StateKind::kSum && left.input_type.layout() != Layout::kDouble &&
-             right.input_type.layout() != Layout::kDouble;
+      return left.kind == right.kind && left.kind <= StateKind::kSum &&
+             left.input_type.layout() != Layout::kDouble && right.input_type.layout() != Layout::kDouble;
     };
     if (matched_.terms.empty()) {
       matched_.recipe = std::move(recipe);
@@ -117,7 +125,8 @@ class CallMatcher {
   bool add_terms(const sql::Expr& argument, Term term) {
     const Call wanted = with_argument(&argument);
     std::optional<Recipe> stored = recipe_from_measures(wanted, match_.cube->measures);
-    std::optional<Recipe> by_values = stored && !stored->stands_in ? std::nullopt : recipe_from_values(wanted);
+    std::optional<Recipe> by_values =
+        stored && !stored->stands_in ? std::nullopt : recipe_from_values(wanted);
     if (by_values && argument.type.id != TypeId::kOther && (term.value = resolver_.try_resolve(argument))) {
       return add(std::move(term), std::move(*by_values));
     }
@@ -125,7 +134,8 @@ class CallMatcher {
       term.states = take_states(*stored);
       return add(std::move(term), std::move(*stored));
     }
-    if (sql::is_widening_cast(argument) && argument.type.layout() == argument.arguments.front()->type.layout()) {
+    if (sql::is_widening_cast(argument) &&
+        argument.type.layout() == argument.arguments.front()->type.layout()) {
       return add_terms(*argument.arguments.front(), std::move(term));
     }
     if (argument.kind == Kind::kCase && call_.arguments.size() == 1 && add_branches(argument, term)) {
@@ -137,7 +147,9 @@ class CallMatcher {
   /// Every function here skips NULLs, so a branch that gives NULL needs no term.
   bool add_branches(const sql::Expr& choice, Term rest) {
     const std::size_t terms_before = matched_.terms.size();
-    const auto add_branch = [&](const sql::Expr& result, Term term) { return is_null(result) || add_terms(result, std::move(term)); };
+    const auto add_branch = [&](const sql::Expr& result, Term term) {
+      return is_null(result) || add_terms(result, std::move(term));
+    };
     bool added = true;
     std::span<const sql::ExprPtr> parts(choice.arguments);
     for (; added && parts.size() > 1; parts = parts.subspan(2)) {
@@ -160,8 +172,8 @@ class CallMatcher {
       return std::nullopt;
     }
     return as_linear(argument, resolver_, [&](const sql::Expr& node) -> std::optional<Linear::Variable> {
-      const std::optional<Recipe> stored =
-          recipe_from_measures({counts ? "count" : "sum", false, {{resolver_.meaning(node), node.type}}}, match_.cube->measures);
+      const std::optional<Recipe> stored = recipe_from_measures(
+          {counts ? "count" : "sum", false, {{resolver_.meaning(node), node.type}}}, match_.cube->measures);
       if (!stored) {
         return std::nullopt;
       }

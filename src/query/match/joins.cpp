@@ -11,7 +11,8 @@ template <class Allowed>
 bool reads_only(const sql::Expr& expr, Allowed allowed) {
   return expr.kind == sql::Expr::Kind::kColumn
              ? allowed(expr.relation)
-             : std::ranges::all_of(expr.arguments, [&](const auto& argument) { return reads_only(*argument, allowed); });
+             : std::ranges::all_of(expr.arguments,
+                                   [&](const auto& argument) { return reads_only(*argument, allowed); });
 }
 
 std::vector<const sql::Expr*> pointers(const std::vector<sql::ExprPtr>& conjuncts) {
@@ -26,8 +27,8 @@ class JoinMatcher {
       : relations_(aggregation.relations),
         model_(model),
         relation_of_(model.nodes.size(), JoinMatch::kOutside),
-        found_{std::vector<JoinMatch::Relation>(relations_.size()), std::vector<std::string>(relations_.size()),
-               pointers(aggregation.filters)} {
+        found_{std::vector<JoinMatch::Relation>(relations_.size()),
+               std::vector<std::string>(relations_.size()), pointers(aggregation.filters)} {
     relation_of_.front() = fact;
     found_.relations[fact].node = 0;
     found_.meanings[fact] = model.nodes.front().meaning;
@@ -36,12 +37,14 @@ class JoinMatcher {
   JoinMatch run(const std::set<int>& kept_out) && {
     const int count = static_cast<int>(relations_.size());
     for (int node = 1; node < static_cast<int>(model_.nodes.size()); ++node) {
-      for (int relation = 0; relation < count && (kept_out.contains(relation) || !try_join(relation, node));) {
+      for (int relation = 0;
+           relation < count && (kept_out.contains(relation) || !try_join(relation, node));) {
         ++relation;
       }
     }
     for (int relation = 0; relation < count; ++relation) {
-      if (const auto& [node, conditions] = found_.relations[relation]; node == JoinMatch::kOutside || !conditions.empty()) {
+      if (const auto& [node, conditions] = found_.relations[relation];
+          node == JoinMatch::kOutside || !conditions.empty()) {
         found_.meanings[relation] = '?' + std::to_string(relation);
       }
     }
@@ -69,20 +72,24 @@ class JoinMatcher {
     const ModelNode& lookup = model_.nodes[node];
     const sql::Relation& joined = relations_[relation];
     const int parent = relation_of_[lookup.parent];
-    if (is_matched(relation) || parent == JoinMatch::kOutside || !found_.relations[parent].conditions.empty() ||
-        !same_name(joined.table, lookup.table)) {
+    if (is_matched(relation) || parent == JoinMatch::kOutside ||
+        !found_.relations[parent].conditions.empty() || !same_name(joined.table, lookup.table)) {
       return false;
     }
     found_.meanings[relation] = lookup.meaning;
     std::vector<const sql::Expr*> rest = joined.outer ? pointers(joined.on) : found_.filters;
     for (const JoinKey& key : lookup.keys) {
-      if (std::erase_if(rest, [&](const sql::Expr* conjunct) { return is_key(*conjunct, key, parent, relation); }) == 0) {
+      if (std::erase_if(rest, [&](const sql::Expr* conjunct) {
+            return is_key(*conjunct, key, parent, relation);
+          }) == 0) {
         return false;
       }
     }
-    // With one row for a key, a further condition can only blank that row. With several, it would remove some.
+    // With one row for a key, a further condition can only blank that row. With several, it would remove
+    // some.
     const auto can_blank = [&](const sql::Expr* condition) {
-      return !lookup.one_to_many && reads_only(*condition, [&](int read) { return read == relation || is_matched(read); });
+      return !lookup.one_to_many &&
+             reads_only(*condition, [&](int read) { return read == relation || is_matched(read); });
     };
     if (joined.outer && !std::ranges::all_of(rest, can_blank)) {
       return false;

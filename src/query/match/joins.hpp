@@ -27,8 +27,9 @@ struct JoinMatch {
   std::vector<const sql::Expr*> filters;
 };
 
-/// Matches what joins it can, taking relation `fact` as the model's fact table and leaving `kept_out` outside.
-/// Any subset of the model's joins will do, as inner or left joins: a cube keeps every fact row exactly once.
+/// Matches what joins it can, taking relation `fact` as the model's fact table and leaving `kept_out`
+/// outside. Any subset of the model's joins will do, as inner or left joins: a cube keeps every fact row
+/// exactly once.
 JoinMatch match_joins(const sql::Aggregation& aggregation, const BoundModel& model, int fact,
                       const std::set<int>& kept_out);
 

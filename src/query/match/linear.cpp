@@ -13,7 +13,9 @@ class LinearProof {
       : resolver_(resolver), find_variable_(find_variable), linear_{&expr} {}
 
   std::optional<Linear> run() && {
-    const auto is_float = [](const Linear::Variable& variable) { return variable.nodes.front()->type.layout() == Layout::kDouble; };
+    const auto is_float = [](const Linear::Variable& variable) {
+      return variable.nodes.front()->type.layout() == Layout::kDouble;
+    };
     // The sums of two floating-point columns may cancel where their rows do not.
     if (degree(*linear_.expr) != Degree::kLinear ||
         (linear_.variables.size() > 1 && std::ranges::any_of(linear_.variables, is_float))) {
@@ -29,7 +31,8 @@ class LinearProof {
       return false;
     }
     const auto known = std::ranges::find(linear_.variables, found->nulls, &Linear::Variable::nulls);
-    auto& nodes = (known != linear_.variables.end() ? *known : linear_.variables.emplace_back(std::move(*found))).nodes;
+    auto& nodes =
+        (known != linear_.variables.end() ? *known : linear_.variables.emplace_back(std::move(*found))).nodes;
     if (std::ranges::count(nodes, &node) == 0) {
       nodes.push_back(&node);
     }
@@ -37,7 +40,8 @@ class LinearProof {
   }
 
   bool take_operand(const sql::Expr& node) {
-    std::optional<CellExpr> operand = node.type.id == TypeId::kOther ? std::nullopt : resolver_.try_resolve(node);
+    std::optional<CellExpr> operand =
+        node.type.id == TypeId::kOther ? std::nullopt : resolver_.try_resolve(node);
     if (operand && node.kind != Kind::kConstant) {
       linear_.operands.push_back(std::move(*operand));
     }
@@ -50,19 +54,23 @@ class LinearProof {
       return true;
     }
     if (test.kind == Kind::kAnd || test.kind == Kind::kOr || test.kind == Kind::kNot) {
-      return std::ranges::all_of(test.arguments, [&](const sql::ExprPtr& part) { return take_condition(*part); });
+      return std::ranges::all_of(test.arguments,
+                                 [&](const sql::ExprPtr& part) { return take_condition(*part); });
     }
-    return (test.kind == Kind::kIsNull || test.kind == Kind::kIsNotNull) && take_variable(*test.arguments.front());
+    return (test.kind == Kind::kIsNull || test.kind == Kind::kIsNotNull) &&
+           take_variable(*test.arguments.front());
   }
 
   static bool keeps_sums(const sql::Expr& node) {
     switch (node.kind) {
       case Kind::kCast:
-        return sql::is_lossless_cast(node) || (node.type.id == TypeId::kDouble && node.arguments.front()->type.is_numeric());
+        return sql::is_lossless_cast(node) ||
+               (node.type.id == TypeId::kDouble && node.arguments.front()->type.is_numeric());
       case Kind::kCall:
         return node.name == "+" || node.name == "-" || node.name == "*" || node.name == "coalesce" ||
                (node.name == "/" && node.type.id == TypeId::kDouble);
-      default: return node.kind == Kind::kCase;
+      default:
+        return node.kind == Kind::kCase;
     }
   }
 
@@ -100,7 +108,8 @@ class LinearProof {
 
 }  // namespace
 
-std::optional<Linear> as_linear(const sql::Expr& expr, const Resolver& resolver, const FindVariable& find_variable) {
+std::optional<Linear> as_linear(const sql::Expr& expr, const Resolver& resolver,
+                                const FindVariable& find_variable) {
   return LinearProof(expr, resolver, find_variable).run();
 }
 

@@ -31,14 +31,17 @@ std::string Resolver::describe(const sql::Expr& expr) const {
   std::vector<std::string> names;
   for (const auto& [node, conditions] : joins_.relations) {
     const sql::Relation& relation = aggregation_.relations[names.size()];
-    names.push_back(node >= 0 ? cube_.model.nodes[node].alias : relation.opaque() ? "subquery" : relation.table);
+    names.push_back(node >= 0           ? cube_.model.nodes[node].alias
+                    : relation.opaque() ? "subquery"
+                                        : relation.table);
   }
   return sql::describe(expr, names);
 }
 
 bool Resolver::may_be_leaf(const sql::Expr& node) const {
   const auto has_type = [&](const Dimension& dimension) { return dimension.expr.type == node.type; };
-  return node.kind == Kind::kColumn || (node.kind != Kind::kConstant && std::ranges::any_of(cube_.dimensions, has_type));
+  return node.kind == Kind::kColumn ||
+         (node.kind != Kind::kConstant && std::ranges::any_of(cube_.dimensions, has_type));
 }
 
 std::optional<Leaf> Resolver::find_leaf(const sql::Expr& node, const std::string& meaning) const {
@@ -66,7 +69,8 @@ std::optional<Leaf> Resolver::find_through_keys(const sql::Expr& node, const std
     }
     for (const auto& [foreign, primary] : cube_.model.nodes[joined].keys) {
       if (meaning == foreign.meaning || meaning == primary.meaning) {
-        if (std::optional<Leaf> leaf = find_leaf(node, meaning == foreign.meaning ? primary.meaning : foreign.meaning)) {
+        if (std::optional<Leaf> leaf =
+                find_leaf(node, meaning == foreign.meaning ? primary.meaning : foreign.meaning)) {
           return leaf;
         }
       }
@@ -107,7 +111,8 @@ void Resolver::resolve(const sql::Expr& expr, int own, CellExpr& cell, Strays& s
   }
   if (may_be_leaf(expr)) {
     const std::string wanted = meaning(expr);
-    if (std::optional<Leaf> leaf = find_leaf(expr, wanted); leaf || (leaf = find_through_keys(expr, wanted))) {
+    if (std::optional<Leaf> leaf = find_leaf(expr, wanted);
+        leaf || (leaf = find_through_keys(expr, wanted))) {
       add_leaf(std::move(*leaf), cell);
       return;
     }
@@ -134,7 +139,8 @@ CellExpr Resolver::require(const sql::Expr& expr, std::string_view use) {
   note_strays(strays);
   for (const sql::Expr* column : strays) {
     const std::string name = describe(*column);
-    miss(fmt::format("the query {} {}, which is not a dimension", cell.outside ? "joins a table outside the model on" : use, name),
+    miss(fmt::format("the query {} {}, which is not a dimension",
+                     cell.outside ? "joins a table outside the model on" : use, name),
          fmt::format("add {} to the cube's dimensions", name));
   }
   return cell;

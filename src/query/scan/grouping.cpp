@@ -3,7 +3,8 @@
 namespace cubit::query {
 namespace {
 
-/// A dictionary keeps -0.0 apart from 0.0, so even a plain floating-point dimension is mapped before grouping.
+/// A dictionary keeps -0.0 apart from 0.0, so even a plain floating-point dimension is mapped before
+/// grouping.
 ScanKey key_for(const CellExpr& expr) {
   const bool plain = expr.is_dimension(*expr.expr) && expr.expr->type.layout() != Layout::kDouble;
   return {expr.only_dimension().value(), plain ? nullptr : &expr};
@@ -30,7 +31,9 @@ Grouping::Grouping(const Match& match, std::span<const std::size_t> grouping_set
   match.for_each_operand([&](const CellExpr& operand) { add(operand); });
 }
 
-void Grouping::add(const CellExpr& expr) { expr.only_dimension() ? add_key(key_for(expr)) : add_dimensions(expr); }
+void Grouping::add(const CellExpr& expr) {
+  expr.only_dimension() ? add_key(key_for(expr)) : add_dimensions(expr);
+}
 
 void Grouping::add_dimensions(const CellExpr& expr) {
   for (std::uint64_t rest = expr.dimensions; rest != 0; rest &= rest - 1) {
@@ -44,7 +47,9 @@ void Grouping::add_key(ScanKey key) {
   }
 }
 
-std::size_t Grouping::key_of(const CellExpr& expr) const { return std::ranges::find(keys, key_for(expr)) - keys.begin(); }
+std::size_t Grouping::key_of(const CellExpr& expr) const {
+  return std::ranges::find(keys, key_for(expr)) - keys.begin();
+}
 
 std::size_t Grouping::key_of(std::size_t dimension) const {
   return std::ranges::find(keys, ScanKey{dimension}) - keys.begin();

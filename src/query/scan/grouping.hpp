@@ -17,8 +17,8 @@ struct ScanKey {
 };
 
 /// How one grouping set is computed. The scan groups cells by `keys`. Where the query needs more than that
-/// (a filter over several dimensions, a FILTER clause, an aggregate of dimensions, a join with another table), a second pass works on
-/// the scan's groups, whose keys then include whatever that pass reads.
+/// (a filter over several dimensions, a FILTER clause, an aggregate of dimensions, a join with another
+/// table), a second pass works on the scan's groups, whose keys then include whatever that pass reads.
 struct Grouping {
   Grouping(const Match& match, std::span<const std::size_t> grouping_set);
 

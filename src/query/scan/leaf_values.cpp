@@ -59,7 +59,8 @@ std::string leaves_identity(const CellExpr& expr, const ScanContext& context) {
     }
     for (std::size_t i = 0; leaf.conditions && i < leaf.conditions->size(); ++i) {
       const CellExpr& condition = (*leaf.conditions)[i];
-      identity += " if (" + meaning_of(*condition.expr, context.match.relations) + leaves_identity(condition, context) + ')';
+      identity += " if (" + meaning_of(*condition.expr, context.match.relations) +
+                  leaves_identity(condition, context) + ')';
     }
     identity += ';';
   }

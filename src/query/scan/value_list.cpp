@@ -32,10 +32,12 @@ Column ValueList::decode(Rows codes) const {
 
 std::shared_ptr<const Ranking<Column>> ValueList::map(const CellExpr& expr, const sql::Expr& node,
                                                       const ScanContext& context) const {
-  const std::string key = fmt::format("map {} {} {} {}", hash_, dictionary_->meaning(),
-                                      meaning_of(node, context.match.relations), leaves_identity(expr, context));
+  const std::string key =
+      fmt::format("map {} {} {} {}", hash_, dictionary_->meaning(), meaning_of(node, context.match.relations),
+                  leaves_identity(expr, context));
   return context.cache.get<Ranking<Column>>(key, [&] {
-    LeafValues values(context, size(), [&](std::size_t /*dimension*/) { return decode(Rows::range(0, size())); });
+    LeafValues values(context, size(),
+                      [&](std::size_t /*dimension*/) { return decode(Rows::range(0, size())); });
     return rank_values(values.evaluate(expr, node), Equality::kSql);
   });
 }
