@@ -8,8 +8,10 @@ from bench.report import Report
 from bench.suites.build import run_build
 from bench.suites.context import Context
 from bench.suites.daily import run_append, run_merge, run_year
+from bench.suites.distinct import run_distinct
 from bench.suites.queries import run_query, run_rollup
 from bench.suites.spill import run_spill
+from bench.suites.trajectory import run_trajectory
 from bench.workload import WORKLOADS, Workload
 
 # Each runs on the workloads that have the folder named beside it.
@@ -21,6 +23,8 @@ SUITES = {
     "year": (run_year, "daily"),
     "merge": (run_merge, "daily"),
     "spill": (run_spill, "spill"),
+    "distinct": (run_distinct, "integer-ids"),
+    "trajectory": (run_trajectory, "by-day"),
 }
 
 
@@ -30,7 +34,7 @@ def _parse_arguments() -> argparse.Namespace:
         prog="python -m bench", description="Runs cubit beside DuckDB and ClickHouse."
     )
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
-    parser.add_argument("--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build"])
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build", "distinct"])
     parser.add_argument("--scale", type=float, default=10, help="10 is 60 million rows of SSB (default: 10)")
     parser.add_argument(
         "--only", choices=["cubit"], help="leave out the peers, and so the ratios and the checks"
@@ -51,11 +55,10 @@ def main() -> None:
     arguments = _parse_arguments()
     report = Report()
     for name in arguments.workloads:
-        workload = Workload.prepare(name, arguments.scale, arguments.data.resolve())
-        for suite in arguments.suites:
-            run, folder = SUITES[suite]
-            if not workload.file(folder).exists():
-                continue
+        suites = [suite for suite in arguments.suites if (WORKLOADS / name / SUITES[suite][1]).exists()]
+        for suite in suites:
+            workload = Workload.prepare(name, arguments.scale, arguments.data.resolve())
+            run, _ = SUITES[suite]
             scratch = arguments.work.resolve() / f"{name}-{suite}"
             if scratch.exists():
                 shutil.rmtree(scratch)

@@ -64,6 +64,9 @@ class ClickHousePeer:
     def close(self) -> None:
         self._session.close()
 
+    def execute(self, script: str) -> None:
+        self._session.query(script)
+
     def load_rollup(self, name: str, file: Path) -> None:
         """Makes a fully merged table, keyed by the columns whose names do not start with `total`."""
         types = _column_types(file)

@@ -32,7 +32,8 @@ def run_program(command: list[str]) -> tuple[str, float]:
 class Cubit:
     """A new home with the given YAML files applied."""
 
-    def __init__(self, program: Path, home: Path, definitions: list[Path]) -> None:
+    def __init__(self, program: Path, home: Path, definitions: list[Path], cube: str = CUBE) -> None:
+        self._cube = cube
         self._home = home
         self._command = [str(program), "--home", str(home)]
         for path in definitions:
@@ -45,11 +46,12 @@ class Cubit:
         """Runs `build`, `merge` or `refresh` on the cube."""
         # A child of this process would report the peers' memory as its own peak; one of `time` does not.
         peak = self._home.with_suffix(".peak")
-        _, seconds = run_program(["time", "-f", "%M", "-o", str(peak), *self._command, verb, CUBE, *options])
+        command = [*self._command, verb, self._cube, *options]
+        _, seconds = run_program(["time", "-f", "%M", "-o", str(peak), *command])
         return Cost(seconds, int(peak.read_text()) * 1024)
 
     def segments(self) -> Any:
-        return json.loads(self.run("segments", CUBE, "--format", "json")[0])
+        return json.loads(self.run("segments", self._cube, "--format", "json")[0])
 
     def size(self) -> int:
         """Of everything in the home: segments, dictionaries and the metastore."""

@@ -26,6 +26,17 @@ ROLLUP = QuerySuite("rollup", "Roll-up", runs=6, target=Target(2, 4))
 NO_SLOWER = Target(1)
 
 
+def median_times(answers: dict[str, list[Answer]], count: int) -> list[dict[str, float]]:
+    """For each of `count` interleaved queries, each engine's median seconds after the first run."""
+    return [
+        {
+            engine: median(answer.seconds for answer in given[count + i :: count])
+            for engine, given in answers.items()
+        }
+        for i in range(count)
+    ]
+
+
 class Comparison:
     """A suite's queries, with the peers' answers and times for them."""
 
@@ -46,14 +57,7 @@ class Comparison:
             for engine in ("cubit", "ClickHouse"):
                 check_answers(engine, statements, answers[engine], answers["DuckDB"])
 
-        count = len(self._queries)
-        times = [
-            {
-                engine: median(answer.seconds for answer in given[count + i :: count])
-                for engine, given in answers.items()
-            }
-            for i in range(count)
-        ]
+        times = median_times(answers, len(self._queries))
         report, label = self._context.report, f"{self._context.workload.name} {title}"
         for query, seconds in zip(self._queries, times, strict=True):
             report.add(f"  {query.name}", seconds, "ms", speed_up(seconds))

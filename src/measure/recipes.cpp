@@ -176,9 +176,7 @@ Storage storage_of(const Measure& measure) {
 
 bool is_computable(const Call& call) {
   const AggregateFunction* function = function_of(call);
-  return function != nullptr && takes_type(function->takes, call.arguments.front().type) &&
-         std::ranges::none_of(call.arguments,
-                              [](const Operand& each) { return each.type.id == TypeId::kOther; });
+  return function != nullptr && takes_type(function->takes, call.arguments.front().type);
 }
 
 std::optional<Recipe> recipe_from_measures(const Call& call, std::span<const Measure> measures) {

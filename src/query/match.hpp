@@ -25,6 +25,9 @@ std::variant<std::shared_ptr<const Match>, Miss> match(const sql::Aggregation& a
 /// The relations that the match leaves to sql::Evaluator::join.
 std::span<const int> outside_relations(const Match& match);
 
+/// The measures that estimate what the aggregation asks for exactly, as their declarations allow.
+std::vector<const Measure*> estimates_used(const Match& match);
+
 /// The smallest cube that serves `match`: a segment built for it, from rows that the cube's own segments
 /// do not cover, can be scanned beside them.
 BoundCube smallest_cube(const Match& match);

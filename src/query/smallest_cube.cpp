@@ -18,6 +18,16 @@ std::uint64_t dimensions_read(const Match& match) {
 
 }  // namespace
 
+std::vector<const Measure*> estimates_used(const Match& match) {
+  std::vector<const Measure*> measures;
+  for (const MatchedCall& call : match.calls) {
+    if (call.recipe.stands_in) {
+      measures.push_back(call.recipe.measure);
+    }
+  }
+  return measures;
+}
+
 BoundCube smallest_cube(const Match& match) {
   const BoundCube& whole = *match.cube;
   std::vector<int> kept_as(whole.model.nodes.size(), -1);

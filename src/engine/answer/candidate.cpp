@@ -18,9 +18,9 @@ constexpr double kCellsPerSourceFile = 500'000;
 }  // namespace
 
 Candidate::Candidate(const QueryContext& context, const sql::Aggregation& aggregation,
-                     sql::Evaluator& evaluator, const Cube& cube)
-    : context_(context), aggregation_(aggregation), cube_(cube) {
-  auto matched = query::match(aggregation, cube.bound());
+                     sql::Evaluator& evaluator, const Cube& cube, std::unique_ptr<const query::TopQuery> top)
+    : context_(context), aggregation_(aggregation), cube_(cube), top_(std::move(top)) {
+  auto matched = query::match(top_ ? top_->summaries() : aggregation, cube.bound());
   if (auto* miss = std::get_if<query::Miss>(&matched)) {
     refuse({cube.name(), std::move(miss->reason), std::move(miss->remedy)});
     return;
@@ -31,7 +31,10 @@ Candidate::Candidate(const QueryContext& context, const sql::Aggregation& aggreg
     refuse(*refusal);
     return;
   }
-  scan_.emplace(*match_, evaluator, context.caches.codes);
+  scan_.emplace(*match_, evaluator, context.caches.codes,
+                [&](const DerivedTable& table) -> const query::LookupCopy& {
+                  return context.snapshot.derived_copy(cube, table, context.control);
+                });
   try {
     add_segments();
   } catch (const UserError& error) {
@@ -81,7 +84,8 @@ std::vector<Obstacle> Candidate::obstacles() const {
 
 double Candidate::cost() const {
   const std::vector<Portion>& portions = remainder().portions;
-  return scan_.value().cost() + (kCellsPerSourceByte * static_cast<double>(bytes_of(portions))) +
+  return (scan_.value().cost() * (top_ ? top_->cost_of_cell() : 1)) +
+         (kCellsPerSourceByte * static_cast<double>(bytes_of(portions))) +
          (kCellsPerSourceFile * static_cast<double>(portions.size()));
 }
 
@@ -105,6 +109,20 @@ void Candidate::check_frozen_rows() const {
 void Candidate::add_source_rows() {
   transient_ = source_rows_.value().build(query::smallest_cube(*match_));
   ensure(!scan_.value().add(transient_), "a segment that was built for a query cannot answer it");
+}
+
+std::optional<std::vector<Column>> Candidate::run() {
+  std::vector<Column> result = scan_.value().run(context_.control);
+  return top_ ? top_->prove(result) : std::move(result);
+}
+
+std::vector<std::string> Candidate::warnings() const {
+  std::vector<std::string> all = served_->warnings();
+  for (const Measure* measure : query::estimates_used(*match_)) {
+    all.push_back(fmt::format("The answer is approximate: cube '{}' estimates COUNT(DISTINCT ...) with {}.",
+                              cube_.name(), measure->name));
+  }
+  return all;
 }
 
 AggregationPlan Candidate::plan() const {

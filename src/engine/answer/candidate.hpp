@@ -6,6 +6,7 @@
 
 #include "engine/answer/transient.hpp"
 #include "query/cube_scan.hpp"
+#include "query/top_query.hpp"
 #include "sql/statement.hpp"
 
 namespace cubit::engine {
@@ -25,8 +26,9 @@ struct QueryContext {
 /// one for the rows that those leave out. The arguments must outlive it.
 class Candidate {
  public:
+  /// With `top`, it reads that query's summaries.
   Candidate(const QueryContext& context, const sql::Aggregation& aggregation, sql::Evaluator& evaluator,
-            const Cube& cube);
+            const Cube& cube, std::unique_ptr<const query::TopQuery> top = nullptr);
 
   /// Whether the cube can answer. If not, `obstacles` says why, and it has no cost and cannot run.
   bool viable() const { return scan_.has_value(); }
@@ -47,7 +49,15 @@ class Candidate {
 
   /// Builds the transient segment. Call it once, before `run`, if the answer needs the source.
   void add_source_rows();
-  std::vector<Column> run() { return scan_.value().run(context_.control); }
+
+  /// Nothing if it reads summaries, and they do not prove the answer.
+  std::optional<std::vector<Column>> run();
+  bool reads_summaries() const { return top_ != nullptr; }
+
+  bool estimates() const { return !query::estimates_used(*match_).empty(); }
+
+  /// What to tell the user with the answer.
+  std::vector<std::string> warnings() const;
 
   /// After `run`: what was read of the stored segments.
   AggregationPlan plan() const;
@@ -60,6 +70,7 @@ class Candidate {
   const QueryContext& context_;
   const sql::Aggregation& aggregation_;
   const Cube& cube_;
+  std::unique_ptr<const query::TopQuery> top_;
   std::shared_ptr<const query::Match> match_;
   const ServedCube* served_ = nullptr;
   std::optional<query::CubeScan> scan_;

@@ -53,6 +53,10 @@ Router::Candidates Router::candidates_for(const sql::Aggregation& aggregation) {
   for (const Cube& cube : context_.snapshot.project().cubes()) {
     if (reads(aggregation, cube.fact())) {
       candidates.push_back(std::make_unique<Candidate>(context_, aggregation, statement_.evaluator(), cube));
+      for (auto& top : query::TopQuery::find(aggregation, cube.bound())) {
+        candidates.push_back(
+            std::make_unique<Candidate>(context_, aggregation, statement_.evaluator(), cube, std::move(top)));
+      }
     }
   }
   return candidates;
@@ -70,15 +74,23 @@ AggregationPlan Router::route(std::size_t index) {
   if (candidates.empty()) {
     return {.obstacles = {{.reason = "No cube has one of its tables as the fact table."}}};
   }
-  Candidate* best = nullptr;
+  std::vector<Candidate*> viable;
   for (const auto& candidate : candidates) {
-    if (candidate->viable() && (best == nullptr || candidate->cost() < best->cost())) {
-      best = candidate.get();
+    if (candidate->viable()) {
+      viable.push_back(candidate.get());
     }
   }
+  // An exact answer is worth any wait, and then the cheapest wins.
+  std::ranges::sort(viable, {},
+                    [](const Candidate* each) { return std::pair(each->estimates(), each->cost()); });
   AggregationPlan plan;
-  if (best != nullptr && answer_with(*best, index, plan)) {
-    return plan;
+  for (Candidate* candidate : viable) {
+    if (answer_with(*candidate, index, plan)) {
+      return plan;
+    }
+    if (!candidate->reads_summaries()) {
+      break;  // What failed on a value would fail in another cube too.
+    }
   }
   for (const auto& candidate : candidates) {
     if (wants_reasons_) {
@@ -95,7 +107,7 @@ AggregationPlan Router::route(std::size_t index) {
 bool Router::answer_with(Candidate& candidate, std::size_t index, AggregationPlan& plan) {
   const Cube& cube = candidate.served()->cube();
   bool mixed = false;
-  std::vector<Column> result;
+  std::optional<std::vector<Column>> result;
   try {
     if (!explaining_) {
       candidate.check_frozen_rows();
@@ -116,14 +128,19 @@ bool Router::answer_with(Candidate& candidate, std::size_t index, AggregationPla
     plan.obstacles.push_back({cube.name(), over_a_value ? kFailedOnAValue : error.what(), {}});
     return false;
   }
-  statement_.answer(index, std::move(result));
+  if (!result) {
+    plan.obstacles.push_back({cube.name(), "Its TOP_N summaries do not prove the answer.",
+                              "raise the measure's number of rows, or make its ranked columns dimensions"});
+    return false;
+  }
+  statement_.answer(index, std::move(*result));
   plan = explaining_ || mixed ? candidate.plan() : AggregationPlan{.cube = cube.name()};
   if (explaining_ && mixed) {
     plan.obstacles = candidate.obstacles();
   }
   used_cube_ |= !mixed || !plan.cuboids.empty();
   used_source_ |= mixed;
-  note(candidate.served()->as_of(), candidate.served()->warnings());
+  note(candidate.served()->as_of(), candidate.warnings());
   return true;
 }
 

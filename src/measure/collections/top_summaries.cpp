@@ -35,7 +35,9 @@ struct Entry {
   std::string key;
   Sum amount = 0;
   std::uint64_t cuts = 0;  ///< That the key survived; for the rest, all of them.
-  bool has_value = false;  ///< Whether any of its numbers was not NULL.
+
+  /// Whether any of its numbers was not NULL; for the rest, whether a key without any such was dropped.
+  bool has_value = false;
 
   std::size_t held_bytes() const { return key.size(); }
 };
@@ -66,7 +68,7 @@ Standing<Sum> standings_of(std::span<const Entry<Sum>> entries, std::vector<Stan
           {entry.key, plus(entry.amount, rest.amount), entry.cuts == rest.cuts, entry.has_value});
     }
   }
-  return {"", rest.amount, rest.cuts == 0, true};
+  return {"", rest.amount, rest.cuts == 0, rest.has_value};
 }
 
 template <class Sum>
@@ -96,7 +98,7 @@ class TopSummaries final : public Collections<Entry<Sum>> {
     this->settle_if_due();
   }
 
-  void repeat(States::RowCounts /*times*/) override { throw InternalError("a Top-N summary of dimensions"); }
+  void repeat(States::RowCounts /*times*/) override { throw InternalError("a Top-N summary was repeated"); }
 
   void store(std::size_t first, States::RowCounts row_counts, ByteWriter& out) const override {
     this->settle();
@@ -176,6 +178,7 @@ class TopSummaries final : public Collections<Entry<Sum>> {
       std::ranges::nth_element(listed, listed.begin() + kept_keys_, ahead<Sum>);
       rest.bound = std::max(rest.bound, listed[kept_keys_].bound, sql_less<Sum>);
       rest.exact = false;
+      rest.has_value |= !std::ranges::all_of(listed.subspan(kept_keys_), &Standing<Sum>::has_value);
       all.resize(start + kept_keys_);
     }
     if (!rest.exact) {
@@ -244,7 +247,8 @@ class TopSummaries final : public Collections<Entry<Sum>> {
 };
 
 template <class Sum>
-std::optional<Leaders> prove(std::span<const std::string_view> summaries, std::size_t rows) {
+std::optional<Leaders> prove(std::span<const std::string_view> summaries, std::size_t rows,
+                             bool nulls_first) {
   std::vector<std::pair<std::uint32_t, Standing<Sum>>> all;
   std::vector<Sum> known;
   for (std::uint32_t summary = 0; summary < summaries.size(); ++summary) {
@@ -264,7 +268,11 @@ std::optional<Leaders> prove(std::span<const std::string_view> summaries, std::s
   if (rows > 0 && known.size() >= rows) {
     std::ranges::nth_element(known, known.end() - rows, sql_less<Sum>);
     const Sum last_in = *(known.end() - rows);
-    std::erase_if(all, [&](const auto& each) { return sql_less(each.second.bound, last_in); });
+    std::erase_if(all, [&](const auto& each) {
+      const auto& [key, bound, exact, has_value] = each.second;
+      const bool may_be_null = key.empty() == has_value;
+      return sql_less(bound, last_in) && !(nulls_first && may_be_null);
+    });
   }
   Leaders leaders;
   for (const auto& [summary, standing] : all) {
@@ -287,9 +295,11 @@ std::unique_ptr<States> make_top_summaries(Type summed, std::size_t kept_keys) {
   return std::make_unique<TopSummaries<Int128>>(summed, kept_keys);
 }
 
-std::optional<Leaders> prove_leaders(const Column& summaries, Type summed, std::size_t rows) {
+std::optional<Leaders> prove_leaders(const Column& summaries, Type summed, std::size_t rows,
+                                     bool nulls_first) {
   const std::span<const std::string_view> blobs = summaries.values<std::string_view>();
-  return summed.layout() == Layout::kDouble ? prove<double>(blobs, rows) : prove<Int128>(blobs, rows);
+  return summed.layout() == Layout::kDouble ? prove<double>(blobs, rows, nulls_first)
+                                            : prove<Int128>(blobs, rows, nulls_first);
 }
 
 }  // namespace cubit

@@ -21,9 +21,9 @@ struct Leaders {
   std::vector<Value> sums;             ///< Int128 or double, or NULL for a key that had only NULLs.
 };
 
-/// Every key of every summary that is not strictly behind `rows` others, in descending order of sums with
-/// NULL last, and perhaps more; or nothing, if the bounds do not prove which those are and what their sums
-/// are.
-std::optional<Leaders> prove_leaders(const Column& summaries, Type summed, std::size_t rows);
+/// Every key of every summary that is not strictly behind `rows` others in descending order of sums, and
+/// perhaps more; or nothing, if the bounds do not prove which those are and what their sums are.
+std::optional<Leaders> prove_leaders(const Column& summaries, Type summed, std::size_t rows,
+                                     bool nulls_first);
 
 }  // namespace cubit

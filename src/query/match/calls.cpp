@@ -70,6 +70,9 @@ class CallMatcher {
     for (const double parameter : call_.parameters) {
       arguments.push_back(fmt::format("{:g}", parameter));
     }
+    if (call_.function == kCountDistinctRows) {
+      return fmt::format("COUNT(DISTINCT ({}))", join(arguments, ", "));
+    }
     std::string name = call_.function;
     std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
     return fmt::format("{}({}{})", name, call_.distinct ? "DISTINCT " : "", join(arguments, ", "));

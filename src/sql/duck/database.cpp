@@ -2,6 +2,7 @@
 
 #include "sql/duck/errors.hpp"
 #include "sql/duck/files/functions.hpp"
+#include "sql/duck/functions/functions.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
 #include "sql/expr.hpp"
@@ -63,6 +64,7 @@ Database::Impl::Impl(const DatabaseOptions& options)
   // By default both follow the machine's settings.
   instance.instance->config.SetOption("TimeZone", duckdb::Value(kTimeZone));
   instance.instance->config.SetOption("Calendar", duckdb::Value("gregorian"));
+  register_aggregates(*instance.instance);
   register_readers(*instance.instance);
   register_parsers(*instance.instance);
 }

@@ -64,6 +64,14 @@ Term random_argument(Random& random, const RandomStar& star) {
 }  // namespace
 
 Term random_aggregate(Random& random, const Term& argument) {
+  if (random.percent(20)) {
+    return {.sql = fill("COUNT(DISTINCT $)", argument.sql), .nodes = argument.nodes};
+  }
+  // Small numbers keep the rounding of two ways of merging within the tolerance.
+  if (argument.kind == Kind::kInteger && random.percent(15)) {
+    const char* spread = random.pick({"VAR_POP", "VAR_SAMP", "STDDEV_POP", "STDDEV_SAMP"});
+    return {.sql = fmt::format("{}({} % 100)", spread, argument.sql), .nodes = argument.nodes};
+  }
   const char* function = argument.is_number()
                              ? random.pick({"SUM", "SUM", "SUM", "AVG", "COUNT", "MIN", "MAX"})
                              : random.pick({"COUNT", "MIN", "MAX"});
@@ -82,6 +90,9 @@ RandomCube::RandomCube(Random& random, const RandomStar& star) : star_(&star) {
   }
   for (int i = random.between(1, 6); i > 0; --i) {
     add_measure(random);
+  }
+  if (const Term& amount = random.pick(star.amounts); amount.kind == Kind::kInteger && random.percent(60)) {
+    ranking_ = {amount, random.pick(star.attributes)};
   }
   choose_cuboids(random);
 }
@@ -107,8 +118,12 @@ void RandomCube::change(Random& random) {
 }
 
 std::string RandomCube::yaml() const {
+  std::vector<Term> measures = measures_;
+  if (ranking_) {
+    measures.push_back({fmt::format("TOP_N({}, {}, 1)", ranking_->summed.sql, ranking_->ranked.sql)});
+  }
   return fmt::format("cubes:\n  totals:\n    model: star\n    dimensions: {}\n    measures: {}\n{}{}",
-                     yaml_list(dimensions_), yaml_list(measures_), cuboids_yaml_, options_);
+                     yaml_list(dimensions_), yaml_list(measures), cuboids_yaml_, options_);
 }
 
 std::vector<Term> RandomCube::random_cuboid(Random& random) const { return random.pick(known_cuboids_); }
@@ -120,6 +135,13 @@ void RandomCube::add_dimension(Random& random) {
 }
 
 void RandomCube::add_measure(Random& random) {
+  if (random.percent(8)) {
+    const Term& first = random.pick(star_->attributes);
+    const Term& second = random.pick(star_->amounts);
+    add_if_new(measures_, {.sql = fmt::format("COUNT(DISTINCT ({}, {}))", first.sql, second.sql),
+                           .nodes = first.nodes | second.nodes});
+    return;
+  }
   add_if_new(measures_, random_aggregate(random, random_argument(random, *star_)));
 }
 

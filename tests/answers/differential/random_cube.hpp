@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,13 @@ class RandomCube {
   /// Whole aggregate calls, such as SUM(x).
   const std::vector<Term>& measures() const { return measures_; }
 
+  /// The arguments of its TOP_N measure, if it has one.
+  struct Ranking {
+    Term summed;
+    Term ranked;
+  };
+  const std::optional<Ranking>& ranking() const { return ranking_; }
+
  private:
   void add_dimension(Random& random);
   void add_measure(Random& random);
@@ -34,12 +42,13 @@ class RandomCube {
   const RandomStar* star_;
   std::vector<Term> dimensions_;
   std::vector<Term> measures_;
+  std::optional<Ranking> ranking_;
   std::vector<std::vector<Term>> known_cuboids_;
   std::string cuboids_yaml_;
   std::string options_;
 };
 
-/// SUM, COUNT, MIN, MAX or AVG of `argument`, as its type allows.
+/// An exact aggregate of `argument` that its type allows.
 Term random_aggregate(Random& random, const Term& argument);
 
 }  // namespace cubit::test

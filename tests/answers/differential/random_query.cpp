@@ -28,6 +28,10 @@ class QueryWriter {
     }
     choose_groups();
     choose_conditions();
+    if (cube_.ranking() && random_.percent(15)) {
+      query_.sql = leaders(*cube_.ranking());
+      return query_;
+    }
     query_.sql = !groups_.empty() && random_.percent(8) ? distinct() : aggregation();
     return query_;
   }
@@ -129,6 +133,19 @@ class QueryWriter {
     return fmt::format("SELECT DISTINCT {} {}", select_list(groups_), from_and_where());
   }
 
+  /// It may not fit the cube, whose summaries need not prove the answer.
+  std::string leaders(const RandomCube::Ranking& ranking) {
+    query_.fits_cube = false;
+    query_.order = RowOrder::kSame;
+    groups_.resize(std::min<std::size_t>(groups_.size(), 1));
+    groups_.push_back(use(ranking.ranked));
+    std::vector<std::string> outputs = groups_;
+    outputs.insert(outputs.begin(), fill("SUM($)", use(ranking.summed)));
+    return fmt::format("SELECT {} {} GROUP BY ALL ORDER BY c1 DESC{}, c2, c{} LIMIT {}", select_list(outputs),
+                       from_and_where(), random_.pick({"", " NULLS FIRST"}), outputs.size(),
+                       random_.pick({1, 2, 5, 30}));
+  }
+
   std::string aggregation() {
     std::vector<std::string> keys = groups_;
     std::string group_by = groups_.empty() ? "" : " GROUP BY " + join(groups_, ", ");
@@ -140,8 +157,10 @@ class QueryWriter {
     for (int i = random_.between(1, 4); i > 0; --i) {
       outputs.push_back(aggregate());
     }
-    // The last digits of an average may differ, so it must not decide the order.
-    const bool last_is_exact = !outputs.back().starts_with("AVG");
+    // The last digits of an average or a spread may differ, so it must not decide the order.
+    const std::string& last = outputs.back();
+    const bool last_is_exact =
+        !last.starts_with("AVG") && !last.starts_with("VAR") && !last.starts_with("STDDEV");
     std::string select = fmt::format("SELECT {} {}{}", select_list(outputs), from_and_where(), group_by);
     if (random_.percent(12)) {
       select += fmt::format(" HAVING COUNT(*) {}", random_.pick({"> 1", "< 20", "% 2 = 0"}));

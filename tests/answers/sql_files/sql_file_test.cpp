@@ -96,6 +96,11 @@ class SqlFile : public testing::TestWithParam<std::string> {
     std::string start;
     for (const std::string& end : ends) {
       home_.build({.cube = cube, .from = start, .to = end});
+      if (start.empty()) {
+        built_in_part_ = true;
+        check_queries("with only the first day built");
+        built_in_part_ = false;
+      }
       start = end;
     }
     EXPECT_EQ(segment_count(cube), ends.size());
@@ -114,12 +119,18 @@ class SqlFile : public testing::TestWithParam<std::string> {
         expected_.emplace_back();
         continue;
       }
-      const std::vector<std::string> lines = expected_.emplace_back(reference_.query(query.sql)).lines();
-      if (query.rows && query.order == RowOrder::kSame) {
-        EXPECT_EQ(lines, *query.rows);
-      } else if (query.rows) {
-        EXPECT_THAT(lines, testing::UnorderedElementsAreArray(*query.rows));
+      expected_.push_back(query.own ? Answer() : reference_.query(query.sql));
+      if (!query.own && query.rows) {
+        expect_rows(expected_.back(), query);
       }
+    }
+  }
+
+  static void expect_rows(const Answer& answer, const QueryCase& query) {
+    if (query.order == RowOrder::kSame) {
+      EXPECT_EQ(answer.lines(), query.rows.value());
+    } else {
+      EXPECT_THAT(answer.lines(), testing::UnorderedElementsAreArray(query.rows.value()));
     }
   }
 
@@ -127,9 +138,13 @@ class SqlFile : public testing::TestWithParam<std::string> {
     try {
       const RoutedAnswer actual = home_.query(query.sql, {.use_cubes = use_cubes});
       ASSERT_FALSE(query.route.empty()) << "It did not fail.";
-      EXPECT_EQ(difference(actual.answer, expected, query.order), "");
+      if (query.own) {
+        expect_rows(actual.answer, query);
+      } else {
+        EXPECT_EQ(difference(actual.answer, expected, query.order), "");
+      }
       const std::string route = use_cubes || query.route == "lookup" ? query.route : "source";
-      if (route != "any") {
+      if (route != "any" && !built_in_part_) {
         EXPECT_EQ(actual.route, route) << home_.obstacles(query.sql);
       }
     } catch (const UserError& error) {
@@ -158,6 +173,7 @@ class SqlFile : public testing::TestWithParam<std::string> {
   ReferenceDatabase reference_;
   TestHome home_;
   std::vector<Answer> expected_;
+  bool built_in_part_ = false;
 };
 
 TEST_P(SqlFile, GivesItsAnswersHoweverItIsBuilt) {

@@ -50,7 +50,8 @@ QueryCase to_query(const Block& block) {
     return query;
   }
   query.route = block.arguments.front();
-  query.order = block.arguments.back() == "ordered" ? RowOrder::kSame : RowOrder::kAny;
+  query.own = std::ranges::count(block.arguments, "own") > 0;
+  query.order = std::ranges::count(block.arguments, "ordered") > 0 ? RowOrder::kSame : RowOrder::kAny;
   if (rule != block.body.end()) {
     query.rows.emplace(rule + 1, block.body.end());
   }

@@ -15,6 +15,7 @@ struct QueryCase {
   std::string route;                ///< Empty if the query must fail.
   std::vector<std::string> errors;  ///< The names of the codes with which it may fail.
   RowOrder order = RowOrder::kAny;
+  bool own = false;  ///< Whether it uses what only cubit has, so that `rows` alone decides.
 
   /// As Answer::lines has them. If absent, DuckDB's answer alone decides.
   std::optional<std::vector<std::string>> rows;

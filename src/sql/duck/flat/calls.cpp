@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "measure/functions.hpp"
 #include "sql/duck/evaluator.hpp"
 #include "sql/duck/flat/quantiles.hpp"
 #include "sql/duck/vectors.hpp"
@@ -46,6 +47,7 @@ void unpack_tuple(AggregateCall& call) {
   }
   const ExprPtr tuple = call.arguments.front();
   if (tuple->kind == Expr::Kind::kCall && tuple->name == "row" && tuple->arguments.size() > 1) {
+    call.function = kCountDistinctRows;
     call.arguments = tuple->arguments;
   }
 }

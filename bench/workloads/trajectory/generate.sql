@@ -1,0 +1,1 @@
+../../../examples/trajectory/sample.sql

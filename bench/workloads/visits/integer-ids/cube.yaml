@@ -1,0 +1,8 @@
+# One cuboid, so that every query has to unite as many bitmaps as ClickHouse does.
+project: bench
+cubes:
+  bench:
+    model: star
+    dimensions: [day, channel]
+    measures: ["COUNT(DISTINCT user_id)"]
+    cuboids: [[day, channel]]
