@@ -71,8 +71,16 @@ class Grammar {
     command(app_, "quickstart", "Go from a data file to a built cube and a first query", quickstart)
         ->add_option("FILE", arguments_.path, "A Parquet, CSV or JSON Lines file, glob or folder")
         ->required();
-    CLI::App* added = command(app_, "apply", "Create or update what a YAML file defines", apply);
-    added->add_option("PATH", arguments_.path, "The YAML file")->required();
+    CLI::App* added =
+        command(app_, "apply", "Create or update what a YAML file or a Kylin backup defines", apply);
+    added->add_option("PATH", arguments_.path, "The YAML file, or a folder of Kylin's JSON")->required();
+    added->add_option("--data", arguments_.data, "Kylin's tables: DB.TABLE.csv files, or a Hive warehouse")
+        ->type_name("DIR");
+    added
+        ->add_option("--encoding", arguments_.encodings,
+                     "Of Kylin's text files, such as COUNTRY=latin-1 [utf-8]")
+        ->type_name("[TABLE=]NAME")
+        ->allow_extra_args(false);
     added->add_flag("--dry-run", arguments_.dry_run, "Only print what would change");
     added->add_flag("--force", arguments_.force, "Allow discarding built data");
     command(app_, "export", "Print the project as YAML", export_yaml);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "cli/output/cells.hpp"
 
@@ -25,6 +26,8 @@ struct Arguments {
   Format format = Format::kTable;
 
   std::string path;
+  std::string data;
+  std::vector<std::string> encodings;
   std::string cube;
   std::string name;  ///< Of a segment, or of a new cube.
   std::string from;

@@ -54,6 +54,15 @@ int quickstart(engine::Engine& engine, const Arguments& arguments) {
 }
 
 int apply(engine::Engine& engine, const Arguments& arguments) {
+  if (std::error_code ignored; std::filesystem::is_directory(arguments.path, ignored)) {
+    return import_kylin(engine, arguments);
+  }
+  if (!arguments.data.empty() || !arguments.encodings.empty()) {
+    throw UserError(ErrorCode::kInvalidArgument,
+                    "--data and --encoding go with a folder of Kylin's JSON, which {} is not. In YAML, set a "
+                    "table's 'path' and 'encoding'.",
+                    arguments.path);
+  }
   const engine::ApplyReport report =
       engine.apply({arguments.path, arguments.dry_run, arguments.force, arguments.project});
   std::vector<std::string> lines = report.changes;

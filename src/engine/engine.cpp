@@ -9,6 +9,7 @@
 #include "engine/admin/verify.hpp"
 #include "engine/answer/router.hpp"
 #include "engine/definitions/apply.hpp"
+#include "engine/definitions/import.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/jobs/job_run.hpp"
 #include "engine/jobs/jobs.hpp"
@@ -141,6 +142,11 @@ ApplyReport Engine::apply(const ApplyRequest& request) {
   const Impl::Changing changing(*impl_);
   const ProjectDefinition written = read_yaml_file(request.path);
   return until_current([&] { return apply_definitions(impl_->home, written, request); });
+}
+
+std::vector<ImportReport> Engine::import_kylin(const ImportRequest& request) {
+  const Impl::Changing changing(*impl_);
+  return until_current([&] { return apply_backup(impl_->home, request); });
 }
 
 std::string Engine::export_yaml(const std::string& project) {

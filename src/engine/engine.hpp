@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/control.hpp"
+#include "engine/import.hpp"
 #include "engine/quickstart.hpp"
 #include "engine/reports.hpp"
 #include "engine/requests.hpp"
@@ -32,6 +33,9 @@ class Engine {
   /// data.
   ApplyReport apply(const ApplyRequest& request);
   std::string export_yaml(const std::string& project = {});
+
+  /// Applies each project of a backup of Kylin's metadata, leaving out the objects that are at fault.
+  std::vector<ImportReport> import_kylin(const ImportRequest& request);
 
   /// A first project for one data file, whose YAML the caller is to save in `yaml_folder`. It needs no home.
   Quickstart propose(const std::string& data_path, const std::string& yaml_folder, Control& control);

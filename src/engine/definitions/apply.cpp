@@ -59,6 +59,10 @@ std::string difference(const Names& before, const Names& after) {
 
 std::vector<std::string> describe_changes(const Project& old, const Project& next) {
   std::vector<std::string> lines;
+  if (old.dialect() != next.dialect()) {
+    lines.push_back(
+        fmt::format("Use {} SQL dialect", next.dialect() == Dialect::kKylin ? "Kylin's" : "DuckDB's"));
+  }
   for (const Table& table : next.tables()) {
     if (const Table* was = old.find_table(table.name()); was == nullptr) {
       lines.push_back(
@@ -129,7 +133,20 @@ void store(catalog::Writer& writer, const Project& old, const Project& next) {
   writer.put_definitions(next.name(), next.stored());
 }
 
-/// The project that `name` stands for, which is empty if it is new.
+std::string project_name(const ProjectDefinition& written, const ApplyRequest& request) {
+  if (!written.name) {
+    return request.project.empty() ? "default" : request.project;
+  }
+  if (!request.project.empty() && !same_name(request.project, written.name->text)) {
+    throw UserError(ErrorCode::kInvalidArgument,
+                    "{}The file is of project '{}', but --project says '{}'. Leave one out.",
+                    written.name->where(), written.name->text, request.project);
+  }
+  return written.name->text;
+}
+
+}  // namespace
+
 Project current_project(Home& home, std::string name) {
   std::vector<catalog::Definition> stored;
   if (home.exists()) {
@@ -146,23 +163,10 @@ Project current_project(Home& home, std::string name) {
   return {std::move(name), std::move(stored), {}};
 }
 
-std::string project_name(const ProjectDefinition& written, const ApplyRequest& request) {
-  if (!written.name) {
-    return request.project.empty() ? "default" : request.project;
-  }
-  if (!request.project.empty() && !same_name(request.project, written.name->text)) {
-    throw UserError(ErrorCode::kInvalidArgument,
-                    "{}The file is of project '{}', but --project says '{}'. Leave one out.",
-                    written.name->where(), written.name->text, request.project);
-  }
-  return written.name->text;
-}
-
-}  // namespace
-
-ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, const ApplyRequest& request) {
+ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, const ApplyRequest& request,
+                              const Schemas& inspected) {
   const Project old = current_project(home, project_name(written, request));
-  const std::unique_ptr<Project> next = resolve(old, written, home);
+  const std::unique_ptr<Project> next = resolve(old, written, inspected, home);
   ApplyReport report{.project = old.name(), .changes = describe_changes(old, *next)};
   if (request.dry_run || next->stored() == old.stored()) {
     if (home.exists()) {

@@ -1,12 +1,16 @@
 #pragma once
 
-#include "engine/home/home.hpp"
+#include "engine/definitions/resolve.hpp"
 #include "engine/reports.hpp"
 #include "model/definition.hpp"
 
 namespace cubit::engine {
 
+/// The project that `name` stands for, which is empty if it is new.
+Project current_project(Home& home, std::string name);
+
 /// Engine::apply, of definitions that have been read already. `request.path` is not used.
-ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, const ApplyRequest& request);
+ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, const ApplyRequest& request,
+                              const Schemas& inspected = {});
 
 }  // namespace cubit::engine

@@ -46,7 +46,10 @@ const BoundCube& Cube::bound() const {
 Project::Project(std::string name, std::vector<catalog::Definition> stored, sql::DatabaseOptions options)
     : name_(std::move(name)), stored_(std::move(stored)), options_(std::move(options)) {
   for (const catalog::Definition& one : stored_) {
-    if (one.kind == kTableKind) {
+    if (one.kind == kSettingKind) {
+      ensure(one.name == kDialectSetting && one.written == "kylin", "a stored setting is unknown");
+      options_.dialect = Dialect::kKylin;
+    } else if (one.kind == kTableKind) {
       Table& table = tables_.emplace_back();
       table.definition = from_stored<TableDefinition>(one.written);
       table.schema = from_stored<TableSchema>(one.resolved);
@@ -80,7 +83,8 @@ void Project::add_model(const catalog::Definition& stored) {
 }
 
 ProjectDefinition Project::definition() const {
-  return {Text{name_}, definitions_of(tables_), definitions_of(models_), definitions_of(cubes_)};
+  return {Text{name_}, definitions_of(tables_), definitions_of(models_), definitions_of(cubes_),
+          dialect() == Dialect::kDuckDb ? std::nullopt : std::optional(dialect())};
 }
 
 const Table* Project::find_table(std::string_view name) const { return find_named(tables_, name); }

@@ -15,6 +15,10 @@ namespace cubit::engine {
 inline constexpr const char* kTableKind = "table";
 inline constexpr const char* kModelKind = "model";
 inline constexpr const char* kCubeKind = "cube";
+inline constexpr const char* kSettingKind = "setting";
+
+/// Stored only if it is not DuckDB's.
+inline constexpr const char* kDialectSetting = "dialect";
 
 struct Table {
   const std::string& name() const { return definition.name.text; }
@@ -51,10 +55,11 @@ struct Cube {
 /// may use it. Names are found in any letter case.
 class Project {
  public:
-  /// `stored` has the tables, then the models, then the cubes.
+  /// `stored` has the settings, the tables, then the models, then the cubes.
   Project(std::string name, std::vector<catalog::Definition> stored, sql::DatabaseOptions options);
 
   const std::string& name() const { return name_; }
+  Dialect dialect() const { return options_.dialect; }
   const std::vector<catalog::Definition>& stored() const { return stored_; }
   const std::deque<Table>& tables() const { return tables_; }
   const std::deque<Model>& models() const { return models_; }

@@ -81,12 +81,16 @@ bool is_reachable(const source::Source& source) {
 }
 
 /// A table that is defined as before keeps its schema while its files are away, so its cubes can still
-/// change.
+/// change. Kylin's tables may be declared before their files arrive.
 TableSchema schema_of(sql::Database& database, const TableDefinition& table, bool mentioned,
-                      const Table* known) {
+                      const Table* known, Dialect dialect) {
   if (!mentioned || (known != nullptr && same_definition(known->definition, table) &&
                      !is_reachable(*source::open_source(database, table, known->schema)))) {
     return known->schema;
+  }
+  if (dialect == Dialect::kKylin && !table.declared.empty() &&
+      !is_reachable(*source::open_source(database, table, {table.declared}))) {
+    return {table.declared};
   }
   Control control;
   return source::inspect_table(database, table, control);
@@ -94,18 +98,32 @@ TableSchema schema_of(sql::Database& database, const TableDefinition& table, boo
 
 }  // namespace
 
-std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& written, const Home& home) {
+BoundCube bind_checked(sql::Database& database, const BoundModel& model, const CubeDefinition& cube) {
+  BoundCube bound = sql::bind_cube(database, model, cube);
+  check_measures(cube, bound);
+  return bound;
+}
+
+std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& written,
+                                 const Schemas& inspected, const Home& home) {
+  const Dialect dialect = written.dialect.value_or(old.dialect());
   ProjectDefinition all = old.definition();
   overlay(all.tables, written.tables);
   overlay(all.models, written.models);
   overlay(all.cubes, written.cubes);
   check_references(all);
 
-  sql::Database database({.memory_bytes = home.database_options().memory_bytes});
+  sql::Database database({.memory_bytes = home.database_options().memory_bytes, .dialect = dialect});
   std::vector<catalog::Definition> stored;
+  if (dialect == Dialect::kKylin) {
+    stored.push_back({kSettingKind, kDialectSetting, "kylin"});
+  }
   for (const TableDefinition& table : all.tables) {
     const bool mentioned = find_named(written.tables, table.name) != written.tables.end();
-    const TableSchema schema = schema_of(database, table, mentioned, old.find_table(table.name.text));
+    const TableSchema schema =
+        inspected.contains(table.name.text)
+            ? inspected.at(table.name.text)
+            : schema_of(database, table, mentioned, old.find_table(table.name.text), dialect);
     database.define_table(table.name.text, schema.columns);
     stored.push_back({kTableKind, lower_case(table.name.text), to_stored(table), to_stored(schema)});
   }
@@ -116,8 +134,7 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
     stored.push_back({kModelKind, key, to_stored(model), to_stored(bound), sql::flat_view(database, bound)});
   }
   for (const CubeDefinition& cube : all.cubes) {
-    const BoundCube bound = sql::bind_cube(database, models.at(lower_case(cube.model.text)), cube);
-    check_measures(cube, bound);
+    const BoundCube bound = bind_checked(database, models.at(lower_case(cube.model.text)), cube);
     stored.push_back({kCubeKind, lower_case(cube.name.text), to_stored(cube), to_stored(bound)});
   }
 

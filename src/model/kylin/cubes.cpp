@@ -62,7 +62,8 @@ class CubeReader {
     const auto key = std::ranges::find(node.primary_key, column);
     const std::string version = design_["version"].text();
     const bool is_old = version.starts_with("0.") || version.starts_with("1.");
-    return is_old && key != node.primary_key.end() ? node.foreign_key[key - node.primary_key.begin()] : column;
+    return is_old && key != node.primary_key.end() ? node.foreign_key[key - node.primary_key.begin()]
+                                                   : column;
   }
 
   std::vector<Text> dimensions(const Json& references) const {
@@ -83,11 +84,14 @@ class CubeReader {
     return read;
   }
 
-  bool is_dimension(const ModelColumn& column) const { return has_text(cube_.dimensions, model_.sql(column)); }
+  bool is_dimension(const ModelColumn& column) const {
+    return has_text(cube_.dimensions, model_.sql(column));
+  }
 
   bool is_kept(const std::string& column) const {
     return has_text(cube_.dimensions, column) || has_text(cube_.derived, column) ||
-           std::ranges::any_of(cube_.extended, [&](const ExtendedColumn& one) { return one.column.text == column; });
+           std::ranges::any_of(cube_.extended,
+                               [&](const ExtendedColumn& one) { return one.column.text == column; });
   }
 
   void read_row_key() {
@@ -103,7 +107,8 @@ class CubeReader {
     const std::size_t node = dimension["table"].empty() ? 0 : model_.find_node(dimension["table"].name());
     const bool has_column = !dimension["column"].empty() && dimension["column"].name() != "{FK}";
     const std::vector<ModelColumn>& key = model_.nodes()[node].foreign_key;
-    const std::vector<ModelColumn> hosts = has_column ? std::vector{dimension_column(dimension["column"], node)} : key;
+    const std::vector<ModelColumn> hosts =
+        has_column ? std::vector{dimension_column(dimension["column"], node)} : key;
     for (const ModelColumn& host : hosts) {
       if (!is_dimension(host)) {
         throw fault("Its dimension '{}' needs {}, which is not among the rowkey columns.",
@@ -165,13 +170,15 @@ class CubeReader {
       if (function == "COUNT" || function == "SUM" || function == "MIN" || function == "MAX") {
         add_measure(list == "1" ? "COUNT(*)" : fmt::format("{}({})", function, list));
       } else if (function == "COUNT_DISTINCT" && type.starts_with("HLLC")) {
-        add_measure(fmt::format("COUNT_DISTINCT_HLL({}, {})", list, std::clamp(size_of_type(type, 14), 10, 16)));
+        add_measure(
+            fmt::format("COUNT_DISTINCT_HLL({}, {})", list, std::clamp(size_of_type(type, 14), 10, 16)));
       } else if (function == "COUNT_DISTINCT") {
         add_measure(fmt::format("COUNT(DISTINCT {})", list));
       } else if (function == "TOP_N") {
         add_measure(fmt::format("TOP_N({}, {})", list, size_of_type(type, 100)));
       } else if (function == "PERCENTILE" || function == "PERCENTILE_APPROX") {
-        add_measure(fmt::format("PERCENTILE_APPROX({}, 0.5, {})", arguments.front(), size_of_type(type, 100)));
+        add_measure(
+            fmt::format("PERCENTILE_APPROX({}, 0.5, {})", arguments.front(), size_of_type(type, 100)));
       } else if (function == "EXTENDED_COLUMN") {
         add_extended(arguments);
       } else if (function == "RAW") {
@@ -181,7 +188,8 @@ class CubeReader {
       }
     }
     if (!raw.empty()) {
-      notes_.add(kIgnored, "RAW measures ({}): queries without aggregation read the source.", join(raw, ", "));
+      notes_.add(kIgnored, "RAW measures ({}): queries without aggregation read the source.",
+                 join(raw, ", "));
     }
   }
 
@@ -207,7 +215,8 @@ class CubeReader {
       const Json rule = group["select_rule"];
       cube_.aggregation_groups.push_back({dimensions(group["includes"]), dimensions(rule["mandatory_dims"]),
                                           dimension_lists(rule["hierarchy_dims"]),
-                                          dimension_lists(rule["joint_dims"]), small_number(rule["dim_cap"], 0)});
+                                          dimension_lists(rule["joint_dims"]),
+                                          small_number(rule["dim_cap"], 0)});
       if (cube_.aggregation_groups.back().includes.empty()) {
         throw fault("One of its aggregation groups includes nothing.");
       }
@@ -216,7 +225,9 @@ class CubeReader {
       cube_.cuboids.push_back(cube_.dimensions);
     }
     for (std::vector<Text>& cuboid : dimension_lists(design_["mandatory_dimension_set_list"])) {
-      std::ranges::sort(cuboid, {}, [&](const Text& name) { return std::ranges::find(cube_.dimensions, name.text, &Text::text); });
+      std::ranges::sort(cuboid, {}, [&](const Text& name) {
+        return std::ranges::find(cube_.dimensions, name.text, &Text::text);
+      });
       if (!is_pinned(cuboid)) {
         cube_.cuboids.push_back(std::move(cuboid));
       }
@@ -248,7 +259,8 @@ class CubeReader {
     if (const Duration retention = design_["retention_range"].number(); retention > 0) {
       cube_.retention = retention;
     }
-    if (const Time start = design_["partition_date_start"].number(); start != 0 && kCalendar.contains(start)) {
+    if (const Time start = design_["partition_date_start"].number();
+        start != 0 && kCalendar.contains(start)) {
       cube_.start = start;
     }
   }
@@ -267,8 +279,9 @@ class CubeReader {
         unused.emplace_back(name);
       }
     }
-    std::ranges::copy_if(design_["override_kylin_properties"].keys(), std::back_inserter(unused),
-                         [](const std::string& name) { return name != kMandatoryOnly && name != kOldMandatoryOnly; });
+    std::ranges::copy_if(
+        design_["override_kylin_properties"].keys(), std::back_inserter(unused),
+        [](const std::string& name) { return name != kMandatoryOnly && name != kOldMandatoryOnly; });
     if (!unused.empty()) {
       notes_.add(kIgnored, "Settings that cubit has no use for: {}.", join(unused, ", "));
     }
@@ -277,26 +290,30 @@ class CubeReader {
                  counted(segments, "segment"), files_.name);
     }
     if (!files_.instance["cuboid_bytes"].empty()) {
-      notes_.add(kIgnored, "The cuboids that Kylin's planner chose: those of the aggregation groups are built.");
+      notes_.add(kIgnored,
+                 "The cuboids that Kylin's planner chose: those of the aggregation groups are built.");
     }
   }
 
   void note_differences() const {
     const ModelDefinition& model = model_.definition();
-    notes_.add(kDiffers, "Rows that are not built are read from the source. For Kylin's way, set 'freshness: built'.");
+    notes_.add(kDiffers,
+               "Rows that are not built are read from the source. For Kylin's way, set 'freshness: built'.");
     if (!model.joins.empty()) {
       notes_.add(kDiffers,
                  "Answers follow the lookup tables as they are now. To keep old values, as Kylin does, set "
                  "'history: as_built' on the joins.");
     }
     if (model.filter || std::ranges::any_of(model.joins, &JoinDefinition::inner)) {
-      notes_.add(kDiffers,
-                 "A query that leaves out the model's {} also counts the rows that Kylin dropped. To drop them, "
-                 "select from {}.",
-                 model.filter ? "filter or inner joins" : "inner joins", model.name.text);
+      notes_.add(
+          kDiffers,
+          "A query that leaves out the model's {} also counts the rows that Kylin dropped. To drop them, "
+          "select from {}.",
+          model.filter ? "filter or inner joins" : "inner joins", model.name.text);
     }
     if (!design_["null_string"].empty()) {
-      notes_.add(kDiffers, "Its null_string is not read as NULL. For Kylin's way, set 'null_string' on the tables.");
+      notes_.add(kDiffers,
+                 "Its null_string is not read as NULL. For Kylin's way, set 'null_string' on the tables.");
     }
     if (files_.instance["status"].name() == "DISABLED") {
       notes_.add(kDiffers, "It answers queries once built. To keep it disabled, run 'cubit cube disable {}'.",

@@ -56,7 +56,8 @@ void read_folder(const fs::path& folder, std::vector<Note>& unreadable, Take&& t
       }
       take(path, file);
     } catch (const UserError& error) {
-      unreadable.push_back({"file " + (folder.filename() / path.filename()).string(), Note::Kind::kRefused, error.what()});
+      unreadable.push_back(
+          {"file " + (folder.filename() / path.filename()).string(), Note::Kind::kRefused, error.what()});
     }
   }
 }
@@ -69,22 +70,30 @@ void add_file(Files& files, const std::string& name, const Json& file) {
 
 Backup read_files(const fs::path& folder) {
   Backup backup;
-  for (const auto& [name, files] : {std::pair{"project", &backup.projects}, {"model_desc", &backup.models},
-                                    {"cube_desc", &backup.designs}, {"cube", &backup.instances}}) {
+  for (const auto& [name, files] : {std::pair{"project", &backup.projects},
+                                    {"model_desc", &backup.models},
+                                    {"cube_desc", &backup.designs},
+                                    {"cube", &backup.instances}}) {
     read_folder(folder / name, backup.unreadable,
-                [&, &into = *files](const fs::path& /*path*/, const Json& file) { add_file(into, file["name"].name(), file); });
+                [&, &into = *files](const fs::path& /*path*/, const Json& file) {
+                  add_file(into, file["name"].name(), file);
+                });
   }
   read_folder(folder / "table", backup.unreadable, [&](const fs::path& path, const Json& file) {
     const std::string stem = path.stem().string();
     const std::size_t mark = stem.find("--");
-    add_file(backup.tables[mark == std::string::npos ? "" : lower_case(stem.substr(mark + 2))], table_name(file), file);
+    add_file(backup.tables[mark == std::string::npos ? "" : lower_case(stem.substr(mark + 2))],
+             table_name(file), file);
   });
   if (backup.tables.empty() && backup.models.empty() && backup.designs.empty()) {
-    throw UserError(ErrorCode::kInvalidArgument,
-                    "{} is not a backup of Kylin's metadata: it has no readable JSON in table/, model_desc/ or "
-                    "cube_desc/. Name such a folder, or a YAML file.{}",
-                    folder.string(),
-                    backup.unreadable.empty() ? "" : fmt::format(" ({}: {})", backup.unreadable[0].object, backup.unreadable[0].text));
+    throw UserError(
+        ErrorCode::kInvalidArgument,
+        "{} is not a backup of Kylin's metadata: it has no readable JSON in table/, model_desc/ or "
+        "cube_desc/. Name such a folder, or a YAML file.{}",
+        folder.string(),
+        backup.unreadable.empty()
+            ? ""
+            : fmt::format(" ({}: {})", backup.unreadable[0].object, backup.unreadable[0].text));
   }
   return backup;
 }
@@ -136,7 +145,8 @@ Contents listed_contents(const Json& project, std::vector<CubeFiles>& unclaimed)
   }
   for (const Json& realization : project["realizations"].items()) {
     const std::string name = realization["realization"].text();
-    const auto cube = std::ranges::find_if(unclaimed, [&](const CubeFiles& one) { return same_name(one.name, name); });
+    const auto cube =
+        std::ranges::find_if(unclaimed, [&](const CubeFiles& one) { return same_name(one.name, name); });
     if (realization["type"].name() == "HYBRID") {
       contents.hybrids.push_back(name);
     } else if (cube == unclaimed.end()) {
@@ -163,7 +173,8 @@ std::vector<Contents> sort_into_projects(Backup& backup, const std::string& othe
   }
   const bool has_projects = !projects.empty();
   const auto project_of = [&](const std::string& model) -> Contents& {
-    auto found = std::ranges::find_if(projects, [&](const Contents& one) { return one.models.contains(model); });
+    auto found =
+        std::ranges::find_if(projects, [&](const Contents& one) { return one.models.contains(model); });
     if (found == projects.end()) {
       found = std::ranges::find_if(projects, [&](const Contents& one) { return same_name(one.name, other); });
     }
@@ -242,7 +253,9 @@ class ProjectReader {
   void read_model(const std::string& key, const Json& file) {
     const std::string name = file["name"].text();
     try {
-      Model model(file, [this](const std::string& table) -> const auto& { return find_table(table); }, notes("model " + name));
+      Model model(
+          file, [this](const std::string& table) -> const auto& { return find_table(table); },
+          notes("model " + name));
       project_.definition.models.push_back(model.definition());
       models_.emplace(key, std::move(model));
     } catch (const UserError& error) {
@@ -252,15 +265,16 @@ class ProjectReader {
 
   /// The fault of needing an object that is not there.
   UserError missing(const std::string& object) const {
-    const auto refusal =
-        std::ranges::find_if(project_.notes, [&](const Note& note) { return same_name(note.object, object); });
+    const auto refusal = std::ranges::find_if(
+        project_.notes, [&](const Note& note) { return same_name(note.object, object); });
     return refusal == project_.notes.end() ? fault("Its {} is not in the backup.", object)
                                            : fault("Its {} was refused. {}", object, refusal->text);
   }
 
   const TableDefinition& find_table(const std::string& name) const {
     const auto& tables = project_.definition.tables;
-    const auto found = std::ranges::find_if(tables, [&](const TableDefinition& one) { return one.name.text == name; });
+    const auto found =
+        std::ranges::find_if(tables, [&](const TableDefinition& one) { return one.name.text == name; });
     if (found == tables.end()) {
       throw missing("table " + name);
     }
@@ -315,7 +329,8 @@ std::string data_folder(const ImportOptions& options) {
     throw UserError(ErrorCode::kNotFound, "--data names {}, which is not a folder.", options.data);
   }
   return fs::weakly_canonical(
-      fs::absolute(options.data.empty() ? fs::path(options.folder) / "data" : fs::path(options.data)), ignored);
+      fs::absolute(options.data.empty() ? fs::path(options.folder) / "data" : fs::path(options.data)),
+      ignored);
 }
 
 }  // namespace
@@ -323,7 +338,8 @@ std::string data_folder(const ImportOptions& options) {
 std::vector<ImportedProject> read_backup(const ImportOptions& options) {
   const std::string data = data_folder(options);
   Backup backup = read_files(options.folder);
-  std::vector<Contents> all = sort_into_projects(backup, options.project.empty() ? "default" : options.project);
+  std::vector<Contents> all =
+      sort_into_projects(backup, options.project.empty() ? "default" : options.project);
   if (!options.project.empty()) {
     std::vector<std::string> names;
     std::ranges::transform(all, std::back_inserter(names), &Contents::name);

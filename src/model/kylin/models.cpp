@@ -10,7 +10,9 @@
 namespace cubit::kylin {
 namespace {
 
-bool is_name_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
+bool is_name_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
 
 std::string quoted_if_needed(const std::string& name) {
   const bool is_plain = !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
@@ -22,9 +24,12 @@ std::string quoted_if_needed(const std::string& name) {
 bool is_reserved(const std::string& word) {
   constexpr std::string_view kWords =
       " ALL AND ANY ARRAY AS ASC ASYMMETRIC AT AUTHORIZATION BINARY BOTH BY CASE CAST CHECK COLLATE COLUMN "
-      "CONSTRAINT CREATE CROSS DEFAULT DESC DESCRIBE DISTINCT ELSE END EXCEPT FALSE FETCH FOR FOREIGN FROM FULL "
-      "GROUP HAVING IN INNER INTERSECT INTO IS JOIN LATERAL LEADING LEFT LIKE LIMIT NATURAL NOT NULL OFFSET ON "
-      "ONLY OR ORDER OUTER OVERLAPS PRIMARY REFERENCES RIGHT SELECT SIMILAR SOME SYMMETRIC TABLE TABLESAMPLE THEN "
+      "CONSTRAINT CREATE CROSS DEFAULT DESC DESCRIBE DISTINCT ELSE END EXCEPT FALSE FETCH FOR FOREIGN FROM "
+      "FULL "
+      "GROUP HAVING IN INNER INTERSECT INTO IS JOIN LATERAL LEADING LEFT LIKE LIMIT NATURAL NOT NULL OFFSET "
+      "ON "
+      "ONLY OR ORDER OUTER OVERLAPS PRIMARY REFERENCES RIGHT SELECT SIMILAR SOME SYMMETRIC TABLE TABLESAMPLE "
+      "THEN "
       "TO TRAILING TRUE UNION UNIQUE USING WHEN WHERE WINDOW WITH ";
   return kWords.find(' ' + word + ' ') != std::string_view::npos;
 }
@@ -74,7 +79,8 @@ Model::Model(const Json& model, const FindTable& find_table, const Notes& notes)
   const std::vector<Json> joins = joins_of(model);
   nodes_.push_back(node_of(find_table(tables.front()), model["fact_table_alias"], true));
   for (const Json& join : joins) {
-    nodes_.push_back(node_of(find_table(tables[nodes_.size()]), join["alias"], join["kind"].name() == "FACT"));
+    nodes_.push_back(
+        node_of(find_table(tables[nodes_.size()]), join["alias"], join["kind"].name() == "FACT"));
   }
   definition_ = {.name = {model["name"].text()}, .fact = {tables.front()}};
   for (std::size_t node = 1; node < nodes_.size(); ++node) {
@@ -91,7 +97,9 @@ std::size_t Model::find_node(const std::string& name) const {
   if (const auto aliased = std::ranges::find(nodes_, name, &Node::alias); aliased != nodes_.end()) {
     return static_cast<std::size_t>(aliased - nodes_.begin());
   }
-  const auto is_named = [&](const Node& node) { return node.table == name || without_schema(node.table) == name; };
+  const auto is_named = [&](const Node& node) {
+    return node.table == name || without_schema(node.table) == name;
+  };
   if (const auto uses = std::ranges::count_if(nodes_, is_named); uses != 1) {
     throw uses == 0 ? fault("Model {} has no table {}.", definition_.name.text, name)
                     : fault("Model {} uses {} twice. Name it by an alias.", definition_.name.text, name);
@@ -107,7 +115,8 @@ const ColumnDefinition* Model::column_of(std::size_t node, const std::string& na
 ModelColumn Model::find_column(const std::string& reference, std::size_t first) const {
   const std::size_t dot = reference.rfind('.');
   const std::string name = reference.substr(dot + 1);
-  std::vector<std::size_t> searched = {dot == std::string::npos ? first : find_node(reference.substr(0, dot))};
+  std::vector<std::size_t> searched = {dot == std::string::npos ? first
+                                                                : find_node(reference.substr(0, dot))};
   for (const bool is_fact : {true, false}) {
     for (std::size_t node = 0; dot == std::string::npos && node < nodes_.size(); ++node) {
       if (nodes_[node].is_fact == is_fact) {
@@ -141,7 +150,8 @@ JoinDefinition Model::read_join(std::size_t node, const Json& join) {
   const std::vector<Json> primary = join["primary_key"].items();
   const std::vector<Json> foreign = join["foreign_key"].items();
   if (type != "INNER" && type != "LEFT") {
-    throw fault("The join of {} has the type '{}'; it must be inner or left.", joined.alias, join["type"].text());
+    throw fault("The join of {} has the type '{}'; it must be inner or left.", joined.alias,
+                join["type"].text());
   }
   if (primary.empty() || primary.size() != foreign.size()) {
     throw fault("The join of {} needs a primary_key and a foreign_key of equal length.", joined.alias);
@@ -181,7 +191,8 @@ std::optional<PartitionDefinition> Model::read_partition(const Json& partition, 
   const auto format_of = [&](const ModelColumn& column, const char* key, const char* usual) {
     const std::string& type = column_of(0, column.name)->type;
     const bool is_spelled = type == "VARCHAR" || type.find("INT") != std::string::npos;
-    return is_spelled ? std::optional(Text{partition[key].empty() ? usual : partition[key].text()}) : std::nullopt;
+    return is_spelled ? std::optional(Text{partition[key].empty() ? usual : partition[key].text()})
+                      : std::nullopt;
   };
   PartitionDefinition read{{date.name}, format_of(date, "partition_date_format", "yyyy-MM-dd")};
   const std::string& type = column_of(0, date.name)->type;
@@ -200,8 +211,9 @@ std::optional<PartitionDefinition> Model::read_partition(const Json& partition, 
 /// Kylin hands the filter to Hive, where double quotes make a string and a quotient keeps its fraction.
 std::string Model::read_filter(std::string_view filter) const {
   if (filter.find("${") != std::string_view::npos) {
-    throw fault("Its filter_condition uses a segment's bounds, so its rows would depend on how it is built. "
-                "Remove ${{START_DATE}} and ${{END_DATE}}; the partition column already selects the range.");
+    throw fault(
+        "Its filter_condition uses a segment's bounds, so its rows would depend on how it is built. "
+        "Remove ${{START_DATE}} and ${{END_DATE}}; the partition column already selects the range.");
   }
   std::string sql;
   while (!filter.empty()) {
@@ -215,7 +227,8 @@ std::string Model::read_filter(std::string_view filter) const {
       const bool is_root = filter.starts_with('.') && same_name(name, nodes_[0].alias);
       sql += is_root ? alias_sql(0) : first == '`' ? quote_name(name) : name;
     } else {
-      sql += first == '/' && !filter.starts_with("/*") && !sql.ends_with('*') ? "* 1.0 /" : std::string{first};
+      sql +=
+          first == '/' && !filter.starts_with("/*") && !sql.ends_with('*') ? "* 1.0 /" : std::string{first};
       filter.remove_prefix(1);
     }
   }

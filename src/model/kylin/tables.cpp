@@ -17,11 +17,11 @@ namespace fs = std::filesystem;
 /// Nothing if cubit has no such type. A string's length is dropped: no value is ever cut.
 std::optional<std::string> sql_type(std::string spelled) {
   static const std::map<std::string, std::string> kTypes = {
-      {"BOOLEAN", "BOOLEAN"},   {"TINYINT", "TINYINT"},    {"BYTE", "TINYINT"},        {"SMALLINT", "SMALLINT"},
-      {"SHORT", "SMALLINT"},    {"INTEGER", "INTEGER"},    {"INT", "INTEGER"},         {"BIGINT", "BIGINT"},
-      {"LONG", "BIGINT"},       {"FLOAT", "FLOAT"},        {"REAL", "DOUBLE"},         {"DOUBLE", "DOUBLE"},
-      {"CHAR", "VARCHAR"},      {"VARCHAR", "VARCHAR"},    {"STRING", "VARCHAR"},      {"DATE", "DATE"},
-      {"TIME", "TIME"},         {"DATETIME", "TIMESTAMP"}, {"TIMESTAMP", "TIMESTAMP"}, {"BINARY", "BLOB"}};
+      {"BOOLEAN", "BOOLEAN"}, {"TINYINT", "TINYINT"},    {"BYTE", "TINYINT"},        {"SMALLINT", "SMALLINT"},
+      {"SHORT", "SMALLINT"},  {"INTEGER", "INTEGER"},    {"INT", "INTEGER"},         {"BIGINT", "BIGINT"},
+      {"LONG", "BIGINT"},     {"FLOAT", "FLOAT"},        {"REAL", "DOUBLE"},         {"DOUBLE", "DOUBLE"},
+      {"CHAR", "VARCHAR"},    {"VARCHAR", "VARCHAR"},    {"STRING", "VARCHAR"},      {"DATE", "DATE"},
+      {"TIME", "TIME"},       {"DATETIME", "TIMESTAMP"}, {"TIMESTAMP", "TIMESTAMP"}, {"BINARY", "BLOB"}};
   std::erase(spelled, ' ');
   const std::string name = spelled.substr(0, spelled.find('('));
   std::string size = spelled.substr(name.size());
@@ -45,13 +45,14 @@ std::vector<ColumnDefinition> read_columns(const Json& table, const Notes& notes
       throw fault("Two of its columns are called '{}', or one has no name.", name);
     }
     if (!column["cc_expr"].empty()) {
-      notes.add(Note::Kind::kIgnored, "The computed column {}. Write its expression where it is needed: {}", name,
-                column["cc_expr"].text());
+      notes.add(Note::Kind::kIgnored, "The computed column {}. Write its expression where it is needed: {}",
+                name, column["cc_expr"].text());
       continue;
     }
     const std::optional<std::string> type = sql_type(column["datatype"].name());
     if (!type) {
-      notes.add(Note::Kind::kDiffers, "Column {} is read as text, not as '{}'.", name, column["datatype"].text());
+      notes.add(Note::Kind::kDiffers, "Column {} is read as text, not as '{}'.", name,
+                column["datatype"].text());
     }
     columns.push_back({name, type.value_or("VARCHAR")});
   }
@@ -92,7 +93,8 @@ std::optional<fs::path> find_rows(const fs::path& data, const std::string& name)
 /// `rows` itself, or a file of data somewhere in it.
 fs::path first_file(const fs::path& rows) {
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(rows, error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::recursive_directory_iterator entry(rows, error), end; !error && entry != end;
+       entry.increment(error)) {
     if (const char first = entry->path().filename().string().front(); first == '.' || first == '_') {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(error) && entry->file_size(error) > 0) {
@@ -114,12 +116,14 @@ std::string first_line(const fs::path& file) {
 
 bool names_the_columns(std::string_view line, const std::vector<ColumnDefinition>& columns) {
   const std::string lower = lower_case(line);
-  return std::ranges::all_of(
-      columns, [&](const ColumnDefinition& column) { return lower.find(lower_case(column.name)) != lower.npos; });
+  return std::ranges::all_of(columns, [&](const ColumnDefinition& column) {
+    return lower.find(lower_case(column.name)) != lower.npos;
+  });
 }
 
 /// Hive's text has no header and no quotes. A file that plainly has either is left to the reader to judge.
-std::map<std::string, std::string> reader_options(const fs::path& rows, std::vector<ColumnDefinition> columns) {
+std::map<std::string, std::string> reader_options(const fs::path& rows,
+                                                  std::vector<ColumnDefinition> columns) {
   const fs::path file = first_file(rows);
   const std::string line = first_line(file);
   if (line.starts_with("PAR1")) {
@@ -135,7 +139,8 @@ std::map<std::string, std::string> reader_options(const fs::path& rows, std::vec
   }
   options["header"] = "false";
   const char delimiter = line.find('\x01') != std::string::npos ? '\x01' : ',';
-  const bool has_quotes = delimiter == ',' && (line.starts_with('"') || line.find(",\"") != std::string::npos);
+  const bool has_quotes =
+      delimiter == ',' && (line.starts_with('"') || line.find(",\"") != std::string::npos);
   if (std::ranges::count(line, delimiter) + 1 == std::ssize(columns) && !has_quotes) {
     options.insert({{"format", "csv"}, {"delimiter", {delimiter}}, {"quote", ""}});
   }
@@ -150,13 +155,15 @@ std::string with_database(const std::string& name) {
 
 std::string table_name(const Json& table) {
   const std::string name = table["name"].name();
-  return table["database"].empty() || name.find('.') != std::string::npos ? with_database(name)
-                                                                          : table["database"].name() + '.' + name;
+  return table["database"].empty() || name.find('.') != std::string::npos
+             ? with_database(name)
+             : table["database"].name() + '.' + name;
 }
 
 TableDefinition read_table(const Json& table, const std::string& data, const Notes& notes) {
   const std::string name = table_name(table);
-  if (const std::int64_t source = table["source_type"].number(); source == 1 || source == 20 || source == 21) {
+  if (const std::int64_t source = table["source_type"].number();
+      source == 1 || source == 20 || source == 21) {
     throw fault("{} is a streaming table, which this version of cubit cannot import.", name);
   }
   const fs::path rows = find_rows(data, name).value_or(fs::path(data) / (name + ".csv"));

@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include "base/counted.hpp"
+#include "cli/commands.hpp"
+#include "cli/output/printer.hpp"
+#include "cli/output/terminal.hpp"
+#include "engine/engine.hpp"
+
+namespace cubit::cli {
+namespace {
+
+using kylin::Note;
+
+void list(const std::vector<engine::ImportReport>& reports, Format format) {
+  Listing listing({{"project"}, {"object"}, {"kind"}, {"text"}});
+  for (const auto& [applied, notes, cubes] : reports) {
+    for (const auto& [kind, lines] :
+         {std::pair{"change", &applied.changes}, {"discard", &applied.discards}}) {
+      for (const std::string& line : *lines) {
+        listing.add({applied.project, Value(), std::string(kind), line});
+      }
+    }
+    for (const Note& note : notes) {
+      listing.add({applied.project, note.object, std::string(name_of(note.kind)), note.text});
+    }
+  }
+  std::move(listing).print(format);
+}
+
+void describe(const engine::ImportReport& report, bool dry_run) {
+  std::ranges::for_each(report.applied.changes, say);
+  std::ranges::for_each(report.applied.discards, say);
+  std::vector<Note> notes = report.notes;
+  std::ranges::stable_sort(notes, {}, &Note::object);
+  for (std::size_t index = 0; index < notes.size(); ++index) {
+    if (index == 0 || notes[index].object != notes[index - 1].object) {
+      say('\n' + notes[index].object);
+    }
+    say(fmt::format("  {}: {}", name_of(notes[index].kind), notes[index].text));
+  }
+  const auto count = [&](Note::Kind kind, const char* noun) {
+    return counted(static_cast<std::uint64_t>(std::ranges::count(notes, kind, &Note::kind)), noun);
+  };
+  say(fmt::format("\n{} {} into project {}, with {} and {}.", dry_run ? "Would import" : "Imported",
+                  counted(report.cubes, "cube"), report.applied.project,
+                  count(Note::Kind::kRefused, "refusal"), count(Note::Kind::kWarning, "warning")));
+  if (dry_run) {
+    say(fmt::format("This was a dry run, so nothing has changed.{}",
+                    report.applied.discards.empty() ? "" : " Applying it needs --force."));
+  }
+}
+
+bool refused_every_cube(const engine::ImportReport& report) {
+  return report.cubes == 0 && std::ranges::count(report.notes, Note::Kind::kRefused, &Note::kind) > 0;
+}
+
+}  // namespace
+
+int import_kylin(engine::Engine& engine, const Arguments& arguments) {
+  const std::vector<engine::ImportReport> reports =
+      engine.import_kylin({{arguments.path, arguments.dry_run, arguments.force, arguments.project},
+                           arguments.data,
+                           arguments.encodings});
+  if (arguments.format == Format::kTable) {
+    for (const engine::ImportReport& report : reports) {
+      describe(report, arguments.dry_run);
+    }
+  } else {
+    list(reports, arguments.format);
+  }
+  return std::ranges::all_of(reports, refused_every_cube) ? 1 : 0;
+}
+
+}  // namespace cubit::cli
