@@ -36,6 +36,7 @@ endforeach()
 cubit_tests(engine test_support)
 cubit_tests(cli cubit_cli test_support)
 cubit_tests(answers test_support)
+cubit_tests(kylin test_support)
 
 if(TARGET cli_test)
   target_compile_definitions(cli_test PRIVATE CUBIT_PROGRAM="$<TARGET_FILE:cubit>")

@@ -9,8 +9,10 @@ namespace cubit::cli {
 // definition_commands.cpp
 int quickstart(engine::Engine& engine, const Arguments& arguments);
 int apply(engine::Engine& engine, const Arguments& arguments);
-int import_kylin(engine::Engine& engine, const Arguments& arguments);
 int export_yaml(engine::Engine& engine, const Arguments& arguments);
+
+// import_command.cpp
+int import_kylin(engine::Engine& engine, const Arguments& arguments);
 
 // sql_commands.cpp
 int run_sql(engine::Engine& engine, const Arguments& arguments);
