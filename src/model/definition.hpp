@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/time_range.hpp"
+#include "model/dialect.hpp"
 
 /// Tables, models and cubes as users write them. Their SQL is still text; model/bound.hpp has it resolved.
 namespace cubit {
@@ -119,6 +120,7 @@ struct ProjectDefinition {
   std::vector<TableDefinition> tables;
   std::vector<ModelDefinition> models;
   std::vector<CubeDefinition> cubes;
+  std::optional<Dialect> dialect;  ///< If unset, the project keeps the one that it has.
 };
 
 }  // namespace cubit

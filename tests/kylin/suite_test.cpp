@@ -94,7 +94,7 @@ class KylinSuiteTest : public KylinFilesTest {
     engine::QueryOptions options;
     std::string reference_sql = query["duckdb"] == "same" ? query["sql"] : query["duckdb"];
     for (const std::string value : query.value("params", json::array())) {
-      options.parameters.emplace_back(value);
+      options.parameters.push_back({value});
       reference_sql.replace(reference_sql.find('?'), 1, quote_text(value));
     }
     const auto run = [&] { return home_.query(query["sql"], options); };

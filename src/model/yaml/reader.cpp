@@ -260,6 +260,10 @@ CubeDefinition read_cube(const Node& node) {
   return cube;
 }
 
+Dialect read_dialect(const Node& node) {
+  return parse_choice(scalar(node), "dialect", {"duckdb", "kylin"}) == 0 ? Dialect::kDuckDb : Dialect::kKylin;
+}
+
 }  // namespace
 
 ProjectDefinition parse_yaml(std::string_view yaml, const std::string& path) {
@@ -267,11 +271,12 @@ ProjectDefinition parse_yaml(std::string_view yaml, const std::string& path) {
   if (root.kind == Kind::kNothing) {
     throw mistake({"", path, 1}, "The file defines nothing. Give it 'tables', 'models' and 'cubes'.");
   }
-  const Settings settings(root, "a project", {"project", "tables", "models", "cubes"}, {"sources"});
+  const Settings settings(root, "a project", {"project", "dialect", "tables", "models", "cubes"},
+                          {"sources"});
   return {settings.optional("project", [](const Node& node) { return checked_name(nonblank(node)); }),
           read_each(settings["tables"], Kind::kMap, read_table),
           read_each(settings["models"], Kind::kMap, read_model),
-          read_each(settings["cubes"], Kind::kMap, read_cube)};
+          read_each(settings["cubes"], Kind::kMap, read_cube), settings.optional("dialect", read_dialect)};
 }
 
 ProjectDefinition read_yaml_file(const std::string& path) {

@@ -11,6 +11,8 @@ class Writer {
   std::string write(const ProjectDefinition& project) {
     out_ << YAML::BeginMap;
     entry("project", project.name);
+    entry_if(project.dialect.has_value(), "dialect",
+             Text{project.dialect == Dialect::kKylin ? "kylin" : "duckdb"});
     section("tables", project.tables);
     section("models", project.models);
     section("cubes", project.cubes);

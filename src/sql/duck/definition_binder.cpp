@@ -70,6 +70,9 @@ ModelNode node_of(Session& session, const Text& table, const std::string& alias)
     throw mistake(table, "There is no table '{}'.{}", table.text,
                   suggestion(table.text, session.table_names(/*with_views=*/false)));
   }
+  if (session.speaks_kylin() && (alias.empty() || alias == table.text)) {
+    return {.table = entry->name, .alias = std::string(without_schema(entry->name))};
+  }
   return {.table = entry->name, .alias = alias.empty() ? entry->name : alias};
 }
 
