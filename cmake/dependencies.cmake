@@ -35,6 +35,6 @@ pkg_check_modules(hwy REQUIRED libhwy)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # Each shared library adds to the start-up time of a one-query command, so these are linked statically.
-foreach(library jemalloc_pic soci_core soci_sqlite3 sqlite3 xxhash zstd)
+foreach(library jemalloc_pic soci_core soci_sqlite3 sqlite3 xxhash z zstd)
   find_library(${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
 endforeach()

@@ -116,6 +116,7 @@ std::vector<Candidate> choose_dimensions(std::vector<Candidate> columns) {
   std::erase_if(columns, [](const Candidate& column) {
     return column.values == 0 ||
            column.values > (column.type.id == TypeId::kDate ? kMostDates : kMostValues) ||
+           same_name(column.name, "id") ||
            (column.type.is_numeric() && !(column.type.is_integer() && is_label(column)));
   });
   std::ranges::stable_sort(columns, {}, [](const Candidate& column) {

@@ -20,6 +20,7 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   std::size_t unread = bytes.size();
   std::size_t room = text.size();
   iconv(converter, &from, &unread, &to, &room);
+  iconv(converter, nullptr, nullptr, &to, &room);  // Some encodings hold a letter back for its accent.
   iconv_close(converter);
   text.resize(text.size() - room);
   return text;

@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
-#include <utility>
 
 #include "base/text.hpp"
 #include "model/text/encoding.hpp"
@@ -25,6 +24,12 @@ bool consume(std::string_view& text, char letter) {
   return found;
 }
 
+bool consume(std::string_view& text, std::string_view letter) {
+  const bool found = text.starts_with(letter);
+  text.remove_prefix(found ? letter.size() : 0);
+  return found;
+}
+
 std::string_view take_digits(std::string_view& text) {
   const auto count = static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
   const std::string_view digits = text.substr(0, count);
@@ -33,7 +38,21 @@ std::string_view take_digits(std::string_view& text) {
 }
 
 /// Removes a leading sign, and tells whether it was a minus.
-bool consume_sign(std::string_view& text) { return !consume(text, '+') && consume(text, '-'); }
+bool consume_sign(std::string_view& text) {
+  return !consume(text, '+') && (consume(text, '-') || consume(text, "\u2212"));
+}
+
+/// Removes the brackets of (7.50) or the minus of 7.50-.
+bool consume_ledger_minus(std::string_view& text) {
+  const bool found = text.ends_with('-') || (text.ends_with(')') && consume(text, '('));
+  text.remove_suffix(found ? 1 : 0);
+  return found;
+}
+
+bool consume_thousands_mark(std::string_view& text, char decimal_mark) {
+  return consume(text, decimal_mark == '.' ? ',' : '.') || consume(text, ' ') || consume(text, '\'') ||
+         consume(text, "\u00A0") || consume(text, "\u202F");
+}
 
 bool is_any(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return same_name(text, word); });
@@ -110,7 +129,7 @@ std::optional<Value> number_value(std::string_view text, Type type, const Spelli
         type.layout() == Layout::kDouble ? parse_non_finite(text) : std::nullopt;
     return special ? std::optional<Value>(*special) : std::nullopt;
   }
-  const bool grouped = std::cmp_not_equal(numeral->whole.size(), numeral->whole_digits);
+  const bool grouped = numeral->whole.find(',') != std::string_view::npos;
   if ((numeral->is_code && !spelling.declared) || (grouped && spelling.mark < DecimalMark::kPoint) ||
       (spelling.mark == DecimalMark::kUnknown && numeral->has_mark && parse_numeral(text, ','))) {
     return std::nullopt;
@@ -204,10 +223,11 @@ bool Numeral::fits_double() const {
 std::optional<Numeral> parse_numeral(std::string_view text, char mark) {
   constexpr int kShortestPhoneNumber = 8;
   const bool plus = text.starts_with('+');
-  Numeral numeral{.negative = consume_sign(text), .whole = text};
+  const bool ledger_minus = consume_ledger_minus(text);
+  Numeral numeral{.negative = ledger_minus || consume_sign(text), .whole = text};
   const std::string_view lead = take_digits(text);
   numeral.whole_digits = static_cast<int>(lead.size());
-  while (!lead.empty() && lead.size() <= 3 && lead.front() != '0' && consume(text, mark == '.' ? ',' : '.')) {
+  while (!lead.empty() && lead.size() <= 3 && lead.front() != '0' && consume_thousands_mark(text, mark)) {
     if (take_digits(text).size() != 3) {
       return std::nullopt;
     }
@@ -228,7 +248,9 @@ std::optional<Numeral> parse_numeral(std::string_view text, char mark) {
     return std::nullopt;
   }
   numeral.is_code = (lead.size() > 1 && lead.front() == '0') ||
-                    (plus && !numeral.has_mark && lead.size() >= kShortestPhoneNumber);
+                    (!numeral.has_mark && ((plus && lead.size() >= kShortestPhoneNumber) ||
+                                           (ledger_minus && numeral.whole == lead) ||
+                                           (numeral.whole != lead && numeral.whole[lead.size()] == ' ')));
   return numeral;
 }
 

@@ -36,7 +36,7 @@ struct Numeral {
   int whole_digits = 0;
   std::optional<int> exponent;
   bool has_mark = false;  ///< Whether it has a decimal mark.
-  bool is_code = false;   ///< Whether it starts as a code or a phone number does: 007, +4930123456.
+  bool is_code = false;   ///< Whether it may as well be a code: 007, +4930123456, 555 123, (3).
 };
 
 /// `mark` is the decimal mark.

@@ -57,7 +57,10 @@ std::string detect_format(sql::Database& database, const std::string& path) {
   refuse_other_formats(path, start);
   std::string marks = start.substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   std::erase_if(marks, [](unsigned char letter) { return letter <= ' '; });
-  return marks.starts_with('{') || marks.starts_with("[{") || marks == "[]" ? "json" : "csv";
+  return marks.starts_with('{') || marks.starts_with("[{") || marks == "[]" ||
+                 (start.find("\n{\"") != std::string::npos && start.find(',') > start.find("\n{\""))
+             ? "json"
+             : "csv";
 }
 
 sql::Compression detect_compression(sql::Database& database, const std::string& path) {

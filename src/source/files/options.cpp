@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "model/mistake.hpp"
+#include "model/text/encoding.hpp"
 #include "sql/files.hpp"
 
 namespace cubit::source {
@@ -31,10 +32,25 @@ std::string read_character(const Text& text) {
   return text.text;
 }
 
+/// As iconv names it.
 std::string read_encoding(const Text& text) {
-  const std::vector<std::string> names = {"utf-8", "utf-16", "latin-1", "utf8", "utf16", "latin1"};
-  return same_name(text.text, "iso-8859-1") ? "latin-1"
-                                            : names[parse_choice(text, "supported encoding", names) % 3];
+  std::string name = lower_case(text.text);
+  std::erase_if(name, [](char letter) { return letter == '-' || letter == '_'; });
+  const std::vector<std::pair<std::string, std::string>> families = {
+      {"utf8", "utf-8"},        {"utf16", "utf-16"},     {"latin", "latin"},
+      {"iso8859", "iso-8859-"}, {"windows125", "cp125"}, {"cp125", "cp125"}};
+  for (const auto& [spelled, usual] : families) {
+    const std::string number = name.substr(std::min(spelled.size(), name.size()));
+    if (name.starts_with(spelled) && number.find_first_not_of("0123456789") == std::string::npos) {
+      const Text encoding{usual + number, text.file, text.line};
+      parse_at(encoding, [](const std::string& known) { return to_utf8("", known); });
+      return encoding.text;
+    }
+  }
+  throw mistake(text,
+                "The encoding '{}' is not supported. Convert the files to UTF-8, or choose utf-16, latin-1, "
+                "iso-8859-N or windows-125N.",
+                text.text);
 }
 
 TimePattern read_pattern(const Text& text) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "model/text/encoding.hpp"
@@ -88,29 +89,35 @@ class Sample {
 
 class Csv final : public TextFormat {
  public:
-  using TextFormat::TextFormat;
+  Csv(sql::Database& database, const Options& options)
+      : TextFormat(database, options), patterns_(date_patterns(options)) {
+    sql::add_code_page(database, options.encoding);
+  }
 
  private:
   bool is_json() const override { return false; }
 
   Sample best_sample(const Head& head) const {
     std::vector<Sample> samples;
+    // The first of equals wins, so a space after every delimiter is taken as part of it.
     for (const std::string& delimiter :
-         options_.delimiter ? Row{*options_.delimiter} : Row{",", ";", "\t", "|", "\x01"}) {
+         options_.delimiter ? Row{*options_.delimiter} : Row{", ", ",", "; ", ";", "\t", "|", "\x01"}) {
       samples.emplace_back(head, delimiter, options_);
     }
     return std::move(*std::ranges::max_element(samples, {}, &Sample::score));
   }
 
-  /// A field that is a number or a date, as the names of columns seldom are.
+  /// Whether `field` is a number or a date, as the names of columns seldom are.
+  bool is_value(std::string_view field) const {
+    const std::string_view text = trimmed(field);
+    const auto reads = [&](const TimePattern& pattern) { return parse_moment(text, pattern).has_value(); };
+    return parse_numeral(text, '.') || parse_numeral(text, ',') || reads(iso_dates()) ||
+           std::ranges::any_of(patterns_, reads);
+  }
+
   const std::string* find_value(const Row& row) const {
-    const std::vector<TimePattern> patterns = date_patterns(options_);
-    const auto found = std::ranges::find_if(row, [&](const std::string& field) {
-      const std::string_view text = trimmed(field);
-      const auto reads = [&](const TimePattern& pattern) { return parse_moment(text, pattern).has_value(); };
-      return parse_numeral(text, '.') || parse_numeral(text, ',') || reads(iso_dates()) ||
-             std::ranges::any_of(patterns, reads);
-    });
+    const auto found =
+        std::ranges::find_if(row, [this](const std::string& field) { return is_value(field); });
     return found == row.end() ? nullptr : &*found;
   }
 
@@ -131,6 +138,31 @@ class Csv final : public TextFormat {
         "{}: its first row has {}, so it may not be a header. Set 'header: true' if it is; if not, set "
         "'header: false' and name the 'columns' in order.",
         path, excerpt(*value));
+  }
+
+  /// A row of units or of more names would count as data, and turn numbers into text.
+  void refuse_second_header(const std::string& path, const Sample& sample) const {
+    constexpr std::size_t kFewestRowsToTell = 3;
+    const std::span<const Row> rows = std::span(sample.rows).subspan(sample.first + 1);
+    if (rows.size() <= kFewestRowsToTell || find_value(rows.front()) != nullptr) {
+      return;
+    }
+    for (std::size_t index = 0; index < rows.front().size(); ++index) {
+      const std::string_view text = trimmed(rows.front()[index]);
+      const auto has_value = [&](const Row& row) { return index < row.size() && is_value(row[index]); };
+      const auto has_text = [&](const Row& row) {
+        return index < row.size() && !has_value(row) && !means_nothing(trimmed(row[index]));
+      };
+      if (has_text(rows.front()) && !parse_non_finite(text) &&
+          std::ranges::none_of(rows.subspan(1), has_text) &&
+          std::cmp_greater_equal(std::ranges::count_if(rows, has_value), kFewestRowsToTell)) {
+        throw UserError(ErrorCode::kBadSource,
+                        "{}: the row below its header has {} above numbers or dates, so it may be a second "
+                        "header. Remove one of the "
+                        "two, 'skip' the first, or set 'header: true' if that row is data.",
+                        path, excerpt(text));
+      }
+    }
   }
 
   Row names_of(const std::string& path, const Row& row, bool header) const {
@@ -172,13 +204,16 @@ class Csv final : public TextFormat {
     }
     const Row& first = sample.rows[sample.first];
     const bool header = is_header(path, first);
+    if (header && !options_.header) {
+      refuse_second_header(path, sample);
+    }
     const std::string nulls =
         options_.null_string ? ", nullstr := ['', " + quote_text(*options_.null_string) + ']' : "";
     return TextLayout{
         fmt::format(", delim := {}, quote := {}, escape := {}, skip := {}, header := {}, encoding := '{}'{}",
                     quote_text(sample.delimiter), quote_text(options_.quote), quote_text(options_.escape),
                     options_.skip.value_or(0) + sample.first, header, options_.encoding, nulls),
-        names_of(path, first, header), header, sample.delimiter == ";"};
+        names_of(path, first, header), header, sample.delimiter.starts_with(';')};
   }
 
   Row all_names(std::span<const Part> /*parts*/, const TextLayout& layout,
@@ -204,6 +239,8 @@ class Csv final : public TextFormat {
     }
     return scan;
   }
+
+  std::vector<TimePattern> patterns_;
 };
 
 }  // namespace

@@ -82,8 +82,7 @@ void Profile::add_number(std::string_view text, std::string_view file) {
     return;
   }
   with_point_.add(with_point);
-  const bool plain =
-      with_point && !with_point->has_mark && std::ssize(with_point->whole) == with_point->whole_digits;
+  const bool plain = with_point && !with_point->has_mark && text.find(',') == std::string_view::npos;
   if (plain || !with_comma_.fits) {
     with_comma_.add(plain ? with_point : std::nullopt);
     return;

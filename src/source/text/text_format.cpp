@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "model/text/encoding.hpp"
-#include "source/text/profile.hpp"
+#include "source/text/profiler.hpp"
 
 namespace cubit::source {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::size_t kMaxColumns = 10'000;
 Head read_head(sql::Database& database, const std::string& path, sql::Compression compression,
                std::size_t size, const std::string& encoding) {
   const std::string bytes = sql::read_start(database, path, compression, size);
-  Head head{encoding == "utf-8" ? bytes : to_utf8(bytes, encoding == "utf-16" ? "UTF-16LE" : "LATIN1"),
+  Head head{encoding == "utf-8" ? bytes : to_utf8(bytes, encoding == "utf-16" ? "UTF-16LE" : encoding),
             bytes.size() < size};
   head.text.erase(0, head.text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
   if (head.text.substr(0, head.text.find('\n')).find('\0') != std::string::npos ||
@@ -29,56 +29,6 @@ Head read_head(sql::Database& database, const std::string& path, sql::Compressio
   }
   return head;
 }
-
-/// Profiles each column of a scan but the last, which is the row's file.
-class Profiler final : public sql::ScanSink {
- public:
-  Profiler(std::vector<Profile> blank, bool json)
-      : profiles(std::move(blank)), blank_(profiles), json_(json) {}
-
-  std::unique_ptr<sql::ScanConsumer> make_consumer() override { return std::make_unique<Consumer>(*this); }
-
-  std::vector<Profile> profiles;
-
- private:
-  class Consumer final : public sql::ScanConsumer {
-   public:
-    explicit Consumer(Profiler& owner) : owner_(owner), profiles_(owner.blank_) {}
-
-    void consume(std::span<const sql::ScanColumn> columns, std::size_t rows) override {
-      const std::string_view file = text_at(columns.back(), 0);
-      for (std::size_t column = 0; column < profiles_.size(); ++column) {
-        for (std::size_t row = 0; row < rows; ++row) {
-          const std::string_view text = text_at(columns[column], row);
-          if (owner_.json_ && text.starts_with('"')) {
-            profiles_[column].add_quoted(text.substr(1, text.size() - 2), file);
-          } else {
-            profiles_[column].add(text, file);
-          }
-        }
-      }
-    }
-
-    void finish() override {
-      const std::lock_guard lock(owner_.mutex_);
-      for (std::size_t column = 0; column < profiles_.size(); ++column) {
-        owner_.profiles[column].merge(profiles_[column]);
-      }
-    }
-
-   private:
-    static std::string_view text_at(const sql::ScanColumn& column, std::size_t row) {
-      return column.values->values<std::string_view>()[column.indexes != nullptr ? column.indexes[row] : row];
-    }
-
-    Profiler& owner_;
-    std::vector<Profile> profiles_;
-  };
-
-  const std::vector<Profile> blank_;
-  bool json_;
-  std::mutex mutex_;
-};
 
 /// The decimal mark of a column whose own values do not tell.
 DecimalMark table_mark(std::span<const Profile> profiles, bool semicolons) {
@@ -198,16 +148,9 @@ TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) c
     }
     semicolons = semicolons || layout.semicolons;
 
-    const Scan scan = texts(layout, names, true);
-    Profiler profiler(std::vector(names.size(), Profile(patterns)), is_json());
-    database_.scan(fmt::format("SELECT CAST({} AS VARCHAR), {} FROM {} WHERE {}",
-                               join(scan.values, " AS VARCHAR), CAST("), kFileColumn,
-                               scan.from(group, fmt::format(", filename := '{}'", kFileColumn)), scan.filter),
-                   profiler, control);
-    for (std::size_t index = 0; index < profiles.size(); ++index) {
-      profiler.profiles[index].merge(profiles[index]);
-    }
-    profiles = std::move(profiler.profiles);
+    profiles.resize(names.size(), Profile(patterns));
+    profile_rows(database_, texts(layout, names, true), group, {names, patterns, options_, is_json()},
+                 profiles, control);
   }
   if (names.empty()) {
     throw UserError(ErrorCode::kBadSource, "{} has no columns. Correct the file, or the table's 'path'.",

@@ -4,12 +4,14 @@
 #include <array>
 #include <string_view>
 
+#include "sql/duck/files/functions.hpp"
+
 namespace cubit::sql {
 namespace {
 
 /// The readers report bad contents under the same exception types as a failed expression.
 bool blames_a_file(std::string_view message) {
-  static constexpr std::array<std::string_view, 7> kSigns = {"CSV Error", "Parquet", "file \"",      "file '",
+  static constexpr std::array<std::string_view, 7> kSigns = {"  file = ", "Parquet", "file \"",      "file '",
                                                              "File \"",   "File '",  "sniffing file"};
   return std::ranges::any_of(kSigns,
                              [&](std::string_view sign) { return message.find(sign) != message.npos; });
@@ -42,6 +44,9 @@ std::string message_of(const duckdb::ErrorData& error) {
   if (error.Type() == duckdb::ExceptionType::OUT_OF_MEMORY) {
     return fmt::format("The statement needs more memory than it may use: {}. Allow more with --memory.",
                        message.substr(0, message.find('\n')));
+  }
+  if (std::optional<std::string> reworded = reword_reader_error(message)) {
+    return *std::move(reworded);
   }
   // The last two are advice that needs statements which cubit does not take.
   for (const std::string_view appendix : {"\n\nLINE ", "\n\nStack Trace:", "\nThis error signals",

@@ -1,14 +1,25 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 #include "sql/duck/duckdb.hpp"
 
-/// Adds the functions that sql/files.hpp describes to an instance.
 namespace cubit::sql {
 
+/// Add the functions that sql/files.hpp describes to an instance.
 void register_readers(duckdb::DatabaseInstance& instance);
 void register_parsers(duckdb::DatabaseInstance& instance);
 
 /// Whether each value of `from` either casts to `to` unchanged or fails to cast.
 bool casts_exactly(const duckdb::LogicalType& from, const duckdb::LogicalType& to);
+
+/// Throws if a file of that `compression` is cut short, which DuckDB would take for its end.
+void check_whole(const std::string& path, const std::string& compression,
+                 const duckdb::ClientContext& context);
+
+/// An error of the CSV or JSON reader with cubit's remedies in place of DuckDB's; nothing for other errors.
+std::optional<std::string> reword_reader_error(std::string_view message);
 
 }  // namespace cubit::sql

@@ -5,9 +5,7 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "sql/duck/errors.hpp"
 #include "sql/duck/files/functions.hpp"
-#include "sql/duck/session.hpp"
 #include "sql/files.hpp"
 
 namespace cubit::sql {
@@ -74,6 +72,7 @@ class ListedFiles final : public duckdb::MultiFileReader {
         folders_.emplace(duckdb::StructType::GetChildName(value.type(), index), lists[index]);
       }
     } else {
+      compression_ = key == "compression" ? value.ToString() : compression_;
       return MultiFileReader::ParseOption(key, value, options, context);
     }
     return true;
@@ -141,6 +140,7 @@ class ListedFiles final : public duckdb::MultiFileReader {
                     const duckdb::vector<MultiFileColumnDefinition>& columns,
                     const duckdb::vector<duckdb::ColumnIndex>& wanted, duckdb::ClientContext& context,
                     duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override {
+    check_whole(data.reader->GetFileName(), compression_, context);
     for (std::size_t position = 0; position < wanted.size(); ++position) {
       const duckdb::idx_t index = wanted[position].GetPrimaryIndex();
       std::optional<duckdb::Value> constant;
@@ -209,6 +209,7 @@ class ListedFiles final : public duckdb::MultiFileReader {
   std::optional<duckdb::child_list_t<LogicalType>> stored_;
   std::unordered_set<std::string> nullable_;
   std::map<std::string, duckdb::Value> folders_;
+  std::string compression_;
 };
 
 }  // namespace
@@ -236,29 +237,6 @@ void register_readers(duckdb::DatabaseInstance& instance) {
     function.type_pushdown = nullptr;
     loader.RegisterFunction(std::move(function));
   }
-}
-
-std::string read_start(Database& database, const std::string& path, Compression compression,
-                       std::size_t size) {
-  using duckdb::FileCompressionType;
-  const FileCompressionType type = compression == Compression::kGzip   ? FileCompressionType::GZIP
-                                   : compression == Compression::kZstd ? FileCompressionType::ZSTD
-                                                                       : FileCompressionType::UNCOMPRESSED;
-  return converting_errors(
-      [&] {
-        const auto file = database.impl().instance.GetFileSystem().OpenFile(
-            path, duckdb::FileFlags::FILE_FLAGS_READ | type);
-        std::string bytes(size, '\0');
-        std::size_t filled = 0;
-        for (std::size_t read = 1; read > 0 && filled < size; filled += read) {
-          read = static_cast<std::size_t>(file->Read(bytes.data() + filled, size - filled));
-        }
-        bytes.resize(filled);
-        return bytes;
-      },
-      [&](const duckdb::ErrorData& error) {
-        return UserError(ErrorCode::kBadSource, "Cannot read {}: {}", path, message_of(error));
-      });
 }
 
 }  // namespace cubit::sql

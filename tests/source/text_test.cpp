@@ -1,0 +1,182 @@
+#include "source/table_files.hpp"
+
+namespace cubit {
+namespace {
+
+using CsvTest = test::TableFiles;
+using JsonTest = test::TableFiles;
+using namespace std::string_literals;
+
+TEST_F(CsvTest, AFileAsPeopleSaveItReadsLikeTheCleanOne) {
+  for (const char* file :
+       {"day,city,amount\n2024-01-13,Oslo,1234.5\n2024-02-01,Rome,-2\n",
+        "\xEF\xBB\xBF"
+        "day,city,amount\r\n2024-01-13,Oslo,1234.5\r\n2024-02-01,Rome,-2",
+        "day;city;amount\n13.01.2024;Oslo;1.234,50\n01.02.2024;Rome;-2\n",
+        "day\tcity\tamount\n1/13/2024\tOslo\t1,234.5\n2/1/2024\tRome\t(2.00)\n",
+        "day|city|amount\n13 Jan 2024|Oslo| 1 234.5 \n1 February 2024|Rome|\u22122\n",
+        "day, city, amount\n2024/01/13, Oslo, 1.2345e3\n2024/02/01, Rome, -2\n",
+        "Sales, by city\n\nday;city;amount\n\n13/01/2024;Oslo;1234,5\n;;\n01/02/2024;Rome;-2\n\n",
+        "Sales,,\n,,\nday,city,amount\n\"2024-01-13\",\"Oslo\",\"1234.5\"\n2024-02-01,Rome,-2\n"}) {
+    SCOPED_TRACE(file);
+    write("a", file);
+    EXPECT_EQ(apply(), "day DATE, city VARCHAR, amount DOUBLE");
+    EXPECT_EQ(rows(), "2024-01-13|Oslo|1234.5; 2024-02-01|Rome|-2.0");
+  }
+}
+
+TEST_F(CsvTest, AColumnGetsATypeThatLosesNothing) {
+  const std::vector<std::array<std::string, 3>> columns = {
+      {"007\n12", "VARCHAR", "007; 12"},
+      {"+4930123456\n1", "VARCHAR", "+4930123456; 1"},
+      {"1\nNA\n\\N", "BIGINT", "1; NULL; NULL"},
+      {"NA\nDE", "VARCHAR", "DE; NA"},
+      {"9223372036854775807\n-9223372036854775808", "BIGINT", "-9223372036854775808; 9223372036854775807"},
+      {"9223372036854775808", "HUGEINT", "9223372036854775808"},
+      {"9007199254740993\n0.5", "DECIMAL(38,1)", "0.5; 9007199254740993.0"},
+      {"0.30000000000000004\n-inf", "DOUBLE", "-inf; 0.30000000000000004"},
+      {"TRUE\nfalse", "BOOLEAN", "false; true"},
+      {"8:30 PM\n00:00:01.5", "TIME", "00:00:01.5; 20:30:00"},
+      {"2024-01-01\n1969-12-31T23:59:59.5", "TIMESTAMP", "1969-12-31 23:59:59.5; 2024-01-01 00:00:00"},
+      {"2024-01-01 00:30:00+01:00", "TIMESTAMPTZ", "2023-12-31 23:30:00+00"},
+      {"2024-01-01 00:00:00.123456789", "TIMESTAMP_NS", "2024-01-01 00:00:00.123456789"},
+      {"2024-02-30", "VARCHAR", "2024-02-30"}};
+  for (const auto& [texts, type, values] : columns) {
+    write("a.csv", "x\n" + texts);
+    EXPECT_EQ(apply(), "x " + (type == "TIMESTAMPTZ" ? "TIMESTAMP WITH TIME ZONE" : type));
+    EXPECT_EQ(rows(), values);
+  }
+}
+
+TEST_F(CsvTest, TheLastRowHasASayInTheType) {
+  copy("a.csv", "SELECT if(i < 49999, '1', '1.5') AS x FROM range(50000) r(i)", "FORMAT csv");
+  EXPECT_EQ(apply(), "x DOUBLE");
+  EXPECT_EQ(query("SELECT sum(x) FROM (" + select() + ')'), "50000.5");
+}
+
+TEST_F(CsvTest, AmbiguityStopsUntilAnOptionSettlesIt) {
+  write("a.csv", "a,d\nx,01/02/2024\n");
+  expect_apply_fails("date_format to d/M/yyyy or M/d/yyyy");
+  apply("date_format: MM/dd/yyyy");
+  EXPECT_EQ(rows(), "x|2024-01-02");
+
+  write("a.csv", "a;n\nx;1.234\n");
+  expect_apply_fails("decimal_separator");
+  apply("decimal_separator: ','");
+  EXPECT_EQ(rows(), "x|1234");
+
+  write("a.csv", "a,n\nx,\"1,234\"\n");
+  expect_apply_fails("decimal_separator");
+
+  write("a.csv", "x,1\ny,2\n");
+  expect_apply_fails("header: false");
+  EXPECT_EQ(apply("columns: {a: text, n: int}"), "a VARCHAR, n INTEGER");
+  EXPECT_EQ(rows(), "x|1; y|2");
+  EXPECT_EQ(apply("header: true"), "x VARCHAR, 1 BIGINT");
+}
+
+TEST_F(CsvTest, RowsThatAreNoDataStopWithTheirCause) {
+  const std::vector<std::pair<std::string, std::string>> files = {
+      {"a,b\nx,1\ny,2\nz\n", "a.csv, line 4 ('z'): the row has fewer fields"},
+      {"a,b\nx,1\ny,2\nz,3,4\n", "the row has more fields"},
+      {"a,b\nx,1\n\"y,2\nz,3\n", "a quote is not closed"},
+      {"a,b\nx,1\ncaf\xE9,2\n", "'encoding'"},
+      {"a,b\nx,1\ny,2\nTotal,3\n", "a row of totals"},
+      {"a,b\nx,1\na,b\ny,2\n", "repeats its header"},
+      {"a,b\n,kg\nx,1\ny,2\nz,3\n", "a second header"},
+      {"a,A\nx,1\n", "two columns called 'A'"},
+      {"PK\x03\x04", "a spreadsheet"}};
+  for (const auto& [file, cause] : files) {
+    write("a.csv", file);
+    expect_apply_fails(cause);
+  }
+}
+
+TEST_F(CsvTest, ALaterValueThatDoesNotFitIsAnErrorUntilTheNextApply) {
+  write("a.csv", "n;d\n1;2024-01-01\n");
+  apply();
+  for (const char* row :
+       {"1.5;2024-01-01", "007;2024-01-01", "1.000;2024-01-01", "1;2024-01-01 08:00", "1;02/01/2024"}) {
+    write("b.csv", "n;d\n"s + row);
+    expect_reading_fails("b.csv: column '");
+  }
+  write("b.csv", "n;d\n1,5;2024-01-01 08:00\n");
+  apply();
+  EXPECT_EQ(rows(), "1.0|2024-01-01 00:00:00; 1.5|2024-01-01 08:00:00");
+}
+
+TEST_F(CsvTest, ADeclaredTypeTakesOnlyWhatItHoldsExactly) {
+  write("a.csv", "n,p,b\n007,1.50,yes\n");
+  apply("columns: {N: TINYINT, p: DECIMAL(4,1), b: BOOLEAN}");
+  EXPECT_EQ(rows(), "7|1.5|true");
+  for (const char* row : {"128,1,no", "1,1.25,no", "1,1000,no", "1,1,maybe"}) {
+    write("a.csv", "n,p,b\n"s + row);
+    expect_reading_fails("'columns'");
+  }
+  EXPECT_THAT([&] { apply("columns: {nn: INT}"); },
+              test::fails_with(ErrorCode::kInvalidDefinition, "Did you mean 'n'?"));
+  EXPECT_THAT([&] { apply("columns: {n: INTGER}"); },
+              test::fails_with(ErrorCode::kInvalidDefinition, "'INTEGER'"));
+}
+
+TEST_F(CsvTest, FilesAreReadByColumnName) {
+  write("a.csv", "a,b\n1,2\n");
+  write("b.csv", "B;c;A\n4;x;3\n");
+  write("c.csv", "\n");
+  EXPECT_EQ(apply(), "a BIGINT, b BIGINT, c VARCHAR");
+  write("d.csv", "new,b,a\nx,6,5\n");
+  EXPECT_EQ(rows(), "1|2|NULL; 3|4|x; 5|6|NULL");
+  write("e.csv", "a,renamed\n7,8\n");
+  expect_reading_fails("e.csv: the column 'b' is missing");
+}
+
+TEST_F(CsvTest, OtherEncodingsAreReadOnRequest) {
+  write("a.csv", "caf\xE9,n\n\x80,1\n");
+  EXPECT_EQ(apply("encoding: Windows-1252"), "café VARCHAR, n BIGINT");
+  EXPECT_EQ(rows(), "€|1");
+  write("a.csv",
+        "\xFF\xFE"
+        "a\0,\0n\0\n\0\xE9\0,\0"
+        "1\0\n\0"s);
+  expect_apply_fails("'encoding'");
+  EXPECT_EQ(apply("encoding: UTF-16"), "a VARCHAR, n BIGINT");
+  EXPECT_EQ(rows(), "é|1");
+}
+
+TEST_F(CsvTest, CompressionIsKnownByContentAndAFileCutShortIsAnError) {
+  for (const std::string options :
+       {"FORMAT csv, COMPRESSION gzip", "FORMAT csv, COMPRESSION zstd", "FORMAT json, COMPRESSION gzip"}) {
+    const std::string path = copy("part", "SELECT i FROM range(20000) r(i)", options);
+    apply();
+    EXPECT_EQ(query("SELECT count(DISTINCT i) FROM (" + select() + ')'), "20000");
+    std::filesystem::resize_file(path, std::filesystem::file_size(path) - 20);
+    expect_reading_fails("cut short");
+  }
+}
+
+TEST_F(JsonTest, LinesArraysAndSpreadObjectsReadAlike) {
+  for (const char* file :
+       {"{\"n\":1,\"zip\":\"12\"}\n\n{\"zip\":\"3\",\"n\":1.5,\"x\":{\"d\":[1]},\"d\":\"2024-01-02\"}",
+        R"([{"n":1,"zip":"12"},{"n":1.5,"zip":"3","x":{"d":[1]},"d":"2024-01-02"}])",
+        "{\n\"n\":1,\"zip\":\"12\"}\n{\n\"n\":1.5,\"zip\":\"3\",\"x\":{\"d\":[1]},\"d\":\"2024-01-02\"}"}) {
+    write("a", file);
+    EXPECT_EQ(apply(), "n DOUBLE, zip VARCHAR, x VARCHAR, d DATE");
+    EXPECT_EQ(rows(), R"(1.0|12|NULL|NULL; 1.5|3|{"d":[1]}|2024-01-02)");
+  }
+}
+
+TEST_F(JsonTest, LaterFilesMayOmitKeysButNotChangeTheirValuesOrNames) {
+  write("a.jsonl", R"({"a":1,"b":2})");
+  apply();
+  write("b.jsonl", R"({"A":3})");
+  EXPECT_EQ(rows(), "1|2; 3|NULL");
+  write("b.jsonl", R"({"a":1.5})");
+  expect_reading_fails("b.jsonl: column 'a' has the value '1.5'");
+  write("b.jsonl", R"({"a":1,"bee":2})");
+  expect_reading_fails("the column 'b' is missing");
+  write("b.jsonl", "{\"a\":1}\n{\"a\":\n");
+  expect_reading_fails("b.jsonl");
+}
+
+}  // namespace
+}  // namespace cubit
