@@ -25,7 +25,7 @@ models:
 cubes:
   totals:
     model: star
-    dimensions: [dt, coalesce(channel, 'web'), s.city]
+    dimensions: [dt, coalesce(channel, web), s.city]
     measures: [SUM(amount)]
     aggregation_groups:
       - {includes: [dt, city], mandatory: [dt], hierarchies: [[dt, city]], joints: [], dim_cap: 2}
@@ -63,7 +63,7 @@ TEST(YamlTest, EveryKeyReachesItsDefinition) {
   EXPECT_TRUE(!join.inner && join.as_built && join.alias == "s");
   EXPECT_EQ(join.condition.where(), "/project/shop.yaml:10: ");
   const CubeDefinition& cube = project.cubes[0];
-  EXPECT_EQ(cube.dimensions.at(1).text, "coalesce(channel, 'web')");
+  EXPECT_EQ(cube.dimensions.at(1).text, "coalesce(channel, web)");
   EXPECT_EQ(cube.aggregation_groups.at(0).dimension_cap, 2);
   EXPECT_THAT(cube.auto_merge, ElementsAre(7 * kDay, 28 * kDay));
   EXPECT_EQ(cube.retention, 365 * kDay);

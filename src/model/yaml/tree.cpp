@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "base/text.hpp"
 #include "model/mistake.hpp"
@@ -93,7 +94,12 @@ class TreeBuilder final : public YAML::EventHandler {
 
   Node take_root() { return std::move(root_); }
 
-  void OnDocumentStart(const YAML::Mark& mark) override { count(place(mark), 1); }
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // At a stray comma the parser starts one empty document after another.
+    if (std::exchange(document_start_, mark.pos) == mark.pos) {
+      throw YAML::ParserException(mark, "unexpected character");
+    }
+  }
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -217,6 +223,7 @@ class TreeBuilder final : public YAML::EventHandler {
   Node root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchors_;
+  int document_start_ = -1;
   std::size_t values_ = 0;
   std::size_t bytes_ = 0;
 };
@@ -237,7 +244,7 @@ Node parse(std::string_view text, const std::string& file) {
   } catch (const YAML::Exception& error) {
     throw mistake({"", file, std::max(error.mark.line, 0) + 1},
                   "This is not valid YAML: {}. Indent with spaces, close every bracket and quote, and put "
-                  "quotes around a value that has ': ' in it or starts with a symbol.",
+                  "quotes around a value that has ': ' or a comma in it, or starts with a symbol.",
                   error.msg);
   }
   return builder.take_root();
