@@ -38,12 +38,12 @@ TEST_F(CsvTest, AColumnGetsATypeThatLosesNothing) {
       {"TRUE\nfalse", "BOOLEAN", "false; true"},
       {"8:30 PM\n00:00:01.5", "TIME", "00:00:01.5; 20:30:00"},
       {"2024-01-01\n1969-12-31T23:59:59.5", "TIMESTAMP", "1969-12-31 23:59:59.5; 2024-01-01 00:00:00"},
-      {"2024-01-01 00:30:00+01:00", "TIMESTAMPTZ", "2023-12-31 23:30:00+00"},
+      {"2024-01-01 00:30:00+01:00", "TIMESTAMP WITH TIME ZONE", "2023-12-31 23:30:00+00"},
       {"2024-01-01 00:00:00.123456789", "TIMESTAMP_NS", "2024-01-01 00:00:00.123456789"},
       {"2024-02-30", "VARCHAR", "2024-02-30"}};
   for (const auto& [texts, type, values] : columns) {
     write("a.csv", "x\n" + texts);
-    EXPECT_EQ(apply(), "x " + (type == "TIMESTAMPTZ" ? "TIMESTAMP WITH TIME ZONE" : type));
+    EXPECT_EQ(apply(), "x " + type);
     EXPECT_EQ(rows(), values);
   }
 }
@@ -146,6 +146,7 @@ TEST_F(CsvTest, OtherEncodingsAreReadOnRequest) {
 TEST_F(CsvTest, CompressionIsKnownByContentAndAFileCutShortIsAnError) {
   for (const std::string options :
        {"FORMAT csv, COMPRESSION gzip", "FORMAT csv, COMPRESSION zstd", "FORMAT json, COMPRESSION gzip"}) {
+    SCOPED_TRACE(options);
     const std::string path = copy("part", "SELECT i FROM range(20000) r(i)", options);
     apply();
     EXPECT_EQ(query("SELECT count(DISTINCT i) FROM (" + select() + ')'), "20000");

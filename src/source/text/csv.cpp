@@ -197,7 +197,8 @@ class Csv final : public TextFormat {
     if (sample.first == sample.rows.size()) {
       const auto any_filled = std::ranges::find_if(sample.rows, Sample::filled);
       if (any_filled == sample.rows.end() && sample.rows.size() < kRowsToJudge) {
-        return TextLayout{};
+        return TextLayout{", delim := chr(31), header := false, encoding := " +
+                          quote_text(options_.encoding)};
       }
       sample.first =
           any_filled == sample.rows.end() ? 0 : static_cast<std::size_t>(any_filled - sample.rows.begin());
@@ -233,9 +234,12 @@ class Csv final : public TextFormat {
           std::ranges::find_if(layout.names, [&](const auto& known) { return same_name(known, name); });
       scan.values.push_back(found == layout.names.end() ? "NULL" : fields[found - layout.names.begin()]);
     }
-    if (layout.names.empty() || !options_.keep_empty_rows) {
-      scan.filter =
-          layout.names.empty() ? "false" : fmt::format("COALESCE({}) IS NOT NULL", join(fields, ", "));
+    if (layout.names.empty()) {
+      // No field holds its delimiter. Unlike `false`, this has the file opened, in case it is blank for being
+      // cut short.
+      scan.filter = "contains(__field0, chr(31))";
+    } else if (!options_.keep_empty_rows) {
+      scan.filter = fmt::format("COALESCE({}) IS NOT NULL", join(fields, ", "));
     }
     return scan;
   }

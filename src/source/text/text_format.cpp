@@ -55,7 +55,7 @@ void settle_types(std::span<const Profile> profiles, DecimalMark mark, const Opt
     const Profile::Verdict verdict = profiles[index].decide(
         column.name, declared != nullptr ? std::optional(sql::parse_type(declared->type).type) : std::nullopt,
         mark, options);
-    column.type = declared != nullptr ? declared->type : verdict.type.name();
+    column.type = declared != nullptr ? declared->type : sql::parse_type(verdict.type.name()).name;
     if (verdict.type.is_numeric()) {
       schema.reading[reading::kMark + column.name] = std::to_string(static_cast<int>(verdict.mark));
     }

@@ -97,6 +97,7 @@ class ListedFiles final : public duckdb::MultiFileReader {
       }
     }
     for (const auto& [name, values] : folders_) {
+      bound.hive_partitioning_indexes.emplace_back(name, names.size());
       names.push_back(name);
       types.push_back(duckdb::ListType::GetChildType(values.type()));
     }
@@ -153,7 +154,9 @@ class ListedFiles final : public duckdb::MultiFileReader {
         data.constant_map.Add(duckdb::MultiFileGlobalIndex(position), std::move(*constant));
       }
     }
-    MultiFileReader::FinalizeBind(data, options, bound, columns, wanted, context, state);
+    // Without the Hive columns, which DuckDB would look for in the path.
+    MultiFileReader::FinalizeBind(data, options, {.filename_idx = bound.filename_idx}, columns, wanted,
+                                  context, state);
   }
 
   /// What a lone Parquet file tells of a column, if the column comes from it as it is.
