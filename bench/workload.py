@@ -51,7 +51,7 @@ class Workload:
             partial = workload.data.with_name(workload.data.name + "-partial")
             partial.mkdir(parents=True, exist_ok=True)
             with contextlib.chdir(partial), duckdb.connect() as connection:
-                connection.execute(f"SET VARIABLE scale = {scale}")
+                connection.execute(f"SET enable_progress_bar = false; SET VARIABLE scale = {scale}")
                 connection.execute(workload.file("generate.sql").read_text())
             partial.rename(workload.data)
         shutil.copyfile(workload.file("model.yaml"), workload.model)

@@ -145,15 +145,29 @@ void RandomCube::add_measure(Random& random) {
   add_if_new(measures_, random_aggregate(random, random_argument(random, *star_)));
 }
 
+/// Their hosts join the base cuboid, so the cube must have one.
+void RandomCube::derive_columns(Random& random) {
+  std::vector<Term> candidates = star_->attributes;
+  std::erase_if(candidates, [&](const Term& column) {
+    return column.nodes == 1 || std::ranges::find(dimensions_, column.sql, &Term::sql) != dimensions_.end();
+  });
+  const std::vector<Term> derived = random.sample(candidates, 2);
+  cuboids_yaml_ += "    derived: " + yaml_list(derived) + '\n';
+  known_cuboids_.front().insert(known_cuboids_.front().end(), derived.begin(), derived.end());
+}
+
 void RandomCube::choose_cuboids(Random& random) {
   const int style = random.below(3);
   known_cuboids_ = {dimensions_};
   cuboids_yaml_.clear();
+  if (style < 2 && dimensions_.size() <= 6 && random.percent(60)) {
+    derive_columns(random);
+  }
   if (style == 0 && dimensions_.size() <= 6) {
     return;  // cubit's own choice.
   }
   if (style == 1) {
-    cuboids_yaml_ = "    aggregation_groups:";
+    cuboids_yaml_ += "    aggregation_groups:";
     for (int i = random.between(1, 2); i > 0; --i) {
       cuboids_yaml_ += random_group(random, dimensions_);
     }

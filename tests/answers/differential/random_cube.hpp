@@ -21,7 +21,7 @@ class RandomCube {
 
   std::string yaml() const;
 
-  /// The dimensions of one of its cuboids.
+  /// The dimensions of one of its cuboids, with any columns derived from them.
   std::vector<Term> random_cuboid(Random& random) const;
 
   /// Whole aggregate calls, such as SUM(x).
@@ -38,6 +38,7 @@ class RandomCube {
   void add_dimension(Random& random);
   void add_measure(Random& random);
   void choose_cuboids(Random& random);
+  void derive_columns(Random& random);
 
   const RandomStar* star_;
   std::vector<Term> dimensions_;
