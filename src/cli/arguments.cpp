@@ -94,6 +94,9 @@ class Grammar {
       added->add_option("--file", arguments_.path, "Read the statements from a file")
           ->type_name("FILE")
           ->excludes(text);
+      added->add_option("--param", arguments_.parameters, "The value of the next $1 or ?")
+          ->type_name("TEXT")
+          ->allow_extra_args(false);
       added->add_flag("--no-cube", arguments_.no_cube, "Read the raw rows");
     }
     run->add_flag("--no-pushdown", arguments_.no_pushdown, "Fail rather than read fact rows from the source");

@@ -38,6 +38,7 @@ struct Arguments {
   bool dry_run = false;
 
   std::optional<std::string> sql;
+  std::vector<std::string> parameters;
   bool no_cube = false;
   bool no_pushdown = false;
   bool no_cache = false;

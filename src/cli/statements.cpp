@@ -35,7 +35,12 @@ class Batches final : public sql::ResultSink {
 };
 
 engine::QueryOptions options_of(const Arguments& arguments) {
-  return {!arguments.no_cube, !arguments.no_pushdown, !arguments.no_cache, arguments.project};
+  engine::QueryOptions options{!arguments.no_cube, !arguments.no_pushdown, !arguments.no_cache,
+                               arguments.project};
+  for (const std::string& text : arguments.parameters) {
+    options.parameters.push_back({text});
+  }
+  return options;
 }
 
 /// "2024-01-31T08:30:15.250Z".

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "base/file_system.hpp"
+#include "sql/parameter.hpp"
 
 /// What callers ask of the Engine. An empty `project` means the home's only one.
 namespace cubit::engine {
@@ -51,6 +53,7 @@ struct QueryOptions {
   bool pushdown = true;   ///< If not, reading fact rows from the source is a UserError(kNoCube).
   bool use_cache = true;  ///< If not, nothing that an earlier query worked out is used.
   std::string project;
+  std::vector<sql::Parameter> parameters;  ///< The values of $1, $2, ... or of each ? in turn.
 };
 
 }  // namespace cubit::engine

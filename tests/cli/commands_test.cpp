@@ -43,6 +43,11 @@ TEST_F(CommandsTest, JsonKeepsEveryDigitAndIsAlwaysValid) {
           R"("rows":[[-0.50,170141183460469231731687303715884105727,1e+100,"nan",true,null,"2024-01-31","é\"\\\n\u001b","[1, 2]"]])"));
 }
 
+TEST_F(CommandsTest, EachParamIsTheValueOfOneParameter) {
+  EXPECT_EQ(output("cubit sql --format csv --param 'a, b' --param -2 'SELECT ? AS x, 1 + ? AS y'"),
+            "x,y\n\"a, b\",-1\n");
+}
+
 TEST_F(CommandsTest, CsvTellsNullFromEmptyAndKeepsTextFromRunning) {
   EXPECT_EQ(print("csv", R"(SELECT NULL a, '' b, 'x,"y"' c, '=1+1' "@d", '-5' e, -5 f)"),
             "a,b,c,'@d,e,f\n,\"\",\"x,\"\"y\"\"\",'=1+1,-5,-5\n");

@@ -41,7 +41,8 @@ Router::Router(const QueryContext& context, const Text& sql, bool explaining)
       sql_(sql),
       explaining_(explaining),
       wants_reasons_(explaining || !context.options.pushdown),
-      statement_(context.snapshot.project().database(), sql) {
+      statement_(context.snapshot.project().database(), sql, context.options.parameters) {
+  statement_.join_with([this](const std::string& table) { return rows_to_join(table); });
   for (std::size_t index = 0; index < statement_.aggregations().size(); ++index) {
     plans_.push_back(route(index));
   }
@@ -144,28 +145,47 @@ bool Router::answer_with(Candidate& candidate, std::size_t index, AggregationPla
   return true;
 }
 
+/// Beside a cube's cells, any table that is no model's fact table serves as a lookup. Explaining joins the
+/// table's empty stand-in.
+std::string Router::rows_to_join(const std::string& name) {
+  const Project& project = context_.snapshot.project();
+  const Table& table = *project.find_table(name);
+  if (std::ranges::count(joined_tables_, name) == 0) {
+    joined_tables_.push_back(name);
+  }
+  prepare_raw_rows(table, std::ranges::any_of(project.models(), [&](const Model& model) {
+                     return model.tables.front() == &table;
+                   }));
+  return explaining_ ? "FROM " + quote_name(name) : *raw_rows_.at(name);
+}
+
+void Router::prepare_raw_rows(const Table& table, bool has_facts) {
+  used_source_ |= has_facts;
+  if (explaining_) {
+    return;
+  }
+  if (has_facts && !context_.options.pushdown) {
+    std::vector<Obstacle> obstacles;
+    for (const AggregationPlan& plan : plans_) {
+      append(obstacles, plan.obstacles);
+    }
+    refuse_pushdown(table, obstacles);
+  }
+  raw_rows_[table.name()] = &context_.snapshot.listings().select(table, context_.control);
+  note(context_.snapshot.listings().check(table).time);
+}
+
 void Router::prepare_raw_rows() {
   const Project& project = context_.snapshot.project();
   for (const std::string& name : statement_.tables_to_read()) {
     const Table& table = *project.find_table(name);
-    used_source_ |= !table.lookup_only;
-    if (explaining_) {
-      continue;
+    prepare_raw_rows(table, !table.lookup_only);
+  }
+  for (const Cube& cube : project.cubes()) {
+    if (context_.options.use_cubes && cube.definition.freeze_after &&
+        raw_rows_.contains(cube.fact().name())) {
+      check_frozen_rows(cube);
     }
-    if (!table.lookup_only && !context_.options.pushdown) {
-      std::vector<Obstacle> obstacles;
-      for (const AggregationPlan& plan : plans_) {
-        append(obstacles, plan.obstacles);
-      }
-      refuse_pushdown(table, obstacles);
-    }
-    for (const Cube& cube : project.cubes()) {
-      if (context_.options.use_cubes && &cube.fact() == &table && cube.definition.freeze_after) {
-        check_frozen_rows(cube);
-      }
-    }
-    raw_rows_[name] = &context_.snapshot.listings().select(table, context_.control);
-    note(context_.snapshot.listings().check(table).time);
   }
 }
 
@@ -189,14 +209,17 @@ void Router::check_frozen_rows(const Cube& cube) {
 }
 
 bool Router::is_read_outside_aggregations(const Table& table) const {
-  sql::Statement copy(context_.snapshot.project().database(), sql_);
+  sql::Statement copy(context_.snapshot.project().database(), sql_, context_.options.parameters);
   for (std::size_t index = 0; index < copy.aggregations().size(); ++index) {
-    if (!copy.aggregations()[index].obstacle) {
-      copy.answer(index, no_rows_of(copy.aggregations()[index]));
+    const sql::Aggregation& aggregation = copy.aggregations()[index];
+    const bool hides_tables =
+        plans_[index].cube.empty() && std::ranges::any_of(aggregation.relations, &sql::Relation::opaque);
+    if (!aggregation.obstacle && !hides_tables) {
+      copy.answer(index, no_rows_of(aggregation));
     }
   }
-  return std::ranges::any_of(copy.tables_to_read(),
-                             [&](const std::string& name) { return same_name(name, table.name()); });
+  const auto is_it = [&](const std::string& name) { return same_name(name, table.name()); };
+  return std::ranges::any_of(copy.tables_to_read(), is_it) || std::ranges::any_of(joined_tables_, is_it);
 }
 
 void Router::refuse_pushdown(const Table& table, const std::vector<Obstacle>& obstacles) const {
@@ -230,6 +253,14 @@ QueryReport Router::run(sql::ResultSink& sink) {
   return report();
 }
 
-Explanation Router::explanation() { return {report(), std::move(plans_), statement_.tables_to_read()}; }
+Explanation Router::explanation() {
+  std::vector<std::string> tables = statement_.tables_to_read();
+  for (const std::string& joined : joined_tables_) {
+    if (std::ranges::count(tables, joined) == 0) {
+      tables.push_back(joined);
+    }
+  }
+  return {report(), std::move(plans_), std::move(tables)};
+}
 
 }  // namespace cubit::engine

@@ -25,6 +25,8 @@ class Router {
   Candidates candidates_for(const sql::Aggregation& aggregation);
   AggregationPlan route(std::size_t index);
   bool answer_with(Candidate& candidate, std::size_t index, AggregationPlan& plan);
+  std::string rows_to_join(const std::string& name);
+  void prepare_raw_rows(const Table& table, bool has_facts);
   void prepare_raw_rows();
   void check_frozen_rows(const Cube& cube);
   bool is_read_outside_aggregations(const Table& table) const;
@@ -39,6 +41,7 @@ class Router {
   sql::Statement statement_;
   std::vector<AggregationPlan> plans_;
   std::map<std::string, const std::string*> raw_rows_;  ///< By table.
+  std::vector<std::string> joined_tables_;              ///< Those that were joined with a cube's cells.
   bool used_cube_ = false;
   bool used_source_ = false;
   Time as_of_ = kOpenEnd;
