@@ -19,7 +19,7 @@ bool is_null(const sql::Expr& expr) {
 bool counts_rows(const sql::AggregateCall& call) {
   return call.function == "count_star" ||
          (call.function == "count" && !call.distinct && call.arguments.size() == 1 &&
-          call.arguments.front()->kind == Kind::kConstant && !is_null(*call.arguments.front()));
+          call.arguments.front()->kind == Kind::kConstant);
 }
 
 class CallMatcher {
@@ -33,7 +33,9 @@ class CallMatcher {
       whole.when.push_back(resolver_.require(*call_.filter, "has an aggregate that filters on"));
     }
     if (counts_rows(call_)) {
-      matched_.terms.push_back(std::move(whole));
+      if (call_.arguments.empty() || !is_null(*call_.arguments.front())) {
+        matched_.terms.push_back(std::move(whole));
+      }
     } else if (!is_computable(
                    with_argument(call_.arguments.empty() ? nullptr : call_.arguments.front().get()))) {
       resolver_.miss(fmt::format("cubes cannot compute {}", describe()), "");
