@@ -171,7 +171,8 @@ void rank_dense(const Keys& keys, simd::Extent<std::uint64_t> extent, Ranking<Ke
   offsets.resize(simd::kernels().rank_offsets(ranking.ranks.data(), count, bitmap.data(), bitmap.size(),
                                               scratch.data(), offsets.data()));
   ranking.distinct.resize(offsets.size());
-  std::ranges::transform(offsets, ranking.distinct.word(0), [=](std::uint32_t offset) { return extent.min + offset; });
+  std::ranges::transform(offsets, ranking.distinct.word(0),
+                         [=](std::uint32_t offset) { return extent.min + offset; });
 }
 
 /// For one-word keys that are in order already.
@@ -237,6 +238,26 @@ Ranking<Column> rank_values(const Column& values, Equality equality) {
     firsts.push_back(nulls[0]);
   }
   return {values.take(Rows::list(firsts)), std::move(ranks)};
+}
+
+Buffer<std::uint32_t> rank_together(std::span<const Buffer<std::uint32_t>> ids, std::size_t count,
+                                    Buffer<std::uint32_t>& samples) {
+  std::vector<std::size_t> sizes;
+  for (const Buffer<std::uint32_t>& list : ids) {
+    sizes.push_back(simd::kernels().extent_u32(list.data(), count).max + std::size_t{1});
+  }
+  const KeyLayout layout(sizes);
+  Keys keys(layout.words());
+  keys.resize(count);
+  for (std::size_t field = 0; field < ids.size(); ++field) {
+    keys.put(layout[field], 0, ids[field]);
+  }
+  Ranking<Keys> ranking = rank_keys(keys);
+  samples.resize(ranking.distinct.size());
+  for (std::size_t position = 0; position < count; ++position) {
+    samples[ranking.ranks[position]] = position;
+  }
+  return std::move(ranking.ranks);
 }
 
 Buffer<std::uint32_t> order_by_bucket(std::span<const std::uint32_t> buckets, std::size_t bucket_count,

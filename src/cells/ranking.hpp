@@ -28,6 +28,10 @@ enum class Equality {
 /// In SQL's order, with NULL last. The distinct values hold their own strings.
 Ranking<Column> rank_values(const Column& values, Equality equality);
 
+/// Ranks the combinations of `ids`, lists of `count` each, and gives a position of each in `samples`.
+Buffer<std::uint32_t> rank_together(std::span<const Buffer<std::uint32_t>> ids, std::size_t count,
+                                    Buffer<std::uint32_t>& samples);
+
 /// A counting sort: lists the positions of `buckets` by bucket, and sets `bounds` to where in that list each
 /// of the `bucket_count` buckets starts and the last one ends.
 Buffer<std::uint32_t> order_by_bucket(std::span<const std::uint32_t> buckets, std::size_t bucket_count,

@@ -128,7 +128,7 @@ struct Engine::Impl {
 
   Home home;
   QueryCaches caches;
-  QueryCaches no_caches{0};
+  QueryCaches no_caches{0, &caches.codes};
   std::mutex mutex;
   std::map<std::string, Served> served;
 };

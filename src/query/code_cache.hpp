@@ -14,7 +14,12 @@ namespace cubit::query {
 /// Keys name dictionaries by content, so no entry ever goes stale. Any thread may use it.
 class CodeCache {
  public:
-  explicit CodeCache(std::size_t max_bytes) : max_bytes_(max_bytes) {}
+  explicit CodeCache(std::size_t max_bytes, CodeCache* dictionaries = nullptr)
+      : max_bytes_(max_bytes), dictionaries_(dictionaries) {}
+
+  /// Where to keep what depends on the stored data alone, and on no query: unions of dictionaries, and the
+  /// dictionaries of derived columns. It is this cache, unless another was given.
+  CodeCache& dictionaries() { return dictionaries_ != nullptr ? *dictionaries_ : *this; }
 
   /// `make` gives a `T`, which has `bytes()`. A key is always used with the same type.
   template <class T, class Make>
@@ -38,6 +43,7 @@ class CodeCache {
   void keep(const std::string& key, std::shared_ptr<const void> value, std::size_t bytes);
 
   std::size_t max_bytes_;
+  CodeCache* dictionaries_;
   std::mutex mutex_;
   std::size_t bytes_ = 0;
   std::list<Entry> entries_;  ///< The most recently used first.

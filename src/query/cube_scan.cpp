@@ -1,6 +1,7 @@
 #include "query/cube_scan.hpp"
 
 #include "query/finish/finish.hpp"
+#include "query/scan/separate_scans.hpp"
 
 namespace cubit::query {
 namespace {
@@ -19,24 +20,34 @@ struct CubeScan::Impl {
   explicit Impl(ScanContext given)
       : context(std::move(given)), groupings(groupings_of(context.match)), planner(context, groupings) {}
 
-  std::vector<Column> run_set(std::size_t set, std::span<const SegmentPlan* const> read, Control& control) {
-    const Grouping& grouping = groupings[set];
+  ScannedGroups scan(std::size_t set, std::span<const SegmentPlan* const> read, Control& control) {
+    ScannedGroups scanned;
     if (read.empty()) {
-      Groups none;
-      std::ranges::transform(context.match.states, std::back_inserter(none.states), make_states);
-      return finish(context, grouping, {}, std::move(none), control);
+      std::ranges::transform(context.match.states, std::back_inserter(scanned.groups.states), make_states);
+      return scanned;
     }
-    std::vector<KeyDomain> domains;
-    for (const ScanKey& key : grouping.keys) {
-      domains.emplace_back(context, key, read, set, domains.size());
+    if (is_quicker_separately(read, set)) {
+      std::vector<ScannedGroups> parts;
+      for (const SegmentPlan* const& plan : read) {
+        parts.push_back(scan(set, {&plan, 1}, control));
+      }
+      return unite(groupings[set].keys, parts);
+    }
+    for (const ScanKey& key : groupings[set].keys) {
+      scanned.domains.emplace_back(context, key, read, set, scanned.domains.size());
     }
     std::vector<CuboidScan> scans;
     scans.reserve(read.size());
     for (const SegmentPlan* plan : read) {
-      cells_read.push_back(scans.emplace_back(*plan, set, domains).cells);
+      cells_read.push_back(scans.emplace_back(*plan, set, scanned.domains).cells);
     }
-    return finish(context, grouping, domains, accumulate(scans, domains, context.match.states, control),
-                  control);
+    scanned.groups = accumulate(scans, scanned.domains, context.match.states, control);
+    return scanned;
+  }
+
+  std::vector<Column> run_set(std::size_t set, std::span<const SegmentPlan* const> read, Control& control) {
+    auto [domains, groups] = scan(set, read, control);
+    return finish(context, groupings[set], domains, std::move(groups), control);
   }
 
   ScanContext context;

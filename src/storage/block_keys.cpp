@@ -71,7 +71,7 @@ void KeyUnpacker::read_leading_number() {
 void KeyUnpacker::unpack(std::size_t field, std::uint32_t* codes) {
   const CodeExtent extent = extents_[field];
   if (extent.min == extent.max) {
-    std::fill_n(codes, count_, extent.min);
+    simd::kernels().fill(codes, count_, extent.min);
   } else if (field < leading_fields_) {
     if (!has_numbers_) {
       read_leading_number();

@@ -13,11 +13,11 @@ bool take_magic(ByteReader& in) {
 }  // namespace
 
 CheckedFile::CheckedFile(FileSystem& files, const std::string& path)
-    : path_(path), mapping_(files.map(path)) {
+    : path_(path), mapping_(files.map(path)), bytes_(mapping_->bytes()) {
   if (size() < kHeaderBytes + kTrailerBytes) {
     damaged("it is cut short");
   }
-  ByteReader header(mapping_->bytes());
+  ByteReader header(bytes_);
   if (!take_magic(header)) {
     damaged("it does not start like a segment");
   }
@@ -27,7 +27,7 @@ CheckedFile::CheckedFile(FileSystem& files, const std::string& path)
                     "if no newer one wrote it, it is damaged, and `cubit refresh` rebuilds it.",
                     path, version, kFormatVersion);
   }
-  ByteReader trailer(mapping_->bytes().last(kTrailerBytes));
+  ByteReader trailer(bytes_.last(kTrailerBytes));
   footer_.offset = trailer.fixed();
   if (!take_magic(trailer) || footer_.offset >= size() - kTrailerBytes) {
     damaged("it does not end like a segment");
@@ -36,11 +36,11 @@ CheckedFile::CheckedFile(FileSystem& files, const std::string& path)
 }
 
 ByteReader CheckedFile::read(Section section) const {
-  if (section.offset > size() || section.size > size() - section.offset) {
+  if (unchecked(section).size() != section.size || section.offset > size()) {
     damaged("a section lies outside it");
   }
   if (section.size > 0) {
-    const std::span<const std::byte> bytes = mapping_->bytes().subspan(section.offset, section.size);
+    const std::span<const std::byte> bytes = bytes_.subspan(section.offset, section.size);
     if (bytes.size() < kChecksumBytes || hash_bytes(bytes.first(bytes.size() - kChecksumBytes)) !=
                                              ByteReader(bytes.last(kChecksumBytes)).fixed()) {
       damaged(fmt::format("the {} bytes at offset {} fail their checksum", section.size, section.offset));

@@ -14,7 +14,7 @@ class CheckedFile {
   /// Checks the header and the trailer.
   CheckedFile(FileSystem& files, const std::string& path);
 
-  std::uint64_t size() const { return mapping_->bytes().size(); }
+  std::uint64_t size() const { return bytes_.size(); }
   Section footer() const { return footer_; }
 
   /// The content of a section, after checking its checksum.
@@ -22,20 +22,24 @@ class CheckedFile {
 
   /// The content of a section that `read` has checked before.
   ByteReader reread(Section section) const {
-    return ByteReader(
-        mapping_->bytes().subspan(section.offset, section.size - std::min(section.size, kChecksumBytes)));
+    return ByteReader(bytes_.subspan(section.offset, section.size - std::min(section.size, kChecksumBytes)));
+  }
+
+  /// The bytes of a section, or none if it lies outside the file.
+  std::span<const std::byte> unchecked(Section section) const {
+    const bool inside = section.offset <= size() && section.size <= size() - section.offset;
+    return inside ? bytes_.subspan(section.offset, section.size) : std::span<const std::byte>();
   }
 
   /// Says that these bytes need not stay in memory.
-  void release(Section section) const {
-    mapping_->release(mapping_->bytes().subspan(section.offset, section.size));
-  }
+  void release(Section section) const { mapping_->release(bytes_.subspan(section.offset, section.size)); }
 
  private:
   [[noreturn]] void damaged(std::string_view how) const;
 
   std::string path_;
   std::shared_ptr<const MappedFile> mapping_;
+  std::span<const std::byte> bytes_;
   Section footer_;
 };
 

@@ -1,5 +1,6 @@
 #include "storage/stored_cuboid.hpp"
 
+#include "base/prefetch.hpp"
 #include "measure/counts.hpp"
 
 namespace cubit::storage {
@@ -37,6 +38,14 @@ ByteReader StoredCuboid::part(std::size_t block, std::size_t part) const {
   return content;
 }
 
+void StoredCuboid::prefetch(std::size_t block, std::size_t part) const {
+  constexpr std::size_t kMaxBytes = 1 << 14;
+  const std::span<const std::byte> bytes = file_.unchecked(index().part(block, part));
+  for (std::size_t offset = 0; offset < std::min(bytes.size(), kMaxBytes); offset += kCacheLineBytes) {
+    prefetch_far(&bytes[offset]);
+  }
+}
+
 void StoredCuboid::release(std::size_t first, std::size_t end) const {
   while (first < end) {
     Section run = index().whole(first++);
@@ -59,12 +68,21 @@ void BlockReader::open(const StoredCuboid& cuboid) {
 
 void BlockReader::seek(std::size_t block) {
   const BlockIndex& index = cuboid_->index();
+  reads_ahead_ = visit_ > 0 && block == block_ + 1 && block + 1 < index.blocks();
   block_ = block;
   size_ = index.cells(block);
   ++visit_;
   for (std::size_t field = 0; field < extents_.size(); ++field) {
     extents_[field] = index.extent(block, field);
   }
+}
+
+ByteReader BlockReader::part(std::size_t part) const {
+  // A block spans pages, at whose edges the processor's own prefetching stops.
+  if (reads_ahead_) {
+    cuboid_->prefetch(block_ + 1, part);
+  }
+  return cuboid_->part(block_, part);
 }
 
 const std::uint32_t* BlockReader::codes(std::size_t field) {
@@ -74,7 +92,7 @@ const std::uint32_t* BlockReader::codes(std::size_t field) {
       if (!keys_.content) {
         keys_.content = std::make_unique_for_overwrite<KeyUnpacker>();
       }
-      keys_.content->start(cuboid_->part(block_, 0), size_, extents_);
+      keys_.content->start(part(0), size_, extents_);
       keys_.visit = visit_;
     }
     if (!codes) {
@@ -92,7 +110,7 @@ const States& BlockReader::states(std::size_t state) {
     if (!decoded) {
       decoded = make_states(cuboid_->states()[state]);
     }
-    ByteReader in = cuboid_->part(block_, 1 + state);
+    ByteReader in = part(1 + state);
     decoded->load(in, size_, state == 0 ? nullptr : counts_of(states(0)).data());
     visit = visit_;
   }

@@ -61,6 +61,9 @@ class StoredCuboid {
   /// Part 0 is the keys, and part `1 + i` state `i`. Its checksum is checked the first time.
   ByteReader part(std::size_t block, std::size_t part) const;
 
+  /// Starts bringing a part into the processor's cache.
+  void prefetch(std::size_t block, std::size_t part) const;
+
   /// Says that the blocks in [first, end) will not be read again soon.
   void release(std::size_t first, std::size_t end) const;
 
@@ -98,9 +101,12 @@ class BlockReader {
     std::uint64_t visit = 0;
   };
 
+  ByteReader part(std::size_t part) const;
+
   const StoredCuboid* cuboid_ = nullptr;
   std::size_t block_ = 0;
   std::size_t size_ = 0;
+  bool reads_ahead_ = false;
 
   /// Counts seeks, so that a column decoded at an earlier one is seen to be out of date.
   std::uint64_t visit_ = 0;

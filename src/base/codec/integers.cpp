@@ -92,7 +92,7 @@ void pack_patches(std::span<const std::int64_t> values, Frame frame, std::span<c
 void unpack_plane(ByteReader& in, std::size_t count, unsigned width, std::uint32_t base,
                   std::uint32_t* values) {
   if (width == 0) {
-    std::fill_n(values, count, base);
+    simd::kernels().fill(values, count, base);
   } else {
     simd::kernels().unpack(in.take(simd::packed_bytes(count, width)).data(), count, width, base, values);
   }
@@ -123,6 +123,9 @@ void unpack(ByteReader& in, std::size_t count, T* values) {
   const Frame frame{in.signed_number(), static_cast<unsigned>(in.number_up_to(64))};
   const std::size_t patches = in.number_up_to(frame.width == 64 ? 0 : count / 2);
   unpack_planes(in, count, frame, values);
+  if (patches == 0) {
+    return;
+  }
 
   Block<std::uint32_t> gaps;
   Block<std::int64_t> high;

@@ -271,6 +271,12 @@ void clamp_offsets(const i64* HWY_RESTRICT values, size_t count, i64 base, u32 l
   }
 }
 
+void fill(u32* values, size_t count, u32 value) {
+  for (size_t i = 0; i < count; ++i) {
+    values[i] = value;
+  }
+}
+
 // Gather instructions are no faster than plain loads on current processors.
 void look_up(const u32* table, const u32* indexes, size_t count, u32* values) {
 #pragma GCC unroll 4
@@ -348,6 +354,7 @@ constexpr Kernels kKernels = {
     .move_field = move_field,
     .mix = mix,
     .clamp_offsets = clamp_offsets,
+    .fill = fill,
     .look_up = look_up,
     .mark_range = mark_range,
     .intersect = intersect,

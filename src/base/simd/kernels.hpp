@@ -73,6 +73,8 @@ struct Kernels {
   void (*mix)(const u64* words, size count, u64* hashes);
   /// offsets = min(values - base, limit), unsigned.
   void (*clamp_offsets)(const i64* values, size count, i64 base, u32 limit, u32* offsets);
+  /// values = value.
+  void (*fill)(u32* values, size count, u32 value);
   /// values = table[indexes]; the two may be the same array.
   void (*look_up)(const u32* table, const u32* indexes, size count, u32* values);
   /// marks |= first <= codes < end.

@@ -11,8 +11,8 @@ namespace cubit::engine {
 /// What one query works out and later ones can use.
 struct QueryCaches {
   /// Keeps nothing if `bytes` is 0.
-  explicit QueryCaches(std::uint64_t bytes)
-      : codes(bytes / 2), transients(bytes / 2), has_rows(bytes == 0 ? 0 : 10'000) {}
+  explicit QueryCaches(std::uint64_t bytes, query::CodeCache* dictionaries = nullptr)
+      : codes(bytes / 2, dictionaries), transients(bytes / 2), has_rows(bytes == 0 ? 0 : 10'000) {}
 
   query::CodeCache codes;
   Memo<SegmentPtr> transients;

@@ -16,25 +16,6 @@ RowList pick(const RowList& list, const RowList& positions) {
   return picked;
 }
 
-RowList rank_together(std::span<const RowList> ids, std::size_t count, RowList& samples) {
-  std::vector<std::size_t> sizes;
-  for (const RowList& list : ids) {
-    sizes.push_back(simd::kernels().extent_u32(list.data(), count).max + std::size_t{1});
-  }
-  const KeyLayout layout(sizes);
-  Keys keys(layout.words());
-  keys.resize(count);
-  for (std::size_t field = 0; field < ids.size(); ++field) {
-    keys.put(layout[field], 0, ids[field]);
-  }
-  Ranking<Keys> ranking = rank_keys(keys);
-  samples.resize(ranking.distinct.size());
-  for (std::size_t position = 0; position < count; ++position) {
-    samples[ranking.ranks[position]] = position;
-  }
-  return std::move(ranking.ranks);
-}
-
 RowList CellRows::cells_of(Rows rows) const {
   RowList cells(rows.size());
   rows.for_each(

@@ -14,10 +14,6 @@ RowList numbers_below(std::size_t end);
 /// `list[positions[i]]` for each position.
 RowList pick(const RowList& list, const RowList& positions);
 
-/// Numbers the distinct combinations of `ids`, lists of `count` each, and gives a position of each in
-/// `samples`.
-RowList rank_together(std::span<const RowList> ids, std::size_t count, RowList& samples);
-
 /// The rows that a second pass works on: the groups of a scan, here called cells, each as often as the
 /// relations outside the model join it. Expressions are evaluated for any list of these rows.
 class CellRows {

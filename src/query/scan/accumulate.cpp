@@ -53,12 +53,12 @@ class DenseAccumulator {
     Block<std::uint32_t> slots;
     Block<std::uint32_t> run_ends;
     const bool varies = find_slots(block, rows, slots.data());
-    // Cells of one slot that follow each other are summed with SIMD, if the runs are long enough to pay.
-    constexpr std::size_t kMinRun = 48;
-    std::size_t runs = varies ? simd::kernels().find_changes(slots.data(), rows.size(), run_ends.data()) : 0;
-    run_ends[runs++] = rows.size();
+    const std::size_t runs = find_runs(slots.data(), varies ? rows.size() : 0, run_ends.data());
+    if (runs > 0) {
+      run_ends[runs - 1] = rows.size();
+    }
     for (std::size_t state = 0; state < states_.size(); ++state) {
-      if (varies && runs * kMinRun > rows.size()) {
+      if (runs == 0) {
         states_[state]->merge(block.states(state), rows, slots.data());
       } else {
         add_runs(state, block.states(state), rows, slots.data(), {run_ends.data(), runs});
@@ -96,7 +96,7 @@ class DenseAccumulator {
       base += (id.value_or(0) - shape_.keys[key].first) * shape_.keys[key].stride;
       varies |= !id;
     }
-    std::fill_n(slots, varies ? block.size() : 1, base);
+    simd::kernels().fill(slots, varies ? block.size() : 1, base);
     for (std::size_t key = 0; varies && key < shape_.keys.size(); ++key) {
       if (!block.constant_id(key)) {
         simd::kernels().add_digit(block.ids(key), block.size(), shape_.keys[key].stride, slots);
@@ -106,6 +106,20 @@ class DenseAccumulator {
       rows.for_each([=](std::size_t i, std::size_t row) { slots[i] = slots[row]; });
     }
     return varies;
+  }
+
+  /// Cells of one slot that follow each other are summed with SIMD. Gives the number of such runs, and where
+  /// all but the last end; or 0 if they are too short to pay, as those of the next blocks then will be.
+  std::size_t find_runs(const std::uint32_t* slots, std::size_t count, std::uint32_t* ends) {
+    constexpr std::size_t kMinRun = 48;
+    constexpr std::size_t kBlocksToSkip = 7;
+    if (count > 0 && blocks_to_skip_ > 0) {
+      --blocks_to_skip_;
+      return 0;
+    }
+    const std::size_t changes = simd::kernels().find_changes(slots, count, ends);
+    blocks_to_skip_ = changes * kMinRun > 4 * count ? kBlocksToSkip : blocks_to_skip_;
+    return changes * kMinRun > count ? 0 : changes + 1;
   }
 
   void add_runs(std::size_t state, const States& cells, Rows rows, const std::uint32_t* slots,
@@ -136,6 +150,7 @@ class DenseAccumulator {
   const Shape& shape_;
   std::vector<std::unique_ptr<States>> states_;
   std::vector<std::unique_ptr<States>> passing_;
+  std::size_t blocks_to_skip_ = 0;
 };
 
 /// Collects the passing cells under packed keys, and merges them by sorting.

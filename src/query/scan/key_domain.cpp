@@ -16,9 +16,9 @@ std::vector<const storage::Dictionary*> dictionaries_of(std::span<const SegmentP
 
 KeyDomain::KeyDomain(const ScanContext& context, const ScanKey& scan_key,
                      std::span<const SegmentPlan* const> plans, std::size_t set, std::size_t key)
-    : values_(dictionaries_of(plans, set, key), context.cache) {
+    : values_(std::in_place, dictionaries_of(plans, set, key), context.cache.dictionaries()) {
   if (scan_key.expr != nullptr) {
-    mapped_ = values_.map(*scan_key.expr, *scan_key.expr->expr, context);
+    mapped_ = values_->map(*scan_key.expr, *scan_key.expr->expr, context);
     ids_ = {0, static_cast<std::uint32_t>(mapped_->distinct.size())};
     return;
   }
@@ -48,7 +48,7 @@ const std::uint32_t* KeyDomain::Mapping::apply(const std::uint32_t* codes, std::
 
 Column KeyDomain::decode(Rows ids) const {
   if (!mapped_) {
-    return values_.decode(ids);
+    return values_.value().decode(ids);
   }
   Column values(mapped_->distinct.type());
   values.append_views(mapped_->distinct, ids);

@@ -13,6 +13,10 @@ class KeyDomain {
   KeyDomain(const ScanContext& context, const ScanKey& scan_key, std::span<const SegmentPlan* const> plans,
             std::size_t set, std::size_t key);
 
+  /// Of values that are already known, which can only be decoded.
+  explicit KeyDomain(Column values)
+      : mapped_(std::make_shared<Ranking<Column>>(Ranking<Column>{std::move(values)})) {}
+
   /// Cells that pass the filters have ids in this range.
   CodeRange ids() const { return ids_; }
 
@@ -26,14 +30,14 @@ class KeyDomain {
     const std::uint32_t* to_result;
   };
   Mapping mapping(const storage::Dictionary& dictionary, const std::uint32_t* decided) const {
-    return {decided, values_.recode(dictionary), mapped_ ? mapped_->ranks.data() : nullptr};
+    return {decided, values_.value().recode(dictionary), mapped_ ? mapped_->ranks.data() : nullptr};
   }
 
   /// Its strings may be views into the segments.
   Column decode(Rows ids) const;
 
  private:
-  ValueList values_;
+  std::optional<ValueList> values_;
   std::shared_ptr<const Ranking<Column>> mapped_;
   CodeRange ids_{UINT32_MAX, 0};
 };

@@ -35,7 +35,9 @@ std::shared_ptr<const Ranking<Column>> ValueList::map(const CellExpr& expr, cons
   const std::string key =
       fmt::format("map {} {} {} {}", hash_, dictionary_->meaning(), meaning_of(node, context.match.relations),
                   leaves_identity(expr, context));
-  return context.cache.get<Ranking<Column>>(key, [&] {
+  const Leaf* leaf = expr.find_leaf(node);
+  CodeCache& cache = leaf != nullptr && !leaf->conditions ? context.cache.dictionaries() : context.cache;
+  return cache.get<Ranking<Column>>(key, [&] {
     LeafValues values(context, size(),
                       [&](std::size_t /*dimension*/) { return decode(Rows::range(0, size())); });
     return rank_values(values.evaluate(expr, node), Equality::kSql);
