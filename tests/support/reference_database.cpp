@@ -67,6 +67,8 @@ ReferenceDatabase::ReferenceDatabase() : impl_(std::make_unique<Impl>()) {
              duckdb_connect(impl_->database.handle, &impl_->connection.handle) == DuckDBSuccess,
          "cannot start DuckDB");
   execute("SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'; SET threads = 1");
+  // Its rule for date_trunc changes answers; see tests/answers/cases/queries/truncated_dates.test.
+  execute("SET disabled_optimizers = 'expression_rewriter'");
 }
 
 ReferenceDatabase::~ReferenceDatabase() = default;
