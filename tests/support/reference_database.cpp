@@ -67,8 +67,8 @@ ReferenceDatabase::ReferenceDatabase() : impl_(std::make_unique<Impl>()) {
              duckdb_connect(impl_->database.handle, &impl_->connection.handle) == DuckDBSuccess,
          "cannot start DuckDB");
   execute("SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'; SET threads = 1");
-  // Its rule for date_trunc changes answers; see tests/answers/cases/queries/truncated_dates.test.
-  execute("SET disabled_optimizers = 'expression_rewriter'");
+  // The first has a wrong rule for date_trunc (see truncated_dates.test); the second fails without it.
+  execute("SET disabled_optimizers = 'expression_rewriter,statistics_propagation'");
 }
 
 ReferenceDatabase::~ReferenceDatabase() = default;
