@@ -25,6 +25,14 @@ TEST_F(CsvTest, AFileAsPeopleSaveItReadsLikeTheCleanOne) {
   }
 }
 
+TEST_F(CsvTest, SpacesAfterDelimitersAreNoPartOfAValueIfTheHeaderHasThemToo) {
+  write("a.csv", "n, city\n1,\"Paris, TX\"\n2, \"Rome, GA\"\n3, Oslo\n4, \n");
+  apply();
+  EXPECT_EQ(rows(), "1|Paris, TX; 2|Rome, GA; 3|Oslo; 4|NULL");
+  write("a.csv", "n,city\n3, Oslo\n");
+  EXPECT_EQ(rows(), "3| Oslo");
+}
+
 TEST_F(CsvTest, AColumnGetsATypeThatLosesNothing) {
   const std::vector<std::array<std::string, 3>> columns = {
       {"007\n12", "VARCHAR", "007; 12"},

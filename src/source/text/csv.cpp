@@ -99,9 +99,8 @@ class Csv final : public TextFormat {
 
   Sample best_sample(const Head& head) const {
     std::vector<Sample> samples;
-    // The first of equals wins, so a space after every delimiter is taken as part of it.
     for (const std::string& delimiter :
-         options_.delimiter ? Row{*options_.delimiter} : Row{", ", ",", "; ", ";", "\t", "|", "\x01"}) {
+         options_.delimiter ? Row{*options_.delimiter} : Row{",", ";", "\t", "|", "\x01"}) {
       samples.emplace_back(head, delimiter, options_);
     }
     return std::move(*std::ranges::max_element(samples, {}, &Sample::score));
@@ -208,13 +207,15 @@ class Csv final : public TextFormat {
     if (header && !options_.header) {
       refuse_second_header(path, sample);
     }
+    const auto has_space = [](const std::string& name) { return name.starts_with(' '); };
+    const bool spaced = header && first.size() > 1 && std::all_of(first.begin() + 1, first.end(), has_space);
     const std::string nulls =
         options_.null_string ? ", nullstr := ['', " + quote_text(*options_.null_string) + ']' : "";
     return TextLayout{
         fmt::format(", delim := {}, quote := {}, escape := {}, skip := {}, header := {}, encoding := '{}'{}",
                     quote_text(sample.delimiter), quote_text(options_.quote), quote_text(options_.escape),
                     options_.skip.value_or(0) + sample.first, header, options_.encoding, nulls),
-        names_of(path, first, header), header, sample.delimiter.starts_with(';')};
+        names_of(path, first, header), header, sample.delimiter == ";", spaced};
   }
 
   Row all_names(std::span<const Part> /*parts*/, const TextLayout& layout,
@@ -232,7 +233,11 @@ class Csv final : public TextFormat {
     for (const std::string& name : names) {
       const auto found =
           std::ranges::find_if(layout.names, [&](const auto& known) { return same_name(known, name); });
-      scan.values.push_back(found == layout.names.end() ? "NULL" : fields[found - layout.names.begin()]);
+      const std::string field = found == layout.names.end() ? "NULL" : fields[found - layout.names.begin()];
+      scan.values.push_back(layout.spaced && field != "NULL"
+                                ? fmt::format("NULLIF(NULLIF(ltrim({}), ''), {})", field,
+                                              quote_text(options_.null_string.value_or("")))
+                                : field);
     }
     if (layout.names.empty()) {
       // No field holds its delimiter. Unlike `false`, this has the file opened, in case it is blank for being

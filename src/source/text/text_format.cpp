@@ -104,7 +104,7 @@ TextLayout TextFormat::layout_of(const Part& part) const {
 
 std::string TextFormat::layout(const Part& part) const {
   const TextLayout layout = layout_of(part);
-  return layout.arguments + list_sql(layout.names);
+  return layout.arguments + list_sql(layout.names) + (layout.spaced ? " " : "");
 }
 
 TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) const {

@@ -22,6 +22,7 @@ struct TextLayout {
   std::vector<std::string> names;  ///< The columns that its start shows.
   bool named = true;               ///< Whether the file itself names them.
   bool semicolons = false;  ///< Whether they separate its fields, as where the decimal mark is a comma.
+  bool spaced = false;      ///< Whether its header has a space after each delimiter.
 };
 
 /// What CSV and JSON share: each file's start tells its layout, DuckDB splits it into texts, and those become
