@@ -6,6 +6,7 @@
 #include "build/builder.hpp"
 #include "build/cuboid_merge.hpp"
 #include "build/shape.hpp"
+#include "storage/dictionary_union.hpp"
 
 namespace cubit::build {
 namespace {
@@ -85,7 +86,6 @@ class SegmentMerge {
     std::string meaning;
     std::vector<std::uint32_t> in_segment;
     std::optional<storage::DictionaryUnion> united;
-    std::size_t size = 0;
   };
 
   struct Target {
@@ -174,9 +174,10 @@ class SegmentMerge {
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
       dictionaries.push_back(&segments_[segment]->dimensions()[dimension.in_segment[segment]]);
     }
-    Column& values = dimension.united.emplace(dictionaries).values;
-    writer.write_dictionary(index, dimension.meaning, values);
-    dimension.size = std::exchange(values, {}).size();
+    storage::SegmentWriter::DictionaryWriter values(writer, index, dimension.meaning,
+                                                    dictionaries.front()->type());
+    dimension.united.emplace(dictionaries, [&](const Column& batch) { values.add(batch); });
+    values.finish();
   }
 
   MergeInput input_from(std::size_t index, const Target& target) const {
@@ -187,9 +188,7 @@ class SegmentMerge {
     for (std::size_t field = 0; field < own.size(); ++field) {
       const MergedDimension& merged = dimensions_[target.key[field]];
       const storage::Dictionary& dictionary = segment.dimensions()[own[field]];
-      const bool same_codes = dictionary.size() == merged.size;
-      input.fields.push_back(
-          {cuboid.field_of(own[field]).value(), same_codes ? nullptr : merged.united->recode(dictionary)});
+      input.fields.push_back({cuboid.field_of(own[field]).value(), merged.united->recode(dictionary)});
     }
     for (std::size_t state = 0; target.lookup.empty() && state < states_.size(); ++state) {
       input.states.push_back(segment.find_state(states_[state]).value());
@@ -200,7 +199,7 @@ class SegmentMerge {
   void write(const Target& target, storage::SegmentWriter& writer, const Resources& resources) const {
     std::vector<std::size_t> sizes;
     for (const std::uint32_t dimension : target.key) {
-      sizes.push_back(dimensions_[dimension].size);
+      sizes.push_back(dimensions_[dimension].united.value().size());
     }
     std::vector<MergeInput> inputs;
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {

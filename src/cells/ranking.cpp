@@ -188,19 +188,19 @@ void rank_ascending(const Keys& keys, Ranking<Keys>& ranking) {
   ranking.distinct.append(keys, Rows::list({firsts.data(), rank + std::size_t{1}}));
 }
 
-void check_count(std::size_t count) {
+}  // namespace
+
+void check_code_count(std::size_t count) {
   if (count >= std::numeric_limits<std::uint32_t>::max()) {
     throw UserError(ErrorCode::kLimitExceeded,
                     "A dimension has over 4 billion values in one segment. Build it in shorter ranges.");
   }
 }
 
-}  // namespace
-
 Ranking<Keys> rank_keys(const Keys& keys) {
   constexpr std::size_t kDenseSlotsPerKey = 256;
   const std::size_t count = keys.size();
-  check_count(count);
+  check_code_count(count);
   Ranking<Keys> ranking{Keys(keys.words()), Buffer<std::uint32_t>(count)};
   if (count > 0 && keys.words() == 1) {
     const auto extent = simd::kernels().extent_u64(keys.word(0), count);
@@ -220,7 +220,7 @@ Ranking<Keys> rank_keys(const Keys& keys) {
 }
 
 Ranking<Column> rank_values(const Column& values, Equality equality) {
-  check_count(values.size());
+  check_code_count(values.size());
   Buffer<std::uint32_t> ranks(values.size());
   Buffer<std::uint64_t> order;
   Buffer<std::uint32_t> nulls;

@@ -17,6 +17,9 @@ struct Ranking {
   Buffer<std::uint32_t> ranks;
 };
 
+/// Throws UserError(kLimitExceeded) unless that many codes fit 32 bits.
+void check_code_count(std::size_t count);
+
 Ranking<Keys> rank_keys(const Keys& keys);
 
 /// Which floating-point values count as one.

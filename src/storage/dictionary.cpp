@@ -2,7 +2,6 @@
 
 #include "base/codec/values.hpp"
 #include "base/search.hpp"
-#include "cells/ranking.hpp"
 
 namespace cubit::storage {
 
@@ -47,18 +46,6 @@ void Dictionary::decode(Rows codes, Column& values) const {
       }
     });
   });
-}
-
-DictionaryUnion::DictionaryUnion(std::span<const Dictionary* const> dictionaries) {
-  Column all(dictionaries.front()->type());
-  for (const Dictionary* dictionary : dictionaries) {
-    if (starts_.emplace(dictionary->content_hash(), all.size()).second) {
-      dictionary->decode(Rows::range(0, dictionary->size()), all);
-    }
-  }
-  Ranking<Column> ranking = rank_values(all, Equality::kBits);
-  values = std::move(ranking.distinct);
-  ranks_ = std::move(ranking.ranks);
 }
 
 }  // namespace cubit::storage

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "base/column.hpp"
@@ -53,24 +52,6 @@ class Dictionary {
   const CheckedFile& file_;
   const DimensionEntry& entry_;
   std::vector<Lazy<Column>> pages_;
-};
-
-/// The values of several dictionaries of one type together, in order.
-struct DictionaryUnion {
-  explicit DictionaryUnion(std::span<const Dictionary* const> dictionaries);
-
-  Column values;
-
-  /// The place in `values` of each code of a dictionary that equals one of those united.
-  const std::uint32_t* recode(const Dictionary& dictionary) const {
-    return ranks_.data() + starts_.at(dictionary.content_hash());
-  }
-
-  std::size_t bytes() const { return values.bytes() + ranks_.bytes(); }
-
- private:
-  std::unordered_map<std::uint64_t, std::size_t> starts_;
-  Buffer<std::uint32_t> ranks_;
 };
 
 }  // namespace cubit::storage

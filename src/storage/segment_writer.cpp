@@ -39,26 +39,55 @@ Section SegmentWriter::append_section(ByteWriter& content) {
   return {append(content.bytes()), content.size()};
 }
 
-void SegmentWriter::write_dictionary(std::size_t dimension, std::string meaning, const Column& values) {
-  DimensionEntry& entry = footer_.dimensions[dimension];
-  entry.meaning = std::move(meaning);
-  entry.type = values.type();
-  entry.has_null = values.size() > 0 && values.is_null(values.size() - 1);
-  entry.values = values.size() - (entry.has_null ? 1 : 0);
-  entry.pages.resize((entry.values + kBlockSize - 1) / kBlockSize);
-  std::vector<std::uint64_t> page_hashes(entry.pages.size());
-  parallel_for(entry.pages.size(), [&](std::size_t page) {
-    const std::size_t first = page * kBlockSize;
+SegmentWriter::DictionaryWriter::DictionaryWriter(SegmentWriter& segment, std::size_t dimension,
+                                                  std::string meaning, Type type)
+    : segment_(segment),
+      entry_(segment.footer_.dimensions[dimension] = {std::move(meaning), type}),
+      unpaged_(type) {}
+
+void SegmentWriter::DictionaryWriter::write_pages(const Column& values, std::size_t first, std::size_t end) {
+  const std::size_t written = entry_.pages.size();
+  const std::size_t pages = (end - first + kBlockSize - 1) / kBlockSize;
+  entry_.values += end - first;
+  entry_.pages.resize(written + pages);
+  page_hashes_.resize(written + pages);
+  parallel_for(pages, [&](std::size_t page) {
+    const std::size_t start = first + page * kBlockSize;
     ByteWriter out;
     with_layout(values.type().layout(), [&]<class T>() {
-      pack_values(values.values<T>().subspan(first, std::min(kBlockSize, entry.values - first)),
-                  Order::kAscending, out);
+      pack_values(values.values<T>().subspan(start, std::min(kBlockSize, end - start)), Order::kAscending,
+                  out);
     });
-    page_hashes[page] = hash_bytes(out.bytes());
-    entry.pages[page] = append_section(out);
+    page_hashes_[written + page] = hash_bytes(out.bytes());
+    entry_.pages[written + page] = segment_.append_section(out);
   });
-  const std::string shape = fmt::format("{} {} {}", entry.type.name(), entry.values, entry.has_null);
-  entry.content_hash = hash_bytes(std::as_bytes(std::span(page_hashes)), hash_text(shape));
+}
+
+void SegmentWriter::DictionaryWriter::add(const Column& values) {
+  const bool ends_with_null = values.size() > 0 && values.is_null(values.size() - 1);
+  entry_.has_null |= ends_with_null;
+  const std::size_t end = values.size() - (ends_with_null ? 1 : 0);
+  const std::size_t topping_up = std::min(end, (kBlockSize - unpaged_.size()) % kBlockSize);
+  unpaged_.append(values, Rows::range(0, topping_up));
+  if (unpaged_.size() == kBlockSize) {
+    write_pages(unpaged_, 0, kBlockSize);
+    unpaged_.clear();
+  }
+  const std::size_t rest = (end - topping_up) % kBlockSize;
+  write_pages(values, topping_up, end - rest);
+  unpaged_.append(values, Rows::range(end - rest, rest));
+}
+
+void SegmentWriter::DictionaryWriter::finish() {
+  write_pages(unpaged_, 0, unpaged_.size());
+  const std::string shape = fmt::format("{} {} {}", entry_.type.name(), entry_.values, entry_.has_null);
+  entry_.content_hash = hash_bytes(std::as_bytes(std::span(page_hashes_)), hash_text(shape));
+}
+
+void SegmentWriter::write_dictionary(std::size_t dimension, std::string meaning, const Column& values) {
+  DictionaryWriter dictionary(*this, dimension, std::move(meaning), values.type());
+  dictionary.add(values);
+  dictionary.finish();
 }
 
 BlockIndex SegmentWriter::write_cells(const KeyLayout& layout, const CellChunk& chunk) {

@@ -18,7 +18,25 @@ class SegmentWriter {
  public:
   SegmentWriter(WritableFile& file, std::size_t dimensions, std::vector<StateSpec> states);
 
-  /// Once for each dimension. `values` are distinct and in order, with any NULL last.
+  /// Takes the values of one dimension, in as many batches as the caller likes. For one thread.
+  class DictionaryWriter {
+   public:
+    DictionaryWriter(SegmentWriter& segment, std::size_t dimension, std::string meaning, Type type);
+
+    /// The values are distinct and in order, with any NULL last.
+    void add(const Column& values);
+    void finish();
+
+   private:
+    void write_pages(const Column& values, std::size_t first, std::size_t end);
+
+    SegmentWriter& segment_;
+    DimensionEntry& entry_;
+    Column unpaged_;
+    std::vector<std::uint64_t> page_hashes_;
+  };
+
+  /// The same, in one batch.
   void write_dictionary(std::size_t dimension, std::string meaning, const Column& values);
 
   /// Writes cells that are in key order, and gives the index of their blocks.

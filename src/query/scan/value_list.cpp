@@ -14,8 +14,7 @@ ValueList::ValueList(std::span<const storage::Dictionary* const> dictionaries, C
   hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
   if (hashes.size() > 1) {
     hash_ = hash_bytes(std::as_bytes(std::span(hashes)));
-    union_ = cache.get<storage::DictionaryUnion>(fmt::format("union {}", hash_),
-                                                 [&] { return storage::DictionaryUnion(dictionaries); });
+    union_ = cache.get<Union>(fmt::format("union {}", hash_), [&] { return Union(dictionaries); });
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include "cells/ranking.hpp"
 #include "query/scan/leaf_values.hpp"
-#include "storage/dictionary.hpp"
+#include "storage/dictionary_union.hpp"
 
 namespace cubit::query {
 
@@ -22,7 +22,7 @@ class ValueList {
 
   /// From the codes of one of its dictionaries to its own; null if they are the same.
   const std::uint32_t* recode(const storage::Dictionary& dictionary) const {
-    return dictionary.size() == size() ? nullptr : union_->recode(dictionary);
+    return union_ ? union_->codes.recode(dictionary) : nullptr;
   }
 
   /// Its strings may be views into the segments.
@@ -34,8 +34,20 @@ class ValueList {
                                              const ScanContext& context) const;
 
  private:
+  struct Union {
+    explicit Union(std::span<const storage::Dictionary* const> dictionaries)
+        : values(dictionaries.front()->type()), codes(dictionaries, [&](const Column& batch) {
+            values.append(batch, Rows::range(0, batch.size()));
+          }) {}
+
+    std::size_t bytes() const { return values.bytes() + codes.bytes(); }
+
+    Column values;
+    storage::DictionaryUnion codes;
+  };
+
   const storage::Dictionary* dictionary_;
-  std::shared_ptr<const storage::DictionaryUnion> union_;
+  std::shared_ptr<const Union> union_;
   std::uint64_t hash_;
 };
 
