@@ -1,5 +1,7 @@
 #include "storage/dictionary_union.hpp"
 
+#include <optional>
+
 #include "base/codec/integers.hpp"
 #include "base/error.hpp"
 #include "cells/ranking.hpp"
