@@ -282,6 +282,11 @@ TEST_F(KylinDialectTest, WordsThatOnlyDuckDbReservesAreNames) {
   EXPECT_EQ(rows("SELECT items FROM sales QUALIFY row_number() OVER (ORDER BY items) = 1"), "0");
 }
 
+TEST_F(KylinDialectTest, AKeywordIsAnAliasWithoutAs) {
+  EXPECT_THAT(labels("SELECT count(*) level, 'a' name, INTERVAL '1' DAY, 2 type FROM sales OFFSET 0 ROWS"),
+              ElementsAre("LEVEL", "NAME", "EXPR$2", "TYPE"));
+}
+
 TEST_F(KylinDialectTest, NullIsTheGreatestValue) {
   EXPECT_EQ(rows("SELECT kind FROM sales ORDER BY kind"), "AB;ab;NULL");
   EXPECT_EQ(rows("SELECT kind, rank() OVER (ORDER BY kind DESC) FROM sales ORDER BY kind DESC"),

@@ -200,7 +200,7 @@ class Respeller {
       frame_without_start(at);
     } else if (word == "SIMILAR" && tokens_[at + 1] == "TO") {
       similar_pattern(at + 2);
-    } else if (tokens_.kind(at) == Kind::kKeyword && is_used_as_name(word)) {
+    } else if (tokens_.kind(at) == Kind::kKeyword && (is_alias_without_as(at) || is_used_as_name(word))) {
       tokens_.replace(at, quote_name(word));
     }
   }
@@ -246,6 +246,18 @@ class Respeller {
     }
     tokens_.insert_before(first, "kylin_similar(");
     tokens_.insert_before(end, ")");
+  }
+
+  /// As in SELECT count(*) level, ...: DuckDB wants AS before a keyword, even one that it does not reserve.
+  bool is_alias_without_as(int at) const {
+    const std::string_view word = tokens_[at];
+    const std::string_view before = tokens_[at - 1];
+    const bool follows_a_value = is_one_of(before, {")", "END"}) || tokens_.kind(at - 1) == Kind::kName ||
+                                 tokens_.kind(at - 1) == Kind::kQuotedName || tokens_.kind(at - 1) == Kind::kString ||
+                                 (!before.empty() && before.front() >= '0' && before.front() <= '9');
+    const bool is_unit = !time_unit(word.substr(0, word.size() - (word.ends_with('S') ? 1 : 0))).empty();
+    return follows_a_value && is_one_of(tokens_[at + 1], {",", "FROM", ""}) && !is_unit && !is_one_of(word, {"ROW", "ROWS", "PERCENT"}) &&
+           duckdb::Parser::IsKeyword(lower_case(word)) == duckdb::KeywordCategory::KEYWORD_UNRESERVED;
   }
 
   /// Where nothing has that name, a word such as QUALIFY keeps DuckDB's meaning.
