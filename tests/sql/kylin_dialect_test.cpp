@@ -191,6 +191,7 @@ TEST_F(KylinDialectTest, ACastToADecimalRoundsToItsScale) {
 }
 
 TEST_F(KylinDialectTest, TextComparedWithANumberIsReadAsOne) {
+  EXPECT_EQ(rows("SELECT code FROM sales WHERE code = 3 OR code IN (2, 10)"), "10");
   EXPECT_EQ(rows("SELECT code FROM sales WHERE code < 10 AND 2 < code AND code BETWEEN -1 AND 9"), "9;2.5");
 }
 

@@ -204,8 +204,8 @@ bool is_padded(ParsedExpression& expression) {
   return function != nullptr && function->function_name == "rpad" && function->schema == DEFAULT_SCHEMA;
 }
 
-/// Text that is ordered against a number is read as one, and the blanks of a CHAR(n) do not count.
-void rewrite_comparison(ParsedExpression& comparison, bool orders) {
+/// Text that is compared with a number is read as one, and the blanks of a CHAR(n) do not count.
+void rewrite_comparison(ParsedExpression& comparison) {
   bool has_number = false;
   bool has_padding = false;
   duckdb::ParsedExpressionIterator::EnumerateChildren(comparison, [&](ParsedPtr& operand) {
@@ -216,7 +216,7 @@ void rewrite_comparison(ParsedExpression& comparison, bool orders) {
     if (has_padding && (is_padded(*operand) || as_text(*operand))) {
       wrap(operand, "rtrim");
     }
-    if (orders && has_number && as_constant(*operand) == nullptr) {
+    if (has_number && as_constant(*operand) == nullptr) {
       wrap(operand, "kylin_number");
     }
   });
@@ -284,12 +284,11 @@ ParsedPtr replacement_of(ParsedExpression& expression) {
       break;
     case ExpressionClass::COMPARISON:
     case ExpressionClass::BETWEEN:
-      rewrite_comparison(expression,
-                         type != ExpressionType::COMPARE_EQUAL && type != ExpressionType::COMPARE_NOTEQUAL);
+      rewrite_comparison(expression);
       break;
     case ExpressionClass::OPERATOR:
       if (type == ExpressionType::COMPARE_IN || type == ExpressionType::COMPARE_NOT_IN) {
-        rewrite_comparison(expression, /*orders=*/false);
+        rewrite_comparison(expression);
       }
       break;
     case ExpressionClass::WINDOW:

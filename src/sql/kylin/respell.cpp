@@ -253,10 +253,12 @@ class Respeller {
     const std::string_view word = tokens_[at];
     const std::string_view before = tokens_[at - 1];
     const bool follows_a_value = is_one_of(before, {")", "END"}) || tokens_.kind(at - 1) == Kind::kName ||
-                                 tokens_.kind(at - 1) == Kind::kQuotedName || tokens_.kind(at - 1) == Kind::kString ||
+                                 tokens_.kind(at - 1) == Kind::kQuotedName ||
+                                 tokens_.kind(at - 1) == Kind::kString ||
                                  (!before.empty() && before.front() >= '0' && before.front() <= '9');
     const bool is_unit = !time_unit(word.substr(0, word.size() - (word.ends_with('S') ? 1 : 0))).empty();
-    return follows_a_value && is_one_of(tokens_[at + 1], {",", "FROM", ""}) && !is_unit && !is_one_of(word, {"ROW", "ROWS", "PERCENT"}) &&
+    return follows_a_value && is_one_of(tokens_[at + 1], {",", "FROM", ""}) && !is_unit &&
+           !is_one_of(word, {"ROW", "ROWS", "PERCENT"}) &&
            duckdb::Parser::IsKeyword(lower_case(word)) == duckdb::KeywordCategory::KEYWORD_UNRESERVED;
   }
 
