@@ -70,7 +70,7 @@ TEST_F(KylinSamplesTest, ACubeOfTooManyCuboidsIsRefusedAlone) {
     std::filesystem::create_directories(copy + folder);
     for (const auto& file : std::filesystem::directory_iterator(path("suite") + folder)) {
       const auto name = file.path().extension() == ".bad" ? file.path().stem() : file.path().filename();
-      std::filesystem::create_symlink(std::filesystem::absolute(file), copy + folder / name);
+      std::filesystem::create_symlink(std::filesystem::absolute(file), (copy + folder) / name);
     }
   }
   const engine::ImportReport report = home_.engine().import_kylin({{.path = copy, .dry_run = true}}).at(0);
