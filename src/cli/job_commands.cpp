@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "base/counted.hpp"
+#include "base/seconds.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/output/json.hpp"

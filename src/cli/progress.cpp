@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <cstdio>
 
+#include "base/seconds.hpp"
 #include "base/text.hpp"
 #include "cli/output/terminal.hpp"
 
@@ -18,29 +19,22 @@ using std::chrono_literals::operator""ms;
 constexpr const char* kClearLine = "\r\033[K";
 
 void rewrite_line(std::string line) {
-  // A line that wrapped could not be rewritten. Its end has the figures, so the start goes.
-  if (winsize size{};
-      ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && line.size() >= size.ws_col) {
-    line.erase(0, line.size() - size.ws_col + 1);
+  // A line that wrapped could not be rewritten. The figures are at its two ends.
+  constexpr std::size_t kNarrowest = 20;
+  if (winsize size{}; ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col >= kNarrowest &&
+                      line.size() >= size.ws_col) {
+    const std::size_t kept = (size.ws_col - 4) / 2;
+    line.replace(kept, line.size() - (2 * kept), "...");
   }
   std::fputs((kClearLine + printable_lines(line)).c_str(), stderr);
 }
 
 }  // namespace
 
-std::string format_seconds(double seconds) {
-  constexpr int kMinute = 60;
-  if (seconds < 1) {
-    return fmt::format("{:.3g} ms", std::min(seconds * 1000, 999.0));
-  }
-  const auto whole = std::lround(seconds);
-  return whole < kMinute ? fmt::format("{:.1f} s", seconds)
-                         : fmt::format("{} min {} s", whole / kMinute, whole % kMinute);
-}
-
 std::string describe(const StepProgress& step) {
   if (step.done == 0 || step.seconds <= 0) {
-    return fmt::format("{}: {} so far", step.name, format_seconds(step.seconds));
+    return step.seconds < 1 ? step.name
+                            : fmt::format("{}: {} so far", step.name, format_seconds(step.seconds));
   }
   const double rate = static_cast<double>(step.done) / step.seconds;
   const bool bounded = step.total >= step.done;

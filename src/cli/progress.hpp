@@ -21,9 +21,6 @@ struct StepProgress {
 /// "Read the rows: 1,200,000 of 6,000,000 rows, 2,400,000 rows/s, 2 s left".
 std::string describe(const StepProgress& step);
 
-/// "40 ms", "2.5 s", "3 min 20 s".
-std::string format_seconds(double seconds);
-
 /// Shows the steps of a long operation on standard error: on a terminal in one line that it keeps rewriting,
 /// elsewhere in a line now and then. A quick operation shows nothing. Ctrl-C cancels it.
 class Progress final : public Control {

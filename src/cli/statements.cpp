@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/counted.hpp"
+#include "base/seconds.hpp"
 #include "base/text.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/printer.hpp"

@@ -96,6 +96,15 @@ TEST_F(CommandsTest, TheShellSeesFilesThatChangeWhileItWaits) {
             "s\n12\ns\n112\n");
 }
 
+TEST_F(CommandsTest, OnATerminalTheShellRecallsAnEarlierSession) {
+  const auto type = [&](const std::string& keys) {
+    folder_.write("keys", keys + "exit\n");
+    return output("script -qec 'cubit sql' /dev/null < keys");
+  };
+  EXPECT_THAT(type("SELECT 4000\n+ 242;\n"), HasSubstr("4242"));
+  EXPECT_THAT(type("\x10\n"), HasSubstr("4242")) << "Ctrl-P goes back one entry";
+}
+
 TEST_F(CommandsTest, SegmentsIsOneJsonArray) {
   EXPECT_EQ(output("cubit segments c --format json"), "[]\n");
   output("cubit build --all --to 2024-01-02");

@@ -1,7 +1,9 @@
 #include "engine/jobs/attempt.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/seconds.hpp"
 #include "base/text.hpp"
 #include "engine/definitions/meaning.hpp"
 #include "engine/home/wording.hpp"
@@ -27,6 +29,18 @@ void keep_claimed(Home& home, const Cube& cube, catalog::JobId job, std::vector<
   if (!claimed.empty()) {
     std::erase_if(targets, [&](const Target& target) { return !claimed.overlaps(target.range); });
   }
+}
+
+/// How far a job of several segments has come: "Segment 5 of 36 (2,400,000 rows/s, 40 s left), ".
+std::string outlook(std::size_t done, std::size_t total, std::uint64_t rows,
+                    std::chrono::duration<double> elapsed) {
+  if (done == 0) {
+    return total == 1 ? "" : fmt::format("Segment 1 of {}, ", with_commas(total));
+  }
+  const double seconds_left = elapsed.count() / static_cast<double>(done) * static_cast<double>(total - done);
+  return fmt::format("Segment {} of {} ({} rows/s, {} left), ", with_commas(done + 1), with_commas(total),
+                     with_commas(std::llround(static_cast<double>(rows) / elapsed.count())),
+                     format_seconds(seconds_left));
 }
 
 }  // namespace
@@ -205,34 +219,41 @@ void Attempt::warn(JobReport& report, std::string warning) {
   report.warnings.push_back(std::move(warning));
 }
 
+void Attempt::write(const Target& target, SegmentMaker& maker, JobReport& report) {
+  const std::string range = format_range(target.range);
+  run_.log(fmt::format("Writing {}: {}", range, sentence(target.reason)));
+  const catalog::SegmentRecord segment = make(target, maker);
+  if (!target.loss_if_smaller.empty() && segment.rows < target.replaced.front()->rows) {
+    plan_.refusals.push_back(fmt::format("{} The files there now have {}, where it has {}.",
+                                         target.loss_if_smaller, counted(segment.rows, "row"),
+                                         with_commas(target.replaced.front()->rows)));
+    run_.commit([&](catalog::Writer& writer) { writer.remove_claims(run_.id(), target.range); });
+    return;
+  }
+  publish(target, segment);
+  run_.log(fmt::format("Published {}: {}, {}, {}.", range, counted(segment.rows, "row"),
+                       counted(segment.cells, "cell"), format_size(segment.bytes)));
+  ++report.segments_written;
+  // A backfill's own cuts may fall on days without rows, which is no news.
+  const bool asked_for = job_.range.end != kOpenEnd || plan_.targets.size() == 1;
+  if (segment.rows == 0 && target.action == Target::Action::kBuild && asked_for) {
+    warn(report, fmt::format("Table {} has no rows for the cube in {}, so that segment is empty.",
+                             cube_.fact().name(), range));
+  }
+}
+
 void Attempt::execute(JobReport& report) {
   for (std::string& warning : plan_.warnings) {
     warn(report, std::move(warning));
   }
   SegmentMaker maker(home_, listings_.project(), cube_, drafts_, run_);
-  for (const Target& target : plan_.targets) {
-    const std::string range = format_range(target.range);
-    const std::string place = fmt::format(" {}/{}", &target - plan_.targets.data() + 1, plan_.targets.size());
-    run_.set_subject(target.range == TimeRange{} ? ""
-                                                 : range + (plan_.targets.size() > 1 ? place : "") + ": ");
-    run_.log(fmt::format("Writing {}: {}", range, sentence(target.reason)));
-    const catalog::SegmentRecord segment = make(target, maker);
-    if (!target.loss_if_smaller.empty() && segment.rows < target.replaced.front()->rows) {
-      plan_.refusals.push_back(fmt::format("{} The files there now have {}, where it has {}.",
-                                           target.loss_if_smaller, counted(segment.rows, "row"),
-                                           with_commas(target.replaced.front()->rows)));
-      run_.commit([&](catalog::Writer& writer) { writer.remove_claims(run_.id(), target.range); });
-      continue;
-    }
-    publish(target, segment);
-    run_.log(fmt::format("Published {}: {}, {}, {}.", range, counted(segment.rows, "row"),
-                         counted(segment.cells, "cell"), format_size(segment.bytes)));
-    ++report.segments_written;
-    if (segment.rows == 0 && target.action == Target::Action::kBuild &&
-        (job_.range.end != kOpenEnd || plan_.targets.size() == 1)) {
-      warn(report, fmt::format("Table {} has no rows for the cube in {}, so that segment is empty.",
-                               cube_.fact().name(), range));
-    }
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t done = 0; done < plan_.targets.size(); ++done) {
+    const Target& target = plan_.targets[done];
+    run_.set_subject(
+        target.range == TimeRange{} ? "" : format_range(target.range) + ": ",
+        outlook(done, plan_.targets.size(), maker.source_rows(), std::chrono::steady_clock::now() - start));
+    write(target, maker, report);
   }
   report.source_rows += maker.source_rows();
   if (!plan_.refusals.empty()) {

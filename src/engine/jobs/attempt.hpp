@@ -32,6 +32,7 @@ class Attempt {
   void store_lookup_copy(catalog::Writer& writer) const;
   catalog::SegmentRecord make(const Target& target, SegmentMaker& maker);
   void publish(const Target& target, const catalog::SegmentRecord& segment);
+  void write(const Target& target, SegmentMaker& maker, JobReport& report);
   void warn(JobReport& report, std::string warning);
 
   Home& home_;

@@ -113,8 +113,8 @@ void JobRun::begin_step(std::string_view name, std::uint64_t total, std::string_
   {
     const std::scoped_lock lock(mutex_);
     time_step();
-    full_name = subject_ + std::string(name);
-    job_.steps.push_back({.name = full_name, .unit = std::string(unit)});
+    full_name = outlook_ + subject_ + std::string(name);
+    job_.steps.push_back({.name = subject_ + std::string(name), .unit = std::string(unit)});
     step_began_ = Clock::now();
     step_done_ = 0;
   }
@@ -126,9 +126,10 @@ void JobRun::advance(std::uint64_t done) {
   caller_.advance(done);
 }
 
-void JobRun::set_subject(std::string subject) {
+void JobRun::set_subject(std::string subject, std::string outlook) {
   const std::scoped_lock lock(mutex_);
   subject_ = std::move(subject);
+  outlook_ = std::move(outlook);
 }
 
 void JobRun::log(std::string line) {

@@ -24,8 +24,8 @@ class JobRun final : public Control {
   void begin_step(std::string_view name, std::uint64_t total, std::string_view unit) override;
   void advance(std::uint64_t done) override;
 
-  /// Goes before the names of the steps that follow.
-  void set_subject(std::string subject);
+  /// These go before the names of the steps that follow. Only the caller sees `outlook`.
+  void set_subject(std::string subject, std::string outlook);
   void log(std::string line);
 
   /// 0 until it has one.
@@ -66,6 +66,7 @@ class JobRun final : public Control {
   std::mutex mutex_;  ///< Guards the members down to `saved_lines_`.
   catalog::Job job_;
   std::string subject_;
+  std::string outlook_;
   std::optional<Clock::time_point> step_began_;
   std::size_t saved_steps_;
   std::size_t saved_lines_;
