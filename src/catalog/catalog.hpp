@@ -41,6 +41,9 @@ class Reader {
 
   /// The files of every segment, lookup copy and dictionary chunk.
   std::vector<std::string> files_in_use();
+
+  /// These only save time, so a home is whole without them.
+  std::vector<std::string> witnesses();
   std::vector<std::string> files_retired_after(Time time);
 
   /// Newest first, without steps and logs. An empty project or cube matches all.
@@ -78,16 +81,16 @@ class Writer : public Reader {
   void clear_cube(const CubeKey& key);
   void set_contents(std::span<const std::string> files, const std::string& contents);
   void set_lookups(std::span<const std::string> files, const std::string& lookups);
+  void set_witness(std::span<const std::string> files, const std::string& witness);
+  void forget_witnesses();
 
   /// Replaces what is known of that path.
   void put_extent(const CubeKey& key, const FileVersion& file, const TimeSet& extent);
   void remove_extent(const CubeKey& key, const FileVersion& file);
 
-  /// Does nothing if those lookups have a copy already.
-  void add_lookup_copy(const CubeKey& key, const LookupCopy& copy);
   void replace_derived_copies(const CubeKey& key, std::span<const LookupCopy> copies);
 
-  /// Removes the copies that no segment refers to.
+  /// Removes the copies if the cube has no segments left.
   void remove_unused_lookup_copies(const CubeKey& key);
   void forget_files_retired_by(Time time);
 

@@ -60,9 +60,11 @@ struct SegmentRecord {
   std::uint64_t bytes = 0;
   Time checked = 0;  ///< When its inputs were listed.
 
-  std::string contents;         ///< Stands for a definition of which it is known to hold everything.
-  std::string lookups;          ///< Stands for lookup files with which it is known to agree.
-  bool unmatched_keys = false;  ///< Whether a fact row has a key that a lookup lacked.
+  std::string contents;  ///< Stands for a definition of which it is known to hold everything.
+  std::string lookups;   ///< Stands for lookup files with which it is known to agree.
+
+  /// A file that has seen every lookup row that it saw, under the definition of `lookups`; or empty.
+  std::string witness;
   std::vector<Input> inputs;
 };
 
@@ -76,9 +78,9 @@ struct Claim {
 /// What LookupCopy::lookups starts with where the file holds the derived columns of one lookup.
 inline constexpr std::string_view kDerivedCopy = "derived ";
 
-/// A file that has seen every row of one state of a cube's lookups.
+/// A file that holds one state of a lookup's derived columns.
 struct LookupCopy {
-  std::string lookups;  ///< As SegmentRecord::lookups.
+  std::string lookups;  ///< Stands for those columns, and for the files that they came from.
   std::string file;
 };
 

@@ -57,6 +57,9 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {2, R"(CREATE TABLE dictionary_users (
              project TEXT NOT NULL, cube TEXT NOT NULL, dictionary TEXT NOT NULL,
              PRIMARY KEY (project, cube, dictionary)))"},
+    {3, "ALTER TABLE segments DROP COLUMN unmatched_keys"},
+    {3, "ALTER TABLE segments ADD COLUMN witness TEXT NOT NULL DEFAULT ''"},
+    {3, "DELETE FROM lookup_copies WHERE lookups NOT LIKE 'derived %'"},
 });
 
 constexpr int kVersion = kMigrations.back().version;

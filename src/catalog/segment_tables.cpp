@@ -24,7 +24,7 @@ std::vector<SegmentRecord> Reader::segments(const CubeKey& key) {
   std::unordered_map<std::string, std::size_t> positions;
   connection().select(
       "file, range_start, range_end, first_time, row_count, cells, bytes, checked, contents, lookups, "
-      "unmatched_keys",
+      "witness",
       "segments WHERE project = ? AND cube = ? ORDER BY range_start", {key.project, key.cube}, [&](Row& row) {
         found.push_back({.file = row.text(),
                          .range = {row.integer(), row.integer()},
@@ -35,7 +35,7 @@ std::vector<SegmentRecord> Reader::segments(const CubeKey& key) {
                          .checked = row.integer(),
                          .contents = row.text(),
                          .lookups = row.text(),
-                         .unmatched_keys = row.integer() != 0});
+                         .witness = row.text()});
         positions.emplace(found.back().file, found.size() - 1);
       });
   connection().select("file, path, signature, range_start, range_end",
@@ -62,7 +62,7 @@ void Writer::add_segment(const CubeKey& key, const SegmentRecord& segment) {
   connection().insert(kSegments.name, kSegments.columns,
                       {key.project, key.cube, segment.file, segment.range.start, segment.range.end,
                        segment.first_time, segment.rows, segment.cells, segment.bytes, segment.checked,
-                       segment.contents, segment.lookups, segment.unmatched_keys});
+                       segment.contents, segment.lookups, segment.witness});
   for (const auto& [file, range] : segment.inputs) {
     connection().insert(
         kInputs.name, kInputs.columns,
@@ -128,30 +128,29 @@ std::vector<LookupCopy> Reader::lookup_copies(const CubeKey& key) {
   return copies;
 }
 
-void Writer::add_lookup_copy(const CubeKey& key, const LookupCopy& copy) {
-  if (files_from(connection(), "lookup_copies WHERE project = ? AND cube = ? AND lookups = ?",
-                 {key.project, key.cube, copy.lookups})
-          .empty()) {
+void Writer::replace_derived_copies(const CubeKey& key, std::span<const LookupCopy> copies) {
+  connection().execute("DELETE FROM lookup_copies WHERE project = ? AND cube = ?", {key.project, key.cube});
+  for (const LookupCopy& copy : copies) {
     connection().insert(kLookupCopies.name, kLookupCopies.columns,
                         {key.project, key.cube, copy.lookups, copy.file});
   }
 }
 
-void Writer::replace_derived_copies(const CubeKey& key, std::span<const LookupCopy> copies) {
-  connection().execute("DELETE FROM lookup_copies WHERE project = ? AND cube = ? AND lookups LIKE ?",
-                       {key.project, key.cube, std::string(kDerivedCopy) + '%'});
-  for (const LookupCopy& copy : copies) {
-    add_lookup_copy(key, copy);
+void Writer::remove_unused_lookup_copies(const CubeKey& key) {
+  if (segment_files(key).empty()) {
+    replace_derived_copies(key, {});
   }
 }
 
-void Writer::remove_unused_lookup_copies(const CubeKey& key) {
-  // Every segment uses the copies of derived columns.
-  connection().execute(
-      "DELETE FROM lookup_copies WHERE project = ? AND cube = ? AND NOT EXISTS (SELECT 1 FROM segments "
-      "WHERE project = ? AND cube = ? AND (segments.lookups = lookup_copies.lookups OR lookup_copies.lookups "
-      "LIKE ?))",
-      {key.project, key.cube, key.project, key.cube, std::string(kDerivedCopy) + '%'});
+void Writer::set_witness(std::span<const std::string> files, const std::string& witness) {
+  connection().execute_in("UPDATE segments SET witness = ? WHERE file IN", {witness}, files);
+}
+
+void Writer::forget_witnesses() { connection().execute("UPDATE segments SET witness = ''"); }
+
+std::vector<std::string> Reader::witnesses() {
+  return files_from(connection(),
+                    "(SELECT DISTINCT witness AS file FROM segments WHERE witness <> '') AS named", {});
 }
 
 std::vector<std::string> Reader::files_in_use() {

@@ -255,27 +255,46 @@ TEST_P(FreshnessTest, FreshnessBuiltDoesNotLetAFallbackMissFrozenRows) {
 using LookupTest = ShopTest;
 
 TEST_F(LookupTest, ALookupThatGainsKeysDoesNotOpenEverySegment) {
-  write_days(1, 12);
-  write_day(3, "99,tea,500\n", "unmatched.csv");
+  constexpr int kDays = 64;
+  for (int day = 1; day <= kDays; ++day) {
+    write_day(day, fmt::format("1,tea,1\n{},jam,1\n", 1000 + day));
+  }
   apply({.cube = ", auto_merge: [1d]"});
-  EXPECT_EQ(build().segments_written, 12);
+  EXPECT_EQ(build().segments_written, kDays);
 
-  std::string shops = "1,Oslo,ann\n2,Rome,bo\n3,Bern,cy\n";
-  for (int day = 13; day <= 15; ++day) {
+  std::string shops = "1,Oslo,ann\n";
+  for (int day = kDays + 1; day <= kDays + 6; ++day) {
     write_shops(shops += fmt::format("{},Riga,di\n", day));
-    write_days(day, day);
+    write_day(day, fmt::format("{},tea,1\n", day));
     restart();
     const int maps = disk_.maps();
     EXPECT_EQ(build_days(day, day).segments_written, 1);
-    EXPECT_EQ(disk_.maps() - maps, 2) << "the copy of the lookup, and the segment with an unmatched key";
+    EXPECT_LE(disk_.maps() - maps, 6);
   }
-  EXPECT_EQ(file_count(), 15 + 1);
+  EXPECT_EQ(file_count(), kDays + 6 + 1);
 
-  write_shops(shops + "99,Riga,di\n");
-  EXPECT_EQ(checked_answer(kByCity), "mixed: Oslo 120, Riga 500, Rome 1200");
+  engine_->backup(folder_.file("backup"), control_);
+  write_shops(shops += "1003,Bern,cy\n");
+  EXPECT_EQ(checked_answer(kByCity), "mixed: Bern 1, Oslo 64, Riga 6, NULL 63");
   EXPECT_EQ(build().segments_written, 1);
+  write_shops(shops.replace(shops.find("Oslo"), 4, "Bodo"));
+  EXPECT_EQ(checked_answer(kByCity), "mixed: Bern 1, Bodo 64, Riga 6, NULL 63");
+  engine_->restore(folder_.file("backup"), /*force=*/true, control_);
+  EXPECT_EQ(checked_answer(kByCity), "mixed: Bern 1, Bodo 64, Riga 6, NULL 63");
+}
+
+TEST_F(LookupTest, AWitnessOfAnotherDefinitionVouchesForNothing) {
+  build_daily(2, {.dimensions = "dt, city, manager"});
+  apply({.dimensions = "dt, manager"});
+  write_days(3, 5);
+  for (int day = 3; day <= 5; ++day) {
+    build_days(day, day);
+  }
   write_shops("1,Bergen,ann\n2,Rome,bo\n");
-  EXPECT_EQ(checked_answer(kByCity), "source: Bergen 120, Rome 1200, NULL 500");
+  build();
+  EXPECT_EQ(file_count(), 5 + 1);
+  apply({.dimensions = "dt, city, manager"});
+  EXPECT_EQ(checked_answer(kByCity), "source: Bergen 15, Rome 150");
 }
 
 TEST_F(LookupTest, ADimensionThatComesBackIsComparedAfresh) {

@@ -76,6 +76,7 @@ void copy_home(Home& from, Home& to, const std::function<void(catalog::Writer&)>
       for (const auto& [name, copy] : image.copies) {
         writer.rename_file(name, copy);
       }
+      writer.forget_witnesses();
       writer.forget_files_retired_by(kOpenEnd);
       notice_dead_jobs(to, writer);
     });

@@ -101,7 +101,7 @@ std::vector<std::string> ServedCube::find_stale(Home& home, Control& control) {
   std::optional<LookupCheck> lookups;
   if (std::ranges::all_of(std::span(cube_.model->tables).subspan(1),
                           [&](const Table* table) { return check_source(*table); })) {
-    lookups.emplace(home, listings_, cube_, records_.lookup_copies, control);
+    lookups.emplace(home, listings_, cube_, control);
   }
   std::vector<std::string> reasons(records_.segments.size());
   for (std::size_t index = 0; index < reasons.size(); ++index) {

@@ -1,15 +1,12 @@
 #include "engine/freshness/lookup_check.hpp"
 
-#include <algorithm>
-
 #include "base/hash.hpp"
 #include "engine/definitions/meaning.hpp"
 
 namespace cubit::engine {
 
-LookupCheck::LookupCheck(Home& home, const Listings& listings, const Cube& cube,
-                         std::span<const catalog::LookupCopy> copies, Control& control)
-    : home_(home), listings_(listings), cube_(cube), copies_(copies), control_(control) {
+LookupCheck::LookupCheck(Home& home, const Listings& listings, const Cube& cube, Control& control)
+    : home_(home), listings_(listings), cube_(cube), control_(control) {
   if (cube.model->tables.size() > 1) {
     meaning_ = lookups_meaning(cube);
     state_ = meaning_ + lookup_files_digest(listings, cube.model->bound);
@@ -17,8 +14,7 @@ LookupCheck::LookupCheck(Home& home, const Listings& listings, const Cube& cube,
 }
 
 std::string LookupCheck::change_since(const catalog::SegmentRecord& segment) {
-  if (state_.empty() || segment.lookups == state_ ||
-      (!segment.unmatched_keys && have_only_grown_since(segment.lookups))) {
+  if (state_.empty() || segment.lookups == state_ || is_vouched_for(segment)) {
     return {};
   }
   return compare_with(segment.file);
@@ -38,12 +34,15 @@ std::string LookupCheck::change_or_failure_since(const catalog::SegmentRecord& s
   }
 }
 
-bool LookupCheck::have_only_grown_since(const std::string& state) {
-  const auto [verdict, is_new] = only_grown_.try_emplace(state, false);
-  // A copy that was made for another definition may lack columns that the segments have.
-  if (is_new && state.starts_with(meaning_)) {
-    const auto copy = std::ranges::find(copies_, state, &catalog::LookupCopy::lookups);
-    verdict->second = copy != copies_.end() && compare_with(copy->file).empty();
+bool LookupCheck::is_vouched_for(const catalog::SegmentRecord& segment) {
+  // A witness that was made for another definition may lack columns that the segment has.
+  if (segment.witness.empty() || !segment.lookups.starts_with(meaning_)) {
+    return false;
+  }
+  const auto [verdict, is_new] = witnesses_.try_emplace(segment.witness, false);
+  try {
+    verdict->second |= is_new && compare_with(segment.witness).empty();
+  } catch (const Outdated&) {  // NOLINT(bugprone-empty-catch): without it, the segment speaks for itself.
   }
   return verdict->second;
 }

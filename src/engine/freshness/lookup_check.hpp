@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 
 #include "build/lookups.hpp"
@@ -16,8 +15,7 @@ namespace cubit::engine {
 class LookupCheck {
  public:
   /// Throws if a lookup's source cannot be reached.
-  LookupCheck(Home& home, const Listings& listings, const Cube& cube,
-              std::span<const catalog::LookupCopy> copies, Control& control);
+  LookupCheck(Home& home, const Listings& listings, const Cube& cube, Control& control);
 
   /// Stands for the lookups as they are now: see catalog::SegmentRecord::lookups.
   const std::string& state() const { return state_; }
@@ -28,22 +26,23 @@ class LookupCheck {
   /// The same, but lookups that cannot be used, as they are unreadable or have a key twice, count as changed.
   std::string change_or_failure_since(const catalog::SegmentRecord& segment);
 
+  /// Whether the segment's witness (engine/freshness/witness.hpp) shows that they do not differ.
+  bool is_vouched_for(const catalog::SegmentRecord& segment);
+
   /// The lookups, read on first use. Throws UserError(kSourceChanged) if they changed meanwhile.
   const build::Lookups& lookups();
 
  private:
   std::string compare_with(const std::string& file);
-  bool have_only_grown_since(const std::string& state);
 
   Home& home_;
   const Listings& listings_;
   const Cube& cube_;
-  std::span<const catalog::LookupCopy> copies_;
   Control& control_;
   std::string meaning_;
   std::string state_;
   std::string failure_;
-  std::map<std::string, bool> only_grown_;
+  std::map<std::string, bool> witnesses_;  ///< Whether each agrees with the lookups as they are.
   std::unique_ptr<build::Lookups> lookups_;
 };
 

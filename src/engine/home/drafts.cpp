@@ -29,7 +29,7 @@ void keep_unlisted(Home& home, std::vector<std::string>& files) {
   const Time cutoff = home.grace_cutoff();
   std::unordered_set<std::string> listed;
   home.catalog().read([&](catalog::Reader& reader) {
-    for (auto&& some : {reader.files_in_use(), reader.files_retired_after(cutoff)}) {
+    for (auto&& some : {reader.files_in_use(), reader.witnesses(), reader.files_retired_after(cutoff)}) {
       listed.insert(some.begin(), some.end());
     }
   });

@@ -6,6 +6,7 @@
 #include "base/seconds.hpp"
 #include "base/text.hpp"
 #include "engine/definitions/meaning.hpp"
+#include "engine/freshness/witness.hpp"
 #include "engine/home/wording.hpp"
 
 namespace cubit::engine {
@@ -13,9 +14,6 @@ namespace {
 
 using catalog::JobKind;
 using catalog::JobStatus;
-
-// With fewer, comparing each segment with changed lookups costs less than keeping a copy of them.
-constexpr std::size_t kSegmentsWorthALookupCopy = 8;
 
 /// A refresh that is resumed skips the segments that it has done.
 void keep_claimed(Home& home, const Cube& cube, catalog::JobId job, std::vector<Target>& targets) {
@@ -112,32 +110,35 @@ void Attempt::store_findings(catalog::Writer& writer) const {
   writer.set_contents(plan_.complete, contents_meaning(cube_));
   if (!plan_.agreeing.empty()) {
     writer.set_lookups(plan_.agreeing, planner_.value().lookup_state());
-    store_lookup_copy(writer);
+    writer.set_witness(plan_.compared_alone, "");
   }
 }
 
-void Attempt::store_lookup_copy(catalog::Writer& writer) const {
-  if (lookup_copy_) {
-    writer.add_lookup_copy(cube_.key, *lookup_copy_);
+void Attempt::renew_witness_if_due() {
+  if (!planner_ || planner_->lookup_state().empty()) {
+    return;
   }
-  writer.remove_unused_lookup_copies(cube_.key);
-}
-
-void Attempt::copy_lookups() {
-  const std::string& state = planner_.value().lookup_state();
-  if (!lookup_copy_ && !state.empty() &&
-      records_.segments.size() + plan_.targets.size() >= kSegmentsWorthALookupCopy &&
-      std::ranges::count(records_.lookup_copies, state, &catalog::LookupCopy::lookups) == 0) {
-    const build::Lookups& lookups = planner_.value().lookups().lookups();
-    lookup_copy_ = {state,
-                    drafts_.write(kSegmentExtension, [&](WritableFile& file) { lookups.write_copy(file); })};
+  const std::string contents = contents_meaning(cube_);
+  const std::size_t without =
+      std::ranges::count_if(records_.segments, [&](const catalog::SegmentRecord& segment) {
+        return segment.witness.empty() && segment.lookups == planner_->lookup_state() &&
+               segment.contents == contents;
+      });
+  if (!is_witness_due(without + plan_.targets.size(), plan_.compared_alone.size())) {
+    return;
+  }
+  run_.set_subject("", "");
+  try {
+    renew_witness(home_, cube_, planner_->lookup_state(), drafts_, run_);
+  } catch (const UserError& error) {
+    if (error.code() == ErrorCode::kCancelled) {
+      throw;
+    }
+    run_.log(fmt::format("The lookup rows that the segments saw could not be gathered. {}", error.what()));
   }
 }
 
 std::optional<catalog::JobId> Attempt::claim() {
-  if (!plan_.agreeing.empty()) {
-    copy_lookups();
-  }
   notice_dead_jobs(home_);
   const auto action = [&](catalog::Writer& writer) {
     confirm_definition(writer, cube_);
@@ -182,7 +183,6 @@ catalog::SegmentRecord Attempt::make(const Target& target, SegmentMaker& maker) 
   }
   const std::vector<source::Part> parts = parts_of(target.portions);
   try {
-    copy_lookups();
     if (!feed_) {
       feed_.emplace(home_, listings_, cube_, plan_.targets, run_);
     }
@@ -208,7 +208,6 @@ void Attempt::publish(const Target& target, const catalog::SegmentRecord& segmen
       writer.retire_segment(cube_.key, old->file, now);
     }
     writer.add_segment(cube_.key, segment);
-    store_lookup_copy(writer);
     writer.remove_claims(run_.id(), target.range);
     writer.forget_files_retired_by(home_.grace_cutoff());
   });
@@ -256,6 +255,7 @@ void Attempt::execute(JobReport& report) {
     write(target, maker, report);
   }
   report.source_rows += maker.source_rows();
+  renew_witness_if_due();
   if (!plan_.refusals.empty()) {
     throw UserError(ErrorCode::kNeedsForce,
                     "{}\nPut the files back, or run 'cubit {} {} --force' to discard the rows that the "

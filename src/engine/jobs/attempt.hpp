@@ -28,8 +28,7 @@ class Attempt {
   std::optional<catalog::JobId> job_in_the_way(catalog::Reader& reader) const;
   void confirm(catalog::Reader& reader, const Target& target) const;
   void store_findings(catalog::Writer& writer) const;
-  void copy_lookups();
-  void store_lookup_copy(catalog::Writer& writer) const;
+  void renew_witness_if_due();
   catalog::SegmentRecord make(const Target& target, SegmentMaker& maker);
   void publish(const Target& target, const catalog::SegmentRecord& segment);
   void write(const Target& target, SegmentMaker& maker, JobReport& report);
@@ -44,7 +43,6 @@ class Attempt {
   std::optional<Planner> planner_;  ///< A merge has none.
   Plan plan_;
   Drafts drafts_;
-  std::optional<catalog::LookupCopy> lookup_copy_;
   std::optional<FactFeed> feed_;
 };
 

@@ -38,6 +38,7 @@ struct Plan {
   std::vector<catalog::FileVersion> vanished;  ///< Files whose extents are of no more use.
   std::vector<std::string> complete;           ///< Segment files that hold everything.
   std::vector<std::string> agreeing;           ///< Segment files that agree with the lookups as they are.
+  std::vector<std::string> compared_alone;     ///< Those of them that no witness vouched for.
 
   bool found_out_anything() const {
     return !new_extents.empty() || !vanished.empty() || !complete.empty() || !agreeing.empty();

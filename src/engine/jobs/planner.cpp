@@ -26,7 +26,7 @@ Planner::Planner(Home& home, const Listings& listings, const Cube& cube, CubeRec
       cube_(cube),
       records_(records),
       control_(control),
-      lookups_(home, listings, cube, records.lookup_copies, control),
+      lookups_(home, listings, cube, control),
       contents_(contents_meaning(cube)) {
   find_vanished();
   learn(survey_new_files(listings, *cube.model, records.extents, control));
@@ -157,6 +157,9 @@ Plan Planner::plan_build(TimeRange range, bool force) {
     const std::string lookup_change = compared ? lookups_.change_since(segment) : "";
     if (compared && lookup_change.empty()) {
       plan_.agreeing.push_back(segment.file);
+      if (!lookups_.is_vouched_for(segment)) {
+        plan_.compared_alone.push_back(segment.file);
+      }
     }
     if (!segment.range.overlaps(scope)) {
       continue;

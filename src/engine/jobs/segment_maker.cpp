@@ -64,7 +64,6 @@ void SegmentMaker::write(SegmentRecord& record, const std::function<build::Summa
     record.rows = summary.source_rows;
     record.cells = summary.cells;
     record.bytes = summary.bytes;
-    record.unmatched_keys |= summary.unmatched_keys;
     control_.begin_step("Publish", 0, "");
   });
 }
@@ -92,7 +91,6 @@ SegmentRecord SegmentMaker::merge(const Target& target) {
   for (const SegmentRecord* old : target.replaced) {
     parts.push_back(home_.open_segment(old->file));
     record.checked = std::max(record.checked, old->checked);
-    record.unmatched_keys |= old->unmatched_keys;
     if (old->lookups != record.lookups) {
       record.lookups.clear();
     }
@@ -116,8 +114,7 @@ SegmentRecord SegmentMaker::build(const Target& target, const build::Facts& fact
   }
   const SegmentRecord& old = *target.replaced.front();
   const std::string added = home_.segment_path(drafts_.new_name(".added"));
-  record.unmatched_keys =
-      aggregate(facts, lookups, *home_.files().create(added)).unmatched_keys || old.unmatched_keys;
+  aggregate(facts, lookups, *home_.files().create(added));
   write_merged(record, std::array{home_.open_segment(old.file), Segment::open(home_.files(), added)});
   home_.files().remove(added);
   return record;
