@@ -34,7 +34,9 @@ def _parse_arguments() -> argparse.Namespace:
         prog="python -m bench", description="Runs cubit beside DuckDB and ClickHouse."
     )
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
-    parser.add_argument("--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build", "distinct"])
+    parser.add_argument(
+        "--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build", "distinct"]
+    )
     parser.add_argument("--scale", type=float, default=10, help="10 is 60 million rows of SSB (default: 10)")
     parser.add_argument(
         "--only", choices=["cubit"], help="leave out the peers, and so the ratios and the checks"

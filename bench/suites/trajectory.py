@@ -18,7 +18,9 @@ def run_trajectory(context: Context) -> None:
     folders = workload.tables()["views"].iterdir()
     days = sorted(date.fromisoformat(folder.name.removeprefix("dt=")) for folder in folders)
     costs = [cubit.measure("build", "--from", str(day), "--to", str(day + timedelta(days=1))) for day in days]
-    report.add(f"Trajectory, {len(days)} daily builds", {"cubit": sum(cost.seconds for cost in costs)}, "s", None)
+    report.add(
+        f"Trajectory, {len(days)} daily builds", {"cubit": sum(cost.seconds for cost in costs)}, "s", None
+    )
     report.add("  the last", {"cubit": costs[-1].seconds}, "s", None)
     report.add("  peak memory", {"cubit": max(cost.peak_bytes for cost in costs)}, "MB", None)
     report.add("  size, with the dictionary", {"cubit": cubit.size()}, "MB", None)

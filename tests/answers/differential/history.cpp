@@ -21,6 +21,9 @@ History::History(Trial& trial) : trial_(trial), random_(trial.random) {
   trial_.cube.set_options(
       random_.pick({"", "", "    auto_merge: [3d, 7d]\n", "    auto_merge: [2d]\n    volatile: 3d\n"}));
   trial_.apply();
+  if (random_.percent(80)) {
+    build_all();
+  }
 }
 
 void History::take_random_step() {

@@ -8,7 +8,7 @@ namespace cubit::test {
 /// To test another kind of step, add it to the table in history.cpp.
 class History {
  public:
-  /// Writes the first days' rows and applies the cube, without building it.
+  /// Writes the first days' rows and applies the cube, and usually builds it.
   explicit History(Trial& trial);
 
   void take_random_step();
