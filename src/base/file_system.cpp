@@ -89,11 +89,7 @@ class LocalMappedFile final : public MappedFile {
 
   std::span<const std::byte> bytes() const override { return {static_cast<const std::byte*>(start_), size_}; }
 
-  void release(std::span<const std::byte> range) const override {
-    const std::size_t offset = range.data() - bytes().data();
-    const std::size_t lead = offset % ::getpagesize();
-    ::madvise(static_cast<std::byte*>(start_) + offset - lead, range.size() + lead, MADV_DONTNEED);
-  }
+  void release() const override { ::madvise(start_, size_, MADV_DONTNEED); }
 
  private:
   void* start_ = nullptr;

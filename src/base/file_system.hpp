@@ -25,8 +25,8 @@ class MappedFile {
   virtual ~MappedFile() = default;
   virtual std::span<const std::byte> bytes() const = 0;
 
-  /// Says that a range has been read and need not stay in memory. It can still be read again.
-  virtual void release(std::span<const std::byte> /*range*/) const {}
+  /// Says that what has been read need not stay in memory. It can still be read again.
+  virtual void release() const {}
 };
 
 /// Every file that cubit writes goes through this, so that tests can fail each step.

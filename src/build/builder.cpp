@@ -1,5 +1,6 @@
 #include "build/builder.hpp"
 
+#include "base/parallel.hpp"
 #include "build/fact_scan.hpp"
 #include "build/spill.hpp"
 
@@ -18,7 +19,16 @@ class Quiet final : public Control {
 
 /// The cells of a run are held about this many times over at the peak: with their hash tables and queues
 /// during the scan, and with a sorted copy and a child during a roll-up.
-constexpr std::uint64_t kCopiesOfRun = 4;
+constexpr std::uint64_t kCopiesOfRun = 3;
+
+/// What is left of a budget beside the lookups, the program, and each thread's buffers for reading files.
+/// However small the budget, cells get a third of it.
+std::uint64_t memory_for_cells(std::uint64_t budget, const Lookups& lookups) {
+  constexpr std::uint64_t kProgramBytes = 50 << 20;
+  constexpr std::uint64_t kThreadBytes = 16 << 20;
+  const std::uint64_t others = kProgramBytes + kThreadBytes * thread_count() + lookups.bytes();
+  return budget - std::min(others, budget / 3 * 2);
+}
 
 }  // namespace
 
@@ -34,29 +44,33 @@ Summary build_segment(sql::Database& database, const Lookups& lookups, const Fac
                       const Resources& resources) {
   Control& control = resources.control;
   const BoundCube& cube = lookups.impl().cube;
-  bool dropped_rows = false;
-  std::vector<std::shared_ptr<const Segment>> spilled;
-  const auto spill_run = [&](Run&& run) {
-    Quiet quiet(control);
-    spilled.push_back(spill(resources, [&](WritableFile& temporary) {
-      std::move(run).write(temporary, dropped_rows, resources.memory_bytes, quiet);
-    }));
-  };
-
-  control.begin_step("read rows", facts.expected_rows, "rows");
+  const std::uint64_t memory = memory_for_cells(resources.memory_bytes, lookups);
   PrivateDictionaries own;
   GlobalDictionaries dictionaries = open_dictionaries(
       lookups.impl().shape, resources.dictionaries != nullptr ? *resources.dictionaries : own);
-  FactScan scan(lookups.impl(), dictionaries, resources.memory_bytes / kCopiesOfRun, spill_run, control);
-  dropped_rows = scan.find_dropped_rows(database, facts.select);
-  std::unique_ptr<Run> last = scan.read(database, facts.select);
+
+  Quiet quiet(control);
+  std::optional<FactScan> scan;
+  std::vector<std::shared_ptr<const Segment>> spilled;
+  const auto spill_run = [&](Run&& run, bool last = false) {
+    spilled.push_back(spill(resources, [&](WritableFile& temporary) {
+      std::move(run).write(temporary, scan->seen(), last, memory, quiet);
+    }));
+  };
+  control.begin_step("read rows", facts.expected_rows, "rows");
+  std::unique_ptr<Run> last =
+      scan.emplace(lookups.impl(), dictionaries, memory / kCopiesOfRun, spill_run, control)
+          .read(database, facts.select);
   if (spilled.empty()) {
     control.begin_step("write cuboids", cube.cuboids.size(), "cuboids");
-    return std::move(*last).write(file, dropped_rows, resources.memory_bytes, control);
+    return std::move(*last).write(file, scan->seen(), true, memory, control);
   }
-  spill_run(std::move(*last));
+  spill_run(std::move(*last), true);
   last.reset();
-  return merge_segments(cube, spilled, file, resources);
+  scan.reset();
+  Resources left = resources;
+  left.memory_bytes = memory;
+  return merge_segments(cube, spilled, file, left);
 }
 
 }  // namespace cubit::build

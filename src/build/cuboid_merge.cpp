@@ -77,7 +77,7 @@ class CuboidMerge {
   std::size_t cells_per_thread(const MergeInput& input) const {
     constexpr std::size_t kCopies = 6;
     const storage::BlockIndex& index = input.cuboid->index();
-    const std::size_t stored = index.blocks() == 0 ? 0 : index.whole(0).size / index.cells(0);
+    const std::size_t stored = index.blocks() == 0 ? 0 : index.bytes(0) / index.cells(0);
     const std::size_t cell_bytes =
         std::max(stored, (layout_.words() + states_.size()) * sizeof(std::uint64_t));
     return resources_.memory_bytes / thread_count() / kCopies / cell_bytes;
@@ -167,7 +167,9 @@ class CuboidMerge {
         cells.states[state]->append(reader.states(input.states[state]), rows);
       }
     }
-    input.cuboid->release(blocks.front(), blocks.back() + 1);
+    if (input.release) {
+      input.cuboid->release();
+    }
   }
 
   const KeyLayout& layout_;

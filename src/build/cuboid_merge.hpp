@@ -22,6 +22,9 @@ struct MergeInput {
 
   /// Whether the stored order is also that of the merged key.
   bool in_order;
+
+  /// Whether its file is too large to stay in memory once read.
+  bool release = true;
 };
 
 /// Adds up `inputs`, a range of keys at a time and in parallel, writes the cells and gives their blocks.

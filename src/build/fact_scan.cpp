@@ -23,7 +23,8 @@ void append_scanned(const sql::ScanColumn& column, Rows rows, Column& values) {
 
 class FactScan::Consumer final : public sql::ScanConsumer {
  public:
-  explicit Consumer(FactScan& scan) : scan_(scan), rows_(scan.key_columns_.size()) {}
+  explicit Consumer(FactScan& scan)
+      : scan_(scan), seen_(scan.seen_.add_thread(scan.lookups_)), rows_(scan.key_columns_.size()) {}
 
   void consume(std::span<const sql::ScanColumn> columns, std::size_t count) override {
     scan_.spill_if_full();
@@ -79,7 +80,7 @@ class FactScan::Consumer final : public sql::ScanConsumer {
                                            keys.parts()[part].find(values, wanted, ids);
                                          });
     });
-    std::uint8_t* marks = thread_->seen[branch].rows.data();
+    std::uint8_t* marks = seen_[branch].rows.data();
     for (std::size_t i = 0; i < count; ++i) {
       marks[rows[i]] = 1;
     }
@@ -99,7 +100,7 @@ class FactScan::Consumer final : public sql::ScanConsumer {
     for (const std::size_t column : scan_.key_columns_[branch]) {
       append_scanned(columns[column], rows, keys.emplace_back(columns[column].values->type()));
     }
-    thread_->seen[branch].unmatched.insert(keys);
+    seen_[branch].unmatched.insert(keys);
   }
 
   void look_up(const LookupOrigin& origin, std::size_t count, std::uint32_t* ids) const {
@@ -145,6 +146,7 @@ class FactScan::Consumer final : public sql::ScanConsumer {
   }
 
   FactScan& scan_;
+  std::span<SeenKeys> seen_;
   std::size_t run_number_ = 0;
   Run::Thread* thread_ = nullptr;
   std::uint64_t unreported_ = 0;
@@ -223,7 +225,7 @@ void FactScan::spill_if_full() {
   }
 }
 
-bool FactScan::find_dropped_rows(sql::Database& database, const std::string& facts) {
+bool FactScan::filter_drops_rows(sql::Database& database, const std::string& facts) {
   if (filter_.empty()) {
     return false;
   }
@@ -241,6 +243,7 @@ bool FactScan::find_dropped_rows(sql::Database& database, const std::string& fac
 }
 
 std::unique_ptr<Run> FactScan::read(sql::Database& database, const std::string& facts) {
+  seen_.dropped_rows = filter_drops_rows(database, facts);
   database.scan(fmt::format("SELECT {} FROM {} WHERE {}", selected_.empty() ? "true" : join(selected_, ", "),
                             from_clause(facts), filter_.empty() ? "true" : filter_),
                 *this, control_);

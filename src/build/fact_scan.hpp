@@ -20,9 +20,7 @@ class FactScan final : private sql::ScanSink {
   FactScan(const Lookups::Impl& lookups, GlobalDictionaries& dictionaries, std::size_t max_run_bytes,
            std::function<void(Run&&)> spill, Control& control);
 
-  /// Whether the model's filter drops any row of `facts`. Call it before `read`: which lookup rows the
-  /// dropped ones reach is noted, since a change to those could bring them back.
-  bool find_dropped_rows(sql::Database& database, const std::string& facts);
+  const Seen& seen() const { return seen_; }
 
   /// Gives the last run.
   std::unique_ptr<Run> read(sql::Database& database, const std::string& facts);
@@ -42,6 +40,9 @@ class FactScan final : private sql::ScanSink {
   std::string from_clause(const std::string& facts) const;
   void spill_if_full();
 
+  /// Also notes which lookup rows those reach, since a change to one could bring them back.
+  bool filter_drops_rows(sql::Database& database, const std::string& facts);
+
   const Lookups::Impl& lookups_;
   GlobalDictionaries& dictionaries_;
   std::size_t max_run_bytes_;
@@ -57,6 +58,7 @@ class FactScan final : private sql::ScanSink {
   std::vector<Source> dimensions_;
   std::vector<Source> arguments_;
   bool keys_only_ = false;
+  Seen seen_;
 
   /// Held shared while a batch is added, and exclusively while the run is replaced.
   std::shared_mutex run_mutex_;

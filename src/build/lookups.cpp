@@ -113,6 +113,19 @@ Lookups::Lookups(sql::Database& database, const BoundCube& cube, std::span<const
 
 Lookups::~Lookups() = default;
 
+std::size_t Lookups::bytes() const {
+  std::size_t total = 0;
+  for (const Branch& branch : impl_->branches) {
+    for (const ValueIndex& part : branch.keys.parts()) {
+      total += part.bytes();
+    }
+    for (const LookupColumn& column : branch.columns) {
+      total += column.values.bytes() + column.ids.bytes();
+    }
+  }
+  return total;
+}
+
 std::optional<std::string> Lookups::change_since(const Segment& segment) const {
   const auto differs = [](const auto& joins, const storage::RepeatingJoin& join) {
     return std::ranges::find(joins, join) == joins.end();
@@ -137,11 +150,12 @@ std::optional<std::string> Lookups::change_since(const Segment& segment) const {
 void Lookups::write_copy(WritableFile& file) const {
   GlobalDictionaries none;
   Run run(*impl_, none, 0);
-  for (SeenKeys& seen : run.add_thread().seen) {
-    std::fill(seen.rows.begin(), seen.rows.end() - 1, 1);
+  Seen seen;
+  for (SeenKeys& keys : seen.add_thread(*impl_)) {
+    std::fill(keys.rows.begin(), keys.rows.end() - 1, 1);
   }
   Control control;
-  std::move(run).write(file, false, UINT64_MAX, control);
+  std::move(run).write(file, seen, /*last=*/true, UINT64_MAX, control);
 }
 
 }  // namespace cubit::build

@@ -21,6 +21,9 @@ class Lookups {
           Control& control);
   ~Lookups();
 
+  /// About how much memory they hold.
+  std::size_t bytes() const;
+
   /// How the lookup rows that `segment` was built from differ from these, in a column that the cube uses;
   /// nothing if they do not. A key that matched no row and now does is a difference.
   /// Joins with `history: as_built` are not compared.

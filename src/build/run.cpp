@@ -4,7 +4,6 @@
 
 #include "base/parallel.hpp"
 #include "build/cuboid_tree.hpp"
-#include "build/seen_rows.hpp"
 
 namespace cubit::build {
 namespace {
@@ -93,10 +92,6 @@ Run::Thread& Run::add_thread() {
   for (const Type type : lookups_.shape.input_types) {
     thread.staged.inputs.emplace_back(type);
   }
-  for (const Branch& branch : lookups_.branches) {
-    thread.seen.push_back(
-        {Buffer<std::uint8_t>(branch.no_match() + std::size_t{1}, 0), KeyIndex(key_types(*branch.node))});
-  }
   thread.encoders.resize(encoders_.size());
   for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
     if (encoders_[dimension]) {
@@ -138,9 +133,10 @@ std::size_t Run::bytes() const {
   return total;
 }
 
-Summary Run::write(WritableFile& file, bool dropped_rows, std::uint64_t memory_bytes, Control& control) && {
+Summary Run::write(WritableFile& file, const Seen& seen, bool last, std::uint64_t memory_bytes,
+                   Control& control) && {
   parallel_for(threads_.size(), [&](std::size_t i) { flush(threads_[i]); });
-  storage::SourceFacts source{.dropped_rows = dropped_rows, .repeating_joins = lookups_.repeating_joins};
+  storage::SourceFacts source{.dropped_rows = seen.dropped_rows, .repeating_joins = lookups_.repeating_joins};
   for (const Thread& thread : threads_) {
     source.rows += thread.rows;
   }
@@ -151,28 +147,29 @@ Summary Run::write(WritableFile& file, bool dropped_rows, std::uint64_t memory_b
       dictionaries.define(lookups_.shape.dimensions[dimension], [=] { return encoder->finish(); });
     }
   }
-  std::deque<SeenRows> seen;
+  std::deque<SeenRows> seen_rows;
   std::vector<CuboidKey> seen_keys;
   for (const Branch& branch : lookups_.branches) {
-    std::vector<const SeenKeys*> by_thread;
-    for (const Thread& thread : threads_) {
-      by_thread.push_back(&thread.seen[seen.size()]);
-    }
-    const SeenRows& rows = seen.emplace_back(branch, by_thread);
+    const SeenRows& rows = seen_rows.emplace_back(branch, seen.keys_of(seen_rows.size()));
     source.unmatched_keys |= rows.has_unmatched_keys();
     CuboidKey& key = seen_keys.emplace_back();
     for (std::size_t field = 0; field < rows.fields(); ++field) {
-      key.push_back(dictionaries.define(rows.meaning(field), [&rows, field] { return rows.rank(field); }));
+      key.push_back(dictionaries.define(rows.meaning(field), [&rows, &branch, field, last] {
+        const std::span<const ValueIndex> parts = branch.keys.parts();
+        return last || field >= parts.size() ? rows.rank(field)
+                                             : Ranking<Column>{Column(parts[field].values().type())};
+      }));
     }
   }
 
   storage::SegmentWriter writer(file, dictionaries.size(), lookups_.shape.states);
   dictionaries.write(writer);
-  parallel_for(seen.size(), [&](std::size_t branch) {
-    writer.write_cuboid(lookups_.branches[branch].node->meaning, seen_keys[branch],
-                        seen_cells(seen[branch], seen_keys[branch], dictionaries, control));
+  parallel_for(seen_rows.size(), [&](std::size_t branch) {
+    writer.write_cuboid(
+        lookups_.branches[branch].node->meaning, seen_keys[branch],
+        last ? seen_cells(seen_rows[branch], seen_keys[branch], dictionaries, control) : Cells());
   });
-  seen.clear();
+  seen_rows.clear();
   threads_.clear();
   encoders_.clear();
   inputs_.commit_ids(control);

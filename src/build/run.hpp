@@ -10,14 +10,9 @@
 #include "build/builder.hpp"
 #include "build/encode/shared_encoder.hpp"
 #include "build/inputs.hpp"
+#include "build/seen_rows.hpp"
 
 namespace cubit::build {
-
-/// The keys of one branch that a thread met.
-struct SeenKeys {
-  Buffer<std::uint8_t> rows;  ///< A mark for each row, and for `no_match`.
-  KeyIndex unmatched;
-};
 
 /// Where a dimension or a measure's input comes from: a branch, or else the scan of the fact table.
 struct LookupOrigin {
@@ -35,7 +30,6 @@ class Run {
     Inputs::Thread inputs;
     EncodedRows staged;
     std::uint64_t rows = 0;
-    std::vector<SeenKeys> seen;                                  ///< For each branch.
     std::vector<std::optional<SharedEncoder::Client>> encoders;  ///< For each dimension of the scan.
     std::vector<Aggregator::Lane> lanes;
   };
@@ -49,7 +43,9 @@ class Run {
   std::size_t bytes() const;
 
   /// Flushes, rolls up and writes every cuboid, reporting each to `control`. No thread may be adding rows.
-  Summary write(WritableFile& file, bool dropped_rows, std::uint64_t memory_bytes, Control& control) &&;
+  /// `seen` covers this run and those before it; only the `last` stores its rows.
+  Summary write(WritableFile& file, const Seen& seen, bool last, std::uint64_t memory_bytes,
+                Control& control) &&;
 
  private:
   const Lookups::Impl& lookups_;

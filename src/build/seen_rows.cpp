@@ -5,6 +5,24 @@
 
 namespace cubit::build {
 
+std::span<SeenKeys> Seen::add_thread(const Lookups::Impl& lookups) {
+  const std::scoped_lock lock(adding_thread_);
+  std::vector<SeenKeys>& keys = threads_.emplace_back();
+  for (const Branch& branch : lookups.branches) {
+    keys.push_back(
+        {Buffer<std::uint8_t>(branch.no_match() + std::size_t{1}, 0), KeyIndex(key_types(*branch.node))});
+  }
+  return keys;
+}
+
+std::vector<const SeenKeys*> Seen::keys_of(std::size_t branch) const {
+  std::vector<const SeenKeys*> keys;
+  for (const std::vector<SeenKeys>& thread : threads_) {
+    keys.push_back(&thread[branch]);
+  }
+  return keys;
+}
+
 SeenRows::SeenRows(const Branch& branch, std::span<const SeenKeys* const> threads)
     : branch_(branch), rows_(branch.no_match()) {
   Buffer<std::uint8_t> marks(branch.no_match(), 0);

@@ -1,13 +1,38 @@
 #pragma once
 
+#include <deque>
+#include <mutex>
 #include <span>
 #include <vector>
 
-#include "build/run.hpp"
+#include "build/branch.hpp"
+#include "cells/cells.hpp"
+#include "cells/ranking.hpp"
 
 namespace cubit::build {
 
-/// The rows of a branch that a run's facts reached, unmatched keys included. A segment stores them, with
+/// The keys of one branch that a thread met.
+struct SeenKeys {
+  Buffer<std::uint8_t> rows;  ///< A mark for each row, and for `no_match`.
+  KeyIndex unmatched;
+};
+
+/// What the scan of a build has met so far.
+class Seen {
+ public:
+  /// Gives a thread its keys for each branch. Any thread may call this.
+  std::span<SeenKeys> add_thread(const Lookups::Impl& lookups);
+
+  std::vector<const SeenKeys*> keys_of(std::size_t branch) const;
+
+  bool dropped_rows = false;  ///< Whether the model's filter drops any.
+
+ private:
+  std::mutex adding_thread_;
+  std::deque<std::vector<SeenKeys>> threads_;
+};
+
+/// The rows of a branch that a build's facts reached, unmatched keys included. A segment stores them, with
 /// the values that the cube took from each, so that a change to the lookup can be told to matter or not.
 class SeenRows {
  public:

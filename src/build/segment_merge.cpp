@@ -6,6 +6,7 @@
 #include "build/builder.hpp"
 #include "build/cuboid_merge.hpp"
 #include "build/shape.hpp"
+#include "build/spill.hpp"
 #include "storage/dictionary_union.hpp"
 
 namespace cubit::build {
@@ -39,6 +40,16 @@ bool same_order(const Segment& segment, const storage::StoredCuboid& cuboid, con
   return std::ranges::mismatch(wanted, stored).in1 == wanted.end();
 }
 
+constexpr std::size_t kMinFanIn = 8;
+
+std::uint64_t recode_bytes(const Segment& segment) {
+  std::uint64_t codes = 0;
+  for (const storage::Dictionary& dictionary : segment.dimensions()) {
+    codes += dictionary.size();
+  }
+  return codes * sizeof(std::uint32_t);
+}
+
 class SegmentMerge {
  public:
   SegmentMerge(const BoundCube& cube, Segments segments) : segments_(segments) {
@@ -63,6 +74,11 @@ class SegmentMerge {
 
   Summary write(WritableFile& file, const Resources& resources) {
     storage::SegmentWriter writer(file, dimensions_.size(), states_);
+    std::uint64_t input_bytes = 0;
+    for (const auto& segment : segments_) {
+      input_bytes += segment->bytes();
+    }
+    releases_ = input_bytes > resources.memory_bytes / 8;
     parallel_for(dimensions_.size(), [&](std::size_t i) { unite(i, writer); });
     resources.control.begin_step("merge cuboids", targets_.size(), "cuboids");
     parallel_for(targets_.size(), [&](std::size_t i) {
@@ -184,7 +200,7 @@ class SegmentMerge {
     const Segment& segment = *segments_[index];
     const storage::StoredCuboid& cuboid = *target.sources[index];
     const CuboidKey own = key_in(index, target.key);
-    MergeInput input{.cuboid = &cuboid, .in_order = same_order(segment, cuboid, own)};
+    MergeInput input{.cuboid = &cuboid, .in_order = same_order(segment, cuboid, own), .release = releases_};
     for (std::size_t field = 0; field < own.size(); ++field) {
       const MergedDimension& merged = dimensions_[target.key[field]];
       const storage::Dictionary& dictionary = segment.dimensions()[own[field]];
@@ -214,6 +230,7 @@ class SegmentMerge {
   std::vector<MergedDimension> dimensions_;
   std::vector<StateSpec> states_;
   std::vector<Target> targets_;
+  bool releases_ = false;
 };
 
 }  // namespace
@@ -248,7 +265,26 @@ Coverage coverage(const BoundCube& cube, const Segment& segment) {
 
 Summary merge_segments(const BoundCube& cube, Segments segments, WritableFile& file,
                        const Resources& resources) {
-  return SegmentMerge(cube, segments).write(file, resources);
+  // A merge holds the new code of every value of every input. If those would take much of the budget, groups
+  // of inputs are merged first, which leaves each value once a group.
+  const std::uint64_t allowed = resources.memory_bytes / 2;
+  std::vector<Segments> groups{segments.first(0)};
+  for (std::uint64_t in_group = 0; const auto& segment : segments) {
+    if (in_group += recode_bytes(*segment); in_group > allowed && groups.back().size() >= kMinFanIn) {
+      groups.emplace_back(&segment, 0);
+      in_group = recode_bytes(*segment);
+    }
+    groups.back() = {groups.back().data(), groups.back().size() + 1};
+  }
+  if (groups.size() == 1) {
+    return SegmentMerge(cube, segments).write(file, resources);
+  }
+  std::vector<std::shared_ptr<const Segment>> merged;
+  for (const Segments group : groups) {
+    merged.push_back(spill(
+        resources, [&](WritableFile& temporary) { SegmentMerge(cube, group).write(temporary, resources); }));
+  }
+  return merge_segments(cube, merged, file, resources);
 }
 
 }  // namespace cubit::build

@@ -28,8 +28,9 @@ int run(const Arguments& arguments, std::optional<engine::Engine>& engine) {
 }  // namespace
 }  // namespace cubit::cli
 
-/// Read by jemalloc when it starts.
-extern "C" const char* const malloc_conf = "thp:always";
+/// Read by jemalloc when it starts. With one arena, what DuckDB's threads free serves cubit's, and the
+/// reverse.
+extern "C" const char* const malloc_conf = "thp:always,narenas:1";
 
 int main(int count, char** words) {
   const auto parsed = cubit::cli::parse_arguments(count, words);

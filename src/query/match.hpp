@@ -22,9 +22,6 @@ struct Match;
 std::variant<std::shared_ptr<const Match>, Miss> match(const sql::Aggregation& aggregation,
                                                        const BoundCube& cube);
 
-/// The relations that the match leaves to sql::Evaluator::join.
-std::span<const int> outside_relations(const Match& match);
-
 /// The measures that estimate what the aggregation asks for exactly, as their declarations allow.
 std::vector<const Measure*> estimates_used(const Match& match);
 

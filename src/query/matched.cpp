@@ -18,6 +18,4 @@ void Match::for_each_operand(const std::function<void(const CellExpr&)>& visit) 
   }
 }
 
-std::span<const int> outside_relations(const Match& match) { return match.outside; }
-
 }  // namespace cubit::query

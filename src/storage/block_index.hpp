@@ -28,11 +28,8 @@ class BlockIndex {
     return {offsets_[block] + start, part_ends_[part][block] - start};
   }
 
-  /// All parts of a block.
-  Section whole(std::size_t block) const {
-    return {static_cast<std::uint64_t>(offsets_[block]),
-            static_cast<std::uint64_t>(part_ends_.back()[block])};
-  }
+  /// Of all parts of a block.
+  std::uint64_t bytes(std::size_t block) const { return part_ends_.back()[block]; }
 
   /// `part_ends` count from `offset`.
   void add(std::size_t cells, std::uint64_t offset, std::span<const std::uint64_t> part_ends,

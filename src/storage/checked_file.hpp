@@ -31,8 +31,9 @@ class CheckedFile {
     return inside ? bytes_.subspan(section.offset, section.size) : std::span<const std::byte>();
   }
 
-  /// Says that these bytes need not stay in memory.
-  void release(Section section) const { mapping_->release(bytes_.subspan(section.offset, section.size)); }
+  /// Says that what has been read need not stay in memory. The kernel maps more than is read, so this is for
+  /// all.
+  void release() const { mapping_->release(); }
 
  private:
   [[noreturn]] void damaged(std::string_view how) const;

@@ -16,13 +16,6 @@ const Column& Dictionary::page(std::size_t index) const {
   return pages_[index].get([&] { return read_page(index); });
 }
 
-// Threads wrote the pages in no fixed order, so this may also release others, which is harmless.
-void Dictionary::release(std::size_t first, std::size_t end) const {
-  const auto [lowest, highest] =
-      std::ranges::minmax(std::span(entry_.pages).subspan(first, end - first), {}, &Section::offset);
-  file_.release({lowest.offset, highest.offset + highest.size - lowest.offset});
-}
-
 std::uint32_t Dictionary::bound(const Value& value, bool past_equal) const {
   return with_layout(type().layout(), [&]<class T>() {
     const T wanted = value_as<T>(value);

@@ -41,10 +41,9 @@ class Dictionary {
 
   const Column& page(std::size_t index) const;
 
-  /// For one pass over many pages: decodes one without keeping it, and lets those in [first, end) leave
-  /// memory.
+  /// For one pass over many pages: decodes one without keeping it, and lets what was read leave memory.
   Column read_page(std::size_t index) const;
-  void release(std::size_t first, std::size_t end) const;
+  void release() const { file_.release(); }
 
  private:
   std::uint32_t bound(const Value& value, bool past_equal) const;

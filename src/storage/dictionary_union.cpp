@@ -1,10 +1,13 @@
 #include "storage/dictionary_union.hpp"
 
+#include <deque>
 #include <optional>
 
 #include "base/codec/integers.hpp"
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "cells/ranking.hpp"
+#include "cells/value_index.hpp"
 
 namespace cubit::storage {
 namespace {
@@ -16,24 +19,34 @@ constexpr std::size_t kBatchValues = 1 << 16;
 struct Cursor {
   bool has_more_pages() const { return next_page * kBlockSize < dictionary->value_count(); }
 
-  void read_pages(std::size_t count) {
-    const std::size_t first = next_page;
-    if (count > 0 && dictionary->value_count() <= kBlockSize && has_more_pages()) {
+  /// Reads on until `wanted` values wait.
+  void read_ahead(std::size_t wanted) {
+    constexpr std::size_t kPagesBetweenReleases = 16;
+    if (dictionary->value_count() <= kBlockSize && has_more_pages()) {
       waiting.append_views(dictionary->page(next_page++), Rows::range(0, dictionary->value_count()));
-      return;
     }
-    for (; count > 0 && has_more_pages(); --count) {
-      const Column page = dictionary->read_page(next_page++);
-      waiting.append(page, Rows::range(0, page.size()));
+    while (waiting.size() < wanted && has_more_pages()) {
+      const Column& page = pages.emplace_back(dictionary->read_page(next_page++));
+      waiting.append_views(page, Rows::range(0, page.size()));
+      if (next_page % kPagesBetweenReleases == 0) {
+        dictionary->release();
+      }
     }
-    if (next_page > first) {
-      dictionary->release(first, next_page);
+  }
+
+  void drop(std::size_t count) {
+    Column rest(waiting.type());
+    rest.append_views(waiting, Rows::range(count, waiting.size() - count));
+    waiting = std::move(rest);
+    while (pages.size() > waiting.size() / kBlockSize + 2) {
+      pages.pop_front();
     }
   }
 
   const Dictionary* dictionary;
   Buffer<std::uint32_t>* codes;
   Column waiting;
+  std::deque<Column> pages;  ///< They hold its strings.
   std::size_t next_page = 0;
 };
 
@@ -57,6 +70,16 @@ std::vector<std::size_t> settled_counts(std::span<const Cursor> cursors) {
   return counts;
 }
 
+/// Hashing finds the distinct values sooner than sorting does.
+Ranking<Column> rank_repeating(const Column& values) {
+  ValueIndex index(values.type());
+  Buffer<std::uint32_t> ids(values.size());
+  index.insert(values, Rows::range(0, values.size()), ids.data());
+  Ranking<Column> ranking = rank_values(index.values(), Equality::kBits);
+  simd::kernels().look_up(ranking.ranks.data(), ids.data(), ids.size(), ids.data());
+  return {std::move(ranking.distinct), std::move(ids)};
+}
+
 }  // namespace
 
 DictionaryUnion::DictionaryUnion(std::span<const Dictionary* const> dictionaries,
@@ -69,25 +92,22 @@ DictionaryUnion::DictionaryUnion(std::span<const Dictionary* const> dictionaries
       cursors.push_back({dictionary, &entry->second, Column(type)});
     }
   }
-  const std::size_t share = kBatchValues / cursors.size() + 1;
-  for (bool stalled = false; std::ranges::any_of(cursors, &Cursor::has_more_pages);) {
-    for (Cursor& cursor : cursors) {
-      cursor.read_pages(stalled || cursor.waiting.size() <= share / 2 + 1 ? share / kBlockSize + 1 : 0);
-    }
+  std::size_t wanted = std::max(kBatchValues / cursors.size(), kBlockSize / 2);
+  for (bool repeats = cursors.size() > 2; std::ranges::any_of(cursors, &Cursor::has_more_pages);) {
+    parallel_for(cursors.size(), [&](std::size_t i) { cursors[i].read_ahead(wanted); });
     const std::vector<std::size_t> counts =
         with_layout(type.layout(), [&]<class T>() { return settled_counts<T>(cursors); });
     Column batch(type);
     for (std::size_t i = 0; i < cursors.size(); ++i) {
       batch.append_views(cursors[i].waiting, Rows::range(0, counts[i]));
     }
-    stalled = batch.size() == 0;
-    const Ranking<Column> ranking = rank_values(batch, Equality::kBits);
+    wanted *= batch.size() == 0 ? 2 : 1;
+    const Ranking<Column> ranking = repeats ? rank_repeating(batch) : rank_values(batch, Equality::kBits);
+    repeats = ranking.distinct.size() * 2 < batch.size();
     const std::uint32_t* rank = ranking.ranks.data();
     for (std::size_t i = 0; i < cursors.size(); ++i) {
       std::generate_n(cursors[i].codes->extend(counts[i]), counts[i], [&] { return size_ + *rank++; });
-      if (Column& waiting = cursors[i].waiting; counts[i] > 0) {
-        waiting = waiting.take(Rows::range(counts[i], waiting.size() - counts[i]));
-      }
+      cursors[i].drop(counts[i]);
     }
     emit(ranking.distinct);
     size_ += ranking.distinct.size();

@@ -57,6 +57,7 @@ const storage::StoredCuboid* Segment::find_lookup(std::string_view join) const {
 }
 
 void Segment::verify(Control& control) const {
+  constexpr std::size_t kBlocksBetweenReleases = 1024;
   for (const storage::DimensionEntry& dimension : footer_.dimensions) {
     for (const storage::Section page : dimension.pages) {
       file_.read(page);
@@ -67,11 +68,13 @@ void Segment::verify(Control& control) const {
       const storage::BlockIndex& index = cuboid.index();
       for (std::size_t block = 0; block < index.blocks(); ++block) {
         control.check();
+        if (block % kBlocksBetweenReleases == kBlocksBetweenReleases - 1) {
+          file_.release();
+        }
         for (std::size_t part = 0; part < index.parts(); ++part) {
           file_.read(index.part(block, part));
         }
       }
-      cuboid.release(0, index.blocks());
     }
   }
 }

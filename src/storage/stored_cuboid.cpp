@@ -46,16 +46,6 @@ void StoredCuboid::prefetch(std::size_t block, std::size_t part) const {
   }
 }
 
-void StoredCuboid::release(std::size_t first, std::size_t end) const {
-  while (first < end) {
-    Section run = index().whole(first++);
-    for (; first < end && index().whole(first).offset == run.offset + run.size; ++first) {
-      run.size += index().whole(first).size;
-    }
-    file_.release(run);
-  }
-}
-
 void BlockReader::open(const StoredCuboid& cuboid) {
   if (cuboid_ == nullptr || !std::ranges::equal(cuboid.states(), cuboid_->states())) {
     states_.clear();

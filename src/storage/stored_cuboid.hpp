@@ -64,8 +64,8 @@ class StoredCuboid {
   /// Starts bringing a part into the processor's cache.
   void prefetch(std::size_t block, std::size_t part) const;
 
-  /// Says that the blocks in [first, end) will not be read again soon.
-  void release(std::size_t first, std::size_t end) const;
+  /// Says that what has been read of the file need not stay in memory.
+  void release() const { file_.release(); }
 
  private:
   struct Loaded {

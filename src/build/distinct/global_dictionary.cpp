@@ -48,7 +48,7 @@ void find_in(const storage::Dictionary& chunk, std::uint32_t first_id, const Sha
         }
       }
     }
-    chunk.release(task * kTaskPages, end);
+    chunk.release();
   });
 }
 

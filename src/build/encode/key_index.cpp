@@ -22,7 +22,7 @@ Buffer<std::uint32_t> KeyIndex::insert(std::span<const Column> columns) {
 
 void KeyIndex::seal() {
   for (ValueIndex& part : parts_) {
-    part.index_directly();
+    part.seal();
   }
 }
 

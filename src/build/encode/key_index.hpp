@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "build/encode/value_index.hpp"
 #include "cells/key_table.hpp"
+#include "cells/value_index.hpp"
 
 namespace cubit::build {
 

@@ -4,8 +4,8 @@
 #include <deque>
 #include <mutex>
 
-#include "build/encode/value_index.hpp"
 #include "cells/ranking.hpp"
+#include "cells/value_index.hpp"
 
 namespace cubit::build {
 

@@ -33,7 +33,7 @@ std::string copy_file(Home& from, const std::string& name, Drafts& drafts, Contr
       const auto piece =
           source->bytes().subspan(offset, std::min(kCopyBytes, source->bytes().size() - offset));
       file.write_at(offset, piece);
-      source->release(piece);
+      source->release();
     }
   });
 }

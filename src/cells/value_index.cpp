@@ -1,4 +1,4 @@
-#include "build/encode/value_index.hpp"
+#include "cells/value_index.hpp"
 
 #include <bit>
 
@@ -7,7 +7,7 @@
 #include "base/hash.hpp"
 #include "base/prefetch.hpp"
 
-namespace cubit::build {
+namespace cubit {
 namespace {
 
 template <class T>
@@ -182,11 +182,16 @@ void ValueIndex::find(const Column& values, Rows rows, std::uint32_t* ids) const
     std::fill_n(ids, rows.size(), 0);
     return;
   }
-  if (direct_size_ == 0 || !rows.is_range()) {
+  if (direct_size_ == 0) {
     find_hashed(values, rows, ids);
   } else {
-    const std::int64_t* numbers = values.values<std::int64_t>().data() + rows[0];
-    simd::kernels().clamp_offsets(numbers, rows.size(), direct_base_, direct_size_, ids);
+    const std::int64_t* numbers = values.values<std::int64_t>().data();
+    Buffer<std::int64_t> listed;
+    if (!rows.is_range()) {
+      gather(numbers, rows, listed.extend(rows.size()));
+    }
+    simd::kernels().clamp_offsets(rows.is_range() ? numbers + rows[0] : listed.data(), rows.size(),
+                                  direct_base_, direct_size_, ids);
     if (!direct_.empty()) {
       simd::kernels().look_up(direct_.data(), ids, rows.size(), ids);
     }
@@ -230,4 +235,4 @@ void ValueIndex::index_directly() {
   }
 }
 
-}  // namespace cubit::build
+}  // namespace cubit

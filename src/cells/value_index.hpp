@@ -5,7 +5,7 @@
 
 #include "base/column.hpp"
 
-namespace cubit::build {
+namespace cubit {
 
 /// Hashes `rows` of `values` as a ValueIndex does. The top bits are free for choosing among several.
 void hash_values(const Column& values, Rows rows, std::uint64_t* hashes);
@@ -35,6 +35,12 @@ class ValueIndex {
   /// Lasts until a value is added.
   void index_directly();
 
+  /// The same, for good: nothing more may be added.
+  void seal() {
+    index_directly();
+    slots_ = direct_size_ == 0 ? std::move(slots_) : Buffer<Slot>();
+  }
+
  private:
   struct Slot {
     std::uint32_t hash;
@@ -59,4 +65,4 @@ class ValueIndex {
   Buffer<std::uint32_t> direct_;
 };
 
-}  // namespace cubit::build
+}  // namespace cubit
