@@ -33,11 +33,7 @@ std::uint64_t memory_for_cells(std::uint64_t budget, const Lookups& lookups) {
 }  // namespace
 
 Summary finish_segment(storage::SegmentWriter& writer, const storage::SourceFacts& source) {
-  return {.source_rows = source.rows,
-          .cells = writer.cells(),
-          .bytes = writer.finish(source),
-          .unmatched_keys = source.unmatched_keys,
-          .dropped_rows = source.dropped_rows};
+  return {.source_rows = source.rows, .cells = writer.cells(), .bytes = writer.finish(source)};
 }
 
 Summary build_segment(sql::Database& database, const Lookups& lookups, const Facts& facts, WritableFile& file,

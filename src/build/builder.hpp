@@ -31,8 +31,6 @@ struct Summary {
   std::uint64_t source_rows = 0;
   std::uint64_t cells = 0;
   std::uint64_t bytes = 0;
-  bool unmatched_keys = false;  ///< Whether a fact row has a key that a lookup lacks.
-  bool dropped_rows = false;    ///< Whether the model's filter dropped any.
 };
 
 Summary finish_segment(storage::SegmentWriter& writer, const storage::SourceFacts& source);

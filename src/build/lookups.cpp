@@ -3,7 +3,6 @@
 #include "base/parallel.hpp"
 #include "build/branch.hpp"
 #include "build/duplicate_keys.hpp"
-#include "build/run.hpp"
 
 namespace cubit::build {
 namespace {
@@ -145,17 +144,6 @@ std::optional<std::string> Lookups::change_since(const Segment& segment) const {
     }
   }
   return std::nullopt;
-}
-
-void Lookups::write_copy(WritableFile& file) const {
-  GlobalDictionaries none;
-  Run run(*impl_, none, 0);
-  Seen seen;
-  for (SeenKeys& keys : seen.add_thread(*impl_)) {
-    std::fill(keys.rows.begin(), keys.rows.end() - 1, 1);
-  }
-  Control control;
-  std::move(run).write(file, seen, /*last=*/true, UINT64_MAX, control);
 }
 
 }  // namespace cubit::build

@@ -29,10 +29,6 @@ class Lookups {
   /// Joins with `history: as_built` are not compared.
   std::optional<std::string> change_since(const Segment& segment) const;
 
-  /// Writes a segment of no facts that has seen every key. If a later `change_since` of it finds nothing,
-  /// then of the segments that are current now only those with unmatched keys can have gone stale.
-  void write_copy(WritableFile& file) const;
-
   struct Impl;
   const Impl& impl() const { return *impl_; }
 

@@ -151,7 +151,6 @@ Summary Run::write(WritableFile& file, const Seen& seen, bool last, std::uint64_
   std::vector<CuboidKey> seen_keys;
   for (const Branch& branch : lookups_.branches) {
     const SeenRows& rows = seen_rows.emplace_back(branch, seen.keys_of(seen_rows.size()));
-    source.unmatched_keys |= rows.has_unmatched_keys();
     CuboidKey& key = seen_keys.emplace_back();
     for (std::size_t field = 0; field < rows.fields(); ++field) {
       key.push_back(dictionaries.define(rows.meaning(field), [&rows, &branch, field, last] {

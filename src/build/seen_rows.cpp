@@ -37,10 +37,7 @@ SeenRows::SeenRows(const Branch& branch, std::span<const SeenKeys* const> thread
       seen->unmatched.decode(keys_.size() - 1, Rows::range(0, seen->unmatched.size()), values);
     }
   }
-  for (std::size_t row = rows_.size(); row < keys_.front().size(); ++row) {
-    rows_.push_back(branch.no_match());
-    has_unmatched_keys_ |= std::ranges::none_of(keys_, [&](const Column& part) { return part.is_null(row); });
-  }
+  rows_.resize(keys_.front().size(), branch.no_match());
 }
 
 std::string SeenRows::meaning(std::size_t field) const {

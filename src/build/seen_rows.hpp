@@ -38,9 +38,6 @@ class SeenRows {
  public:
   SeenRows(const Branch& branch, std::span<const SeenKeys* const> threads);
 
-  /// Whether a key without NULLs matched no row, and so might match one later.
-  bool has_unmatched_keys() const { return has_unmatched_keys_; }
-
   /// The key's parts, then the branch's columns.
   std::size_t fields() const { return keys_.size() + branch_.columns.size(); }
   std::string meaning(std::size_t field) const;
@@ -57,7 +54,6 @@ class SeenRows {
   const Branch& branch_;
   Buffer<std::uint32_t> rows_;
   std::vector<Column> keys_;
-  bool has_unmatched_keys_ = false;
 };
 
 }  // namespace cubit::build

@@ -89,7 +89,6 @@ class SegmentMerge {
     for (const auto& segment : segments_) {
       source.rows += segment->source().rows;
       source.dropped_rows |= segment->source().dropped_rows;
-      source.unmatched_keys |= segment->source().unmatched_keys;
       std::ranges::copy_if(
           segment->source().repeating_joins, std::back_inserter(source.repeating_joins),
           [&](const auto& join) { return std::ranges::count(source.repeating_joins, join) == 0; });

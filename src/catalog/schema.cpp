@@ -25,7 +25,7 @@ constexpr auto kMigrations = std::to_array<Migration>({
              project TEXT NOT NULL, cube TEXT NOT NULL, file TEXT NOT NULL,
              range_start BIGINT NOT NULL, range_end BIGINT NOT NULL, first_time BIGINT NOT NULL,
              row_count BIGINT NOT NULL, cells BIGINT NOT NULL, bytes BIGINT NOT NULL, checked BIGINT NOT NULL,
-             contents TEXT NOT NULL, lookups TEXT NOT NULL, unmatched_keys BIGINT NOT NULL,
+             contents TEXT NOT NULL, lookups TEXT NOT NULL, witness TEXT NOT NULL,
              PRIMARY KEY (project, cube, range_start), UNIQUE (file)))"},
     {1, R"(CREATE TABLE inputs (
              project TEXT NOT NULL, cube TEXT NOT NULL, file TEXT NOT NULL,
@@ -51,15 +51,12 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {1, R"(CREATE TABLE claims (
              project TEXT NOT NULL, cube TEXT NOT NULL, job BIGINT NOT NULL,
              range_start BIGINT NOT NULL, range_end BIGINT NOT NULL))"},
-    {2, R"(CREATE TABLE dictionary_chunks (
+    {1, R"(CREATE TABLE dictionary_chunks (
              project TEXT NOT NULL, dictionary TEXT NOT NULL, position BIGINT NOT NULL, file TEXT NOT NULL,
              PRIMARY KEY (project, dictionary, position)))"},
-    {2, R"(CREATE TABLE dictionary_users (
+    {1, R"(CREATE TABLE dictionary_users (
              project TEXT NOT NULL, cube TEXT NOT NULL, dictionary TEXT NOT NULL,
              PRIMARY KEY (project, cube, dictionary)))"},
-    {3, "ALTER TABLE segments DROP COLUMN unmatched_keys"},
-    {3, "ALTER TABLE segments ADD COLUMN witness TEXT NOT NULL DEFAULT ''"},
-    {3, "DELETE FROM lookup_copies WHERE lookups NOT LIKE 'derived %'"},
 });
 
 constexpr int kVersion = kMigrations.back().version;

@@ -100,7 +100,8 @@ class Grammar {
       added->add_flag("--no-cube", arguments_.no_cube, "Read the raw rows");
     }
     run->add_flag("--no-pushdown", arguments_.no_pushdown, "Fail rather than read fact rows from the source");
-    run->add_flag("--no-cache", arguments_.no_cache, "Use nothing that an earlier statement worked out");
+    run->add_flag("--no-cache", arguments_.no_cache,
+                  "Reuse no rows or expression values from an earlier statement");
     run->add_flag("--timer", arguments_.timer, "Report each statement's time, without printing");
   }
 

@@ -118,7 +118,6 @@ void read(ByteReader& in, CuboidEntry& cuboid) {
 void write_footer(const Footer& footer, ByteWriter& out) {
   out.number(footer.source.rows);
   out.number(footer.source.dropped_rows ? 1 : 0);
-  out.number(footer.source.unmatched_keys ? 1 : 0);
   write(footer.source.repeating_joins, out);
   write(footer.dimensions, out);
   write(footer.states, out);
@@ -126,7 +125,7 @@ void write_footer(const Footer& footer, ByteWriter& out) {
 }
 
 Footer read_footer(ByteReader in) {
-  Footer footer{.source = {in.number(), in.number_up_to(1) == 1, in.number_up_to(1) == 1}};
+  Footer footer{.source = {in.number(), in.number_up_to(1) == 1}};
   read(in, footer.source.repeating_joins);
   read(in, footer.dimensions);
   read(in, footer.states);

@@ -57,9 +57,8 @@ struct RepeatingJoin {
 
 /// What a build learnt about its rows.
 struct SourceFacts {
-  std::uint64_t rows = 0;       ///< That passed the model's filter.
-  bool dropped_rows = false;    ///< Whether any did not.
-  bool unmatched_keys = false;  ///< Whether any has a key that its lookup lacks.
+  std::uint64_t rows = 0;     ///< That passed the model's filter.
+  bool dropped_rows = false;  ///< Whether any did not.
   std::vector<RepeatingJoin> repeating_joins;
 };
 
