@@ -79,7 +79,7 @@ std::string SourceFiles::rewrite_fact_file() {
 
 std::string SourceFiles::remove_fact_file() {
   const auto place = fact_files_.begin() + random_.below(fact_files_.size());
-  const FactFile file = *place;
+  const FactFile file = std::move(*place);
   fact_files_.erase(place);
   forget(file);
   std::filesystem::remove(folder_.file(file.path));
