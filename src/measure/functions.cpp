@@ -101,6 +101,7 @@ constexpr auto kFunctions = std::to_array<AggregateFunction>({
     {"approx_quantile", kDigest, kQuantity, true, finish_quantile, kCompression},
     {kPercentileApprox, kDigest, kQuantity, true, finish_quantile, kCompression},
     {kTopN, kTop, kNumberAndKeys, true, finish_as_is, kRanks},
+    {kTopSummaries, kTop, kNumberAndKeys, true, finish_as_is, kRanks},
 });
 
 }  // namespace

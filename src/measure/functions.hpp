@@ -22,6 +22,10 @@ inline constexpr std::string_view kCountDistinctHll = "count_distinct_hll";
 inline constexpr std::string_view kPercentileApprox = "percentile_approx";
 inline constexpr std::string_view kTopN = "top_n";
 
+/// Merges the summaries of a TOP_N measure. It has a name that SQL cannot call, as raw rows have no
+/// summaries.
+inline constexpr std::string_view kTopSummaries = "top_n summaries";
+
 /// What a function's arguments are.
 enum class Takes {
   kAnyValue,

@@ -176,7 +176,8 @@ Storage storage_of(const Measure& measure) {
 
 bool is_computable(const Call& call) {
   const AggregateFunction* function = function_of(call);
-  return function != nullptr && takes_type(function->takes, call.arguments.front().type);
+  return function != nullptr && function->name != kTopN &&
+         takes_type(function->takes, call.arguments.front().type);
 }
 
 std::optional<Recipe> recipe_from_measures(const Call& call, std::span<const Measure> measures) {

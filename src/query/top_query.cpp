@@ -90,7 +90,7 @@ TopQuery::TopQuery(const sql::Aggregation& aggregation, const Measure& measure,
     keys_.push_back(ranked[argument - 1]);
   }
   sql::AggregateCall& call =
-      summaries_.calls.emplace_back(sql::AggregateCall{.function = measure.function,
+      summaries_.calls.emplace_back(sql::AggregateCall{.function = std::string(kTopSummaries),
                                                        .arguments = {summed_by(aggregation.calls.front())},
                                                        .type = {TypeId::kBlob}});
   for (const std::size_t group : keys_) {

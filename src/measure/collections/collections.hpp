@@ -255,7 +255,7 @@ class Collections : public States {
     packed_of_.clear();
     packed_.clear();
     packed_bytes_ = 0;
-    std::ranges::stable_sort(parts, {}, &GroupPart::first);
+    std::ranges::sort(parts, {}, &GroupPart::first);
     return parts;
   }
 

@@ -28,7 +28,17 @@ const char* as_text(std::span<const std::byte> bytes) { return reinterpret_cast<
 
 /// Reads the bytes in place. It must not be changed.
 Bitmap view_of(const Packed& packed) {
-  return own(roaring_bitmap_portable_deserialize_frozen(as_text(packed.bytes)));
+  Bitmap view = own(roaring_bitmap_portable_deserialize_frozen(as_text(packed.bytes)));
+  // CRoaring gives a view's runs the capacity of all their members, and each copy would allocate that: 256
+  // KB.
+  const roaring_array_t& containers = view->high_low_container;
+  for (std::int32_t i = 0; i < containers.size; ++i) {
+    if (containers.typecodes[i] == RUN_CONTAINER_TYPE) {
+      auto* runs = static_cast<roaring::internal::run_container_t*>(containers.containers[i]);
+      runs->capacity = runs->n_runs;
+    }
+  }
+  return view;
 }
 
 Bitmap bitmap_of(std::span<const std::uint32_t> ids) {

@@ -14,6 +14,38 @@ namespace {
 constexpr std::size_t kCellsPerThread = 1 << 16;
 constexpr std::size_t kMaxDenseSlots = 1 << 22;
 
+/// The work of reading a block, in cells of plain measures. A cell's sets and sketches can be any size.
+std::size_t work_of(const CuboidScan& scan, std::size_t block) {
+  constexpr std::size_t kBytesPerCell = 8;
+  const storage::BlockIndex& index = scan.cuboid->index();
+  std::size_t bytes = 0;
+  for (const std::size_t state : scan.states) {
+    bytes += scan.cuboid->states()[state].kind >= StateKind::kIds ? index.part(block, 1 + state).size : 0;
+  }
+  return index.cells(block) + bytes / kBytesPerCell;
+}
+
+struct Task {
+  const CuboidScan* scan;
+  std::span<const std::uint32_t> blocks;
+};
+
+/// Adds the work of them all to `work`.
+std::vector<Task> cut_into_tasks(std::span<const CuboidScan> scans, std::size_t& work) {
+  constexpr std::size_t kTaskWork = 16 * kBlockSize;
+  std::vector<Task> tasks;
+  for (const CuboidScan& scan : scans) {
+    for (std::span rest(scan.blocks); !rest.empty(); rest = rest.subspan(tasks.back().blocks.size())) {
+      std::size_t taken = 0;
+      for (const std::size_t enough = work + kTaskWork; taken < rest.size() && work < enough; ++taken) {
+        work += work_of(scan, rest[taken]);
+      }
+      tasks.push_back({&scan, rest.first(taken)});
+    }
+  }
+  return tasks;
+}
+
 /// The keys, in the order that the first cuboid has them, so that its cells arrive nearly sorted.
 std::vector<std::size_t> key_order(const CuboidScan& scan) {
   std::vector<std::size_t> order(scan.keys.size());
@@ -234,19 +266,8 @@ class SortingAccumulator {
 };
 
 template <class Accumulator>
-Groups run(std::span<const CuboidScan> scans, std::size_t threads, const typename Accumulator::Shape& shape,
+Groups run(std::span<const Task> tasks, std::size_t threads, const typename Accumulator::Shape& shape,
            std::span<const StateSpec> states, Control& control) {
-  constexpr std::size_t kTaskBlocks = 16;
-  struct Task {
-    const CuboidScan* scan;
-    std::span<const std::uint32_t> blocks;
-  };
-  std::vector<Task> tasks;
-  for (const CuboidScan& scan : scans) {
-    for (std::span rest(scan.blocks); !rest.empty(); rest = rest.subspan(tasks.back().blocks.size())) {
-      tasks.push_back({&scan, rest.first(std::min(kTaskBlocks, rest.size()))});
-    }
-  }
   std::atomic<std::size_t> next = 0;
   std::vector<std::unique_ptr<Accumulator>> parts(threads);
   parallel_for(threads, [&](std::size_t thread) {
@@ -276,14 +297,16 @@ Groups accumulate(std::span<const CuboidScan> scans, std::span<const KeyDomain> 
   for (const CuboidScan& scan : scans) {
     cells += scan.cells;
   }
+  std::size_t work = 0;
+  const std::vector<Task> tasks = cut_into_tasks(scans, work);
   const std::size_t threads =
-      cells < 2 * kCellsPerThread ? 1 : std::min(thread_count(), cells / kCellsPerThread);
+      work < 2 * kCellsPerThread ? 1 : std::min(thread_count(), work / kCellsPerThread);
   const std::vector<std::size_t> order = key_order(scans.front());
   const DenseAccumulator::Shape dense(domains, order);
   if (dense.slots <= std::min(std::max<std::size_t>(2 * cells / threads, 1), kMaxDenseSlots)) {
-    return run<DenseAccumulator>(scans, threads, dense, states, control);
+    return run<DenseAccumulator>(tasks, threads, dense, states, control);
   }
-  return run<SortingAccumulator>(scans, threads, SortingAccumulator::Shape(domains, order), states, control);
+  return run<SortingAccumulator>(tasks, threads, SortingAccumulator::Shape(domains, order), states, control);
 }
 
 }  // namespace cubit::query
