@@ -6,6 +6,7 @@
 
 #include "sql/duck/confinement.hpp"
 #include "sql/duck/errors.hpp"
+#include "sql/duck/optimizer_faults.hpp"
 #include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
@@ -191,6 +192,7 @@ void Session::run(PlanPtr plan, Control& control, const std::function<void()>& b
   control.check();
   const Execution execution(context(), control);
   const auto pending = guarded(ErrorCode::kEvaluation, [&] {
+    avoid_optimizer_faults(*plan);
     plan->ResolveOperatorTypes();
     return connection_->PendingQuery(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)),
                                      /*allow_stream_result=*/false);
