@@ -114,6 +114,11 @@ struct CubeDefinition {
   Freshness freshness = Freshness::kSource;
 };
 
+struct ViewDefinition {
+  Text name;
+  Text select;
+};
+
 /// What one YAML file defines.
 struct ProjectDefinition {
   std::optional<Text> name;
@@ -121,6 +126,7 @@ struct ProjectDefinition {
   std::vector<ModelDefinition> models;
   std::vector<CubeDefinition> cubes;
   std::optional<Dialect> dialect;  ///< If unset, the project keeps the one that it has.
+  std::vector<ViewDefinition> views;
 };
 
 }  // namespace cubit

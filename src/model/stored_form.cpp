@@ -22,6 +22,7 @@ void fields(auto& field, Text& text) {
   }
 }
 void fields(auto& field, ColumnDefinition& column) { field("name", column.name)("type", column.type); }
+void fields(auto& field, ViewDefinition& view) { field("name", view.name)("select", view.select); }
 void fields(auto& field, TableDefinition& table) {
   field("name", table.name)("path", table.path)("options", table.options)("declared", table.declared);
 }
@@ -260,6 +261,7 @@ CUBIT_STORED(TableDefinition);
 CUBIT_STORED(TableSchema);
 CUBIT_STORED(ModelDefinition);
 CUBIT_STORED(CubeDefinition);
+CUBIT_STORED(ViewDefinition);
 CUBIT_STORED(BoundModel);
 CUBIT_STORED(BoundCube);
 

@@ -10,7 +10,8 @@
 /// that it does not know and gives missing ones their defaults, so the version rises only when that would be
 /// wrong.
 ///
-/// `T` is TableDefinition, TableSchema, ModelDefinition, CubeDefinition, BoundModel or BoundCube.
+/// `T` is TableDefinition, TableSchema, ModelDefinition, CubeDefinition, ViewDefinition, BoundModel or
+/// BoundCube.
 namespace cubit {
 
 /// Equal values give equal text. The file and line of each Text are kept too.

@@ -41,6 +41,9 @@ class Database {
   /// Creates or replaces a view over stand-ins.
   void define_view(const std::string& name, const std::string& select);
 
+  /// The same for a view that a user wrote, which is read and confined as a statement is.
+  void define_view(const ViewDefinition& view);
+
   /// The columns of `select`, without running it.
   std::vector<ColumnDefinition> describe(const std::string& select);
 

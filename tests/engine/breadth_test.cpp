@@ -52,5 +52,41 @@ TEST_F(BreadthTest, ASubqueryMayNotMissFrozenRows) {
   }
 }
 
+class ViewTest : public ShopTest {
+ protected:
+  engine::ApplyReport apply_yaml(const std::string& yaml) {
+    return engine_->apply({.path = folder_.write("views.yaml", yaml), .project = "shop"});
+  }
+};
+
+TEST_F(ViewTest, AViewIsAnsweredFromTheCubeAndSurvivesARestartAndAnExport) {
+  build_daily(3);
+  EXPECT_THAT(
+      apply_yaml("views:\n"
+                 "  Best: SELECT max(total) FROM (SELECT sum(amount) AS total FROM late GROUP BY city)\n"
+                 "  late: |\n"
+                 "    SELECT city, amount FROM star -- text, compared with a date\n"
+                 "    WHERE dt::VARCHAR > DATE '2024-01-01'\n")
+          .changes,
+      ElementsAre("Create view late", "Create view Best"));
+  restart();
+  EXPECT_EQ(checked_answer("FROM best"), "cube: 50");
+  EXPECT_THAT(apply_yaml(engine_->export_yaml()).changes, testing::IsEmpty());
+  EXPECT_THAT(apply_yaml("views: {late: FROM star}").changes, ElementsAre("Change view late"));
+  EXPECT_EQ(checked_answer("FROM best"), "cube: 60");
+}
+
+TEST_F(ViewTest, AMistakeInAViewIsRefusedWithItsPlace) {
+  build_daily(1);
+  for (const auto& [views, cause] : {std::pair{"{v: SELECT amont FROM sales}", "views.yaml:1"},
+                                     {"{a: FROM b, b: FROM a}", "view 'b'"},
+                                     {"{Sales: SELECT 1}", "name of a table"},
+                                     {"{v: SELECT $1}", "parameter"},
+                                     {"{v: FROM read_text('views.yaml')}", "not available"}}) {
+    EXPECT_THAT([&] { apply_yaml(std::string("views: ") + views); },
+                fails_with(ErrorCode::kInvalidDefinition, cause));
+  }
+}
+
 }  // namespace
 }  // namespace cubit::test

@@ -90,6 +90,13 @@ std::vector<std::string> describe_changes(const Project& old, const Project& nex
                                   difference(columns_of(*was), columns_of(cube))));
     }
   }
+  for (const ViewDefinition& view : next.views()) {
+    const auto was = std::ranges::find_if(
+        old.views(), [&](const ViewDefinition& other) { return same_name(other.name.text, view.name.text); });
+    if (was == old.views().end() || !same_definition(*was, view)) {
+      lines.push_back((was == old.views().end() ? "Create view " : "Change view ") + view.name.text);
+    }
+  }
   return lines;
 }
 

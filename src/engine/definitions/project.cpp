@@ -55,6 +55,8 @@ Project::Project(std::string name, std::vector<catalog::Definition> stored, sql:
       table.schema = from_stored<TableSchema>(one.resolved);
     } else if (one.kind == kModelKind) {
       add_model(one);
+    } else if (one.kind == kViewKind) {
+      views_.push_back(from_stored<ViewDefinition>(one.written));
     } else {
       ensure(one.kind == kCubeKind, "a stored definition is of an unknown kind");
       Cube& cube = cubes_.emplace_back();
@@ -83,8 +85,12 @@ void Project::add_model(const catalog::Definition& stored) {
 }
 
 ProjectDefinition Project::definition() const {
-  return {Text{name_}, definitions_of(tables_), definitions_of(models_), definitions_of(cubes_),
-          dialect() == Dialect::kDuckDb ? std::nullopt : std::optional(dialect())};
+  return {Text{name_},
+          definitions_of(tables_),
+          definitions_of(models_),
+          definitions_of(cubes_),
+          dialect() == Dialect::kDuckDb ? std::nullopt : std::optional(dialect()),
+          views_};
 }
 
 const Table* Project::find_table(std::string_view name) const { return find_named(tables_, name); }
@@ -113,6 +119,9 @@ sql::Database& Project::database() const {
       if (find_table(model.definition.name.text) == nullptr) {
         database->define_view(model.definition.name.text, model.stored->view);
       }
+    }
+    for (const ViewDefinition& view : views_) {
+      database->define_view(view);
     }
     return database;
   });

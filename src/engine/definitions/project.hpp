@@ -15,6 +15,7 @@ namespace cubit::engine {
 inline constexpr const char* kTableKind = "table";
 inline constexpr const char* kModelKind = "model";
 inline constexpr const char* kCubeKind = "cube";
+inline constexpr const char* kViewKind = "view";
 inline constexpr const char* kSettingKind = "setting";
 
 /// Stored only if it is not DuckDB's.
@@ -55,7 +56,8 @@ struct Cube {
 /// may use it. Names are found in any letter case.
 class Project {
  public:
-  /// `stored` has the settings, the tables, then the models, then the cubes.
+  /// `stored` has the settings, the tables, the models, the cubes, and then each view after those that it
+  /// reads.
   Project(std::string name, std::vector<catalog::Definition> stored, sql::DatabaseOptions options);
 
   const std::string& name() const { return name_; }
@@ -64,6 +66,7 @@ class Project {
   const std::deque<Table>& tables() const { return tables_; }
   const std::deque<Model>& models() const { return models_; }
   const std::deque<Cube>& cubes() const { return cubes_; }
+  const std::vector<ViewDefinition>& views() const { return views_; }
   ProjectDefinition definition() const;
 
   const Table* find_table(std::string_view name) const;
@@ -73,7 +76,7 @@ class Project {
   /// Throws UserError(kNotFound) with the nearest name.
   const Cube& cube(std::string_view name) const;
 
-  /// Has a stand-in for each table and a flat view for each model. Started on first use.
+  /// Has a stand-in for each table, a flat view for each model, and the views. Started on first use.
   sql::Database& database() const;
   const source::Source& source(const Table& table) const;
 
@@ -87,6 +90,7 @@ class Project {
   std::deque<Table> tables_;
   std::deque<Model> models_;
   std::deque<Cube> cubes_;
+  std::vector<ViewDefinition> views_;
 };
 
 /// The stored spelling of `name`, or the only project's if it is empty. Throws UserError if there is none.

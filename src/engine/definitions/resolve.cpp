@@ -42,6 +42,14 @@ void require(const std::vector<Definition>& definitions, const Text& name, std::
 }
 
 void check_references(const ProjectDefinition& project) {
+  for (const ViewDefinition& view : project.views) {
+    if (find_named(project.tables, view.name) != project.tables.end() ||
+        find_named(project.models, view.name) != project.models.end()) {
+      throw UserError(ErrorCode::kInvalidDefinition,
+                      "{}View '{}' has the name of a table or a model. Rename one.", view.name.where(),
+                      view.name.text);
+    }
+  }
   for (const ModelDefinition& model : project.models) {
     require(project.tables, model.fact, "table");
     for (const JoinDefinition& join : model.joins) {
@@ -70,6 +78,28 @@ void check_measures(const CubeDefinition& cube, const BoundCube& bound) {
                       error.what());
     }
   }
+}
+
+/// Returns them in an order in which each comes after those that it reads.
+std::vector<ViewDefinition> define_views(sql::Database& database, std::vector<ViewDefinition> pending) {
+  std::vector<ViewDefinition> defined;
+  while (!pending.empty()) {
+    std::vector<std::string> mistakes;
+    const auto define = [&](const ViewDefinition& view) {
+      try {
+        database.define_view(view);
+      } catch (const UserError& error) {
+        mistakes.push_back(fmt::format("{} (in view '{}')", error.what(), view.name.text));
+        return false;
+      }
+      defined.push_back(view);
+      return true;
+    };
+    if (std::erase_if(pending, define) == 0) {
+      throw UserError(ErrorCode::kInvalidDefinition, "{}", join(mistakes, "\n"));
+    }
+  }
+  return defined;
 }
 
 bool is_reachable(const source::Source& source) {
@@ -111,6 +141,7 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
   overlay(all.tables, written.tables);
   overlay(all.models, written.models);
   overlay(all.cubes, written.cubes);
+  overlay(all.views, written.views);
   check_references(all);
 
   sql::Database database({.memory_bytes = home.database_options().memory_bytes, .dialect = dialect});
@@ -132,10 +163,16 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
     const std::string key = lower_case(model.name.text);
     const BoundModel& bound = models[key] = sql::bind_model(database, model);
     stored.push_back({kModelKind, key, to_stored(model), to_stored(bound), sql::flat_view(database, bound)});
+    if (!all.views.empty() && find_named(all.tables, model.name) == all.tables.end()) {
+      database.define_view(model.name.text, stored.back().view);
+    }
   }
   for (const CubeDefinition& cube : all.cubes) {
     const BoundCube bound = bind_checked(database, models.at(lower_case(cube.model.text)), cube);
     stored.push_back({kCubeKind, lower_case(cube.name.text), to_stored(cube), to_stored(bound)});
+  }
+  for (const ViewDefinition& view : define_views(database, all.views)) {
+    stored.push_back({kViewKind, lower_case(view.name.text), to_stored(view)});
   }
 
   const Project unversioned(old.name(), stored, {});

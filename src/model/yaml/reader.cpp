@@ -260,6 +260,8 @@ CubeDefinition read_cube(const Node& node) {
   return cube;
 }
 
+ViewDefinition read_view(const Node& node) { return {checked_name(node.key), nonblank(node)}; }
+
 Dialect read_dialect(const Node& node) {
   return parse_choice(scalar(node), "dialect", {"duckdb", "kylin"}) == 0 ? Dialect::kDuckDb : Dialect::kKylin;
 }
@@ -271,12 +273,14 @@ ProjectDefinition parse_yaml(std::string_view yaml, const std::string& path) {
   if (root.kind == Kind::kNothing) {
     throw mistake({"", path, 1}, "The file defines nothing. Give it 'tables', 'models' and 'cubes'.");
   }
-  const Settings settings(root, "a project", {"project", "dialect", "tables", "models", "cubes"},
+  const Settings settings(root, "a project", {"project", "dialect", "tables", "models", "cubes", "views"},
                           {"sources"});
   return {settings.optional("project", [](const Node& node) { return checked_name(nonblank(node)); }),
           read_each(settings["tables"], Kind::kMap, read_table),
           read_each(settings["models"], Kind::kMap, read_model),
-          read_each(settings["cubes"], Kind::kMap, read_cube), settings.optional("dialect", read_dialect)};
+          read_each(settings["cubes"], Kind::kMap, read_cube),
+          settings.optional("dialect", read_dialect),
+          read_each(settings["views"], Kind::kMap, read_view)};
 }
 
 ProjectDefinition read_yaml_file(const std::string& path) {

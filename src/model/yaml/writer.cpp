@@ -16,6 +16,7 @@ class Writer {
     section("tables", project.tables);
     section("models", project.models);
     section("cubes", project.cubes);
+    views(project.views);
     out_ << YAML::EndMap;
     return std::string(out_.c_str()) + '\n';
   }
@@ -31,6 +32,17 @@ class Writer {
       out_ << definition.name.text << YAML::BeginMap;
       entries(definition);
       out_ << YAML::EndMap;
+    }
+    out_ << YAML::EndMap;
+  }
+
+  void views(const std::vector<ViewDefinition>& definitions) {
+    if (definitions.empty()) {
+      return;
+    }
+    out_ << "views" << YAML::BeginMap;
+    for (const ViewDefinition& view : definitions) {
+      entry(view.name.text, view.select);
     }
     out_ << YAML::EndMap;
   }

@@ -5,6 +5,7 @@
 #include "sql/duck/functions/functions.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
+#include "sql/duck/users_sql.hpp"
 #include "sql/expr.hpp"
 #include "sql/kylin/dialect.hpp"
 
@@ -40,7 +41,7 @@ void drop_other_kind(duckdb::ClientContext& context, duckdb::Catalog& catalog, c
   }
 }
 
-/// Runs `create(context, catalog)` in a transaction of its own.
+/// Runs `create(session, catalog)` in a transaction of its own.
 template <class Create>
 void define(Database& database, const std::string& name, duckdb::CatalogType type, Create&& create) {
   const std::lock_guard lock(database.impl().catalog_mutex);
@@ -49,8 +50,19 @@ void define(Database& database, const std::string& name, duckdb::CatalogType typ
     duckdb::Catalog& catalog = duckdb::Catalog::GetCatalog(session.context(), kCatalogName);
     duckdb::MetaTransaction::Get(session.context()).ModifyDatabase(catalog.GetAttached());
     drop_other_kind(session.context(), catalog, name, type);
-    create(session.context(), catalog);
+    create(session, catalog);
     session.commit();
+  });
+}
+
+/// `bind(session, view)` gives the view its query and columns.
+template <class Bind>
+void define_view_with(Database& database, const std::string& name, Bind&& bind) {
+  define(database, name, duckdb::CatalogType::VIEW_ENTRY, [&](Session& session, duckdb::Catalog& catalog) {
+    duckdb::CreateViewInfo view(kCatalogName, DEFAULT_SCHEMA, name);
+    view.on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
+    bind(session, view);
+    catalog.CreateView(session.context(), view);
   });
 }
 
@@ -75,26 +87,27 @@ Database::Database(const DatabaseOptions& options)
 Database::~Database() = default;
 
 void Database::define_table(const std::string& name, std::span<const ColumnDefinition> columns) {
-  define(*this, name, duckdb::CatalogType::TABLE_ENTRY,
-         [&](duckdb::ClientContext& context, duckdb::Catalog& catalog) {
-           auto table = duckdb::make_uniq<duckdb::CreateTableInfo>(kCatalogName, DEFAULT_SCHEMA, name);
-           table->on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
-           for (const ColumnDefinition& column : columns) {
-             table->columns.AddColumn({column.name, duckdb::TransformStringToLogicalType(column.type)});
-           }
-           catalog.CreateTable(context, std::move(table));
-         });
+  define(*this, name, duckdb::CatalogType::TABLE_ENTRY, [&](Session& session, duckdb::Catalog& catalog) {
+    auto table = duckdb::make_uniq<duckdb::CreateTableInfo>(kCatalogName, DEFAULT_SCHEMA, name);
+    table->on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
+    for (const ColumnDefinition& column : columns) {
+      table->columns.AddColumn({column.name, duckdb::TransformStringToLogicalType(column.type)});
+    }
+    catalog.CreateTable(session.context(), std::move(table));
+  });
 }
 
 void Database::define_view(const std::string& name, const std::string& select) {
-  define(*this, name, duckdb::CatalogType::VIEW_ENTRY,
-         [&](duckdb::ClientContext& context, duckdb::Catalog& catalog) {
-           duckdb::CreateViewInfo view(kCatalogName, DEFAULT_SCHEMA, name);
-           view.on_conflict = duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
-           view.query = parse_select(select);
-           duckdb::Binder::CreateBinder(context)->BindCreateViewInfo(view);
-           catalog.CreateView(context, view);
-         });
+  define_view_with(*this, name, [&](Session& session, duckdb::CreateViewInfo& view) {
+    view.query = parse_select(select);
+    duckdb::Binder::CreateBinder(session.context())->BindCreateViewInfo(view);
+  });
+}
+
+void Database::define_view(const ViewDefinition& view) {
+  define_view_with(*this, view.name.text, [&](Session& session, duckdb::CreateViewInfo& info) {
+    bind_users_view(session, view.select, info);
+  });
 }
 
 std::vector<ColumnDefinition> Database::describe(const std::string& select) {

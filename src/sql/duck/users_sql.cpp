@@ -123,15 +123,12 @@ class CastingText {
   duckdb::case_insensitive_map_t<duckdb::Value>& settings_;
 };
 
-/// Throws DuckDB's exceptions.
-BoundSelect bind_text(Session& session, const std::string& text, std::span<const duckdb::Value> values,
-                      duckdb::idx_t first_table_index) {
-  const auto bind = [&](SelectPtr select) {
-    return session.bind_confined(std::move(select), values, first_table_index);
-  };
+/// Parses `text`, and has `bind` bind what the project's dialect makes of it. Throws DuckDB's exceptions.
+BoundSelect bind_text(Session& session, const std::string& text, std::size_t parameters,
+                      const kylin::Bind& bind) {
   const auto attempt = [&] {
     SelectPtr select = parse_select(text);
-    check_parameters(*select, values.size());
+    check_parameters(*select, parameters);
     return session.speaks_kylin() ? kylin::bind_query(session, std::move(select), bind)
                                   : bind(std::move(select));
   };
@@ -146,26 +143,15 @@ BoundSelect bind_text(Session& session, const std::string& text, std::span<const
   return attempt();
 }
 
-}  // namespace
-
-BoundSelect bind_users_sql(Session& session, const Text& sql, std::span<const Parameter> parameters,
-                           duckdb::idx_t first_table_index) {
+/// Returns `read(text)`, where that is `sql` as DuckDB spells it. A failure gets its place in `sql`.
+template <class Read>
+BoundSelect placing_mistakes(Session& session, const Text& sql, Read&& read) {
   std::string text = sql.text;
   try {
     if (session.speaks_kylin()) {
       text = kylin::respell(session, text);
     }
-    std::vector<duckdb::Value> values;
-    values.reserve(parameters.size());
-    for (const Parameter& parameter : parameters) {
-      values.push_back(duckdb_value(session.context(), parameter));
-    }
-    BoundSelect bound = bind_text(session, text, values, first_table_index);
-    if (keep_fractions(*bound.plan, values)) {
-      bound = bind_text(session, text, values, first_table_index);
-    }
-    aggregate_union_branches(session.context(), bound);
-    return bound;
+    return read(text);
   } catch (const UserError& error) {
     throw UserError(error.code(), "{}{}", sql.where(), error.what());
   } catch (const InternalError&) {
@@ -175,6 +161,39 @@ BoundSelect bind_users_sql(Session& session, const Text& sql, std::span<const Pa
     const Text place{{}, sql.file, sql.line == 0 ? 0 : sql.line + lines_before(error, text)};
     throw UserError(ErrorCode::kInvalidSql, "{}{}", place.where(), explain_mistake(session, error));
   }
+}
+
+}  // namespace
+
+BoundSelect bind_users_sql(Session& session, const Text& sql, std::span<const Parameter> parameters,
+                           duckdb::idx_t first_table_index) {
+  return placing_mistakes(session, sql, [&](const std::string& text) {
+    std::vector<duckdb::Value> values;
+    values.reserve(parameters.size());
+    for (const Parameter& parameter : parameters) {
+      values.push_back(duckdb_value(session.context(), parameter));
+    }
+    const kylin::Bind bind = [&](SelectPtr select) {
+      return session.bind_confined(std::move(select), values, first_table_index);
+    };
+    BoundSelect bound = bind_text(session, text, values.size(), bind);
+    if (keep_fractions(*bound.plan, values)) {
+      bound = bind_text(session, text, values.size(), bind);
+    }
+    aggregate_union_branches(session.context(), bound);
+    return bound;
+  });
+}
+
+void bind_users_view(Session& session, const Text& sql, duckdb::CreateViewInfo& view) {
+  placing_mistakes(session, sql, [&](const std::string& text) {
+    return bind_text(session, text, 0, [&](SelectPtr select) {
+      view.query = duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(select->Copy());
+      BoundSelect bound = session.bind_confined(std::move(select));  // The next line is not confined.
+      duckdb::Binder::CreateBinder(session.context())->BindCreateViewInfo(view);
+      return bound;
+    });
+  });
 }
 
 }  // namespace cubit::sql

@@ -12,4 +12,7 @@ namespace cubit::sql {
 BoundSelect bind_users_sql(Session& session, const Text& sql, std::span<const Parameter> parameters,
                            duckdb::idx_t first_table_index = 0);
 
+/// Gives `view` the query `sql` and its columns. Throws as `bind_users_sql` does.
+void bind_users_view(Session& session, const Text& sql, duckdb::CreateViewInfo& view);
+
 }  // namespace cubit::sql
