@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "answers/differential/random_detours.hpp"
 #include "base/text.hpp"
 
 namespace cubit::test {
@@ -31,6 +32,13 @@ class QueryWriter {
     if (cube_.ranking() && random_.percent(15)) {
       query_.sql = leaders(*cube_.ranking());
       return query_;
+    }
+    if (random_.percent(5)) {
+      query_.sql = random_nesting(random_, star_, random_.pick(cube_.measures()), dimensions_);
+      return query_;
+    }
+    if (random_.percent(12)) {
+      join_outside();
     }
     query_.sql = !groups_.empty() && random_.percent(8) ? distinct() : aggregation();
     return query_;
@@ -69,11 +77,27 @@ class QueryWriter {
     for (int i = random_.pick({0, 0, 1, 1, 1, 2, 3}); i > 0; --i) {
       conditions_.push_back(use(random_condition(random_, dimensions_)));
     }
+    if (random_.percent(12)) {
+      conditions_.push_back(use(random_subquery_test(random_, star_, dimensions_)));
+    }
     for (const Term& conjunct : star_.filter) {
       if (!strays()) {
         conditions_.push_back(use(conjunct));
       }
     }
+  }
+
+  void join_outside() {
+    outside_join_ = use(random_outside_join(random_, star_, dimensions_));
+    if (random_.percent(50)) {
+      groups_.emplace_back(kOutsideLabel);
+    }
+  }
+
+  /// Now and then a further condition for the ON of `node`, over it and the fact table.
+  std::string more_on(std::size_t node) {
+    const Term test = random_condition(random_, dimensions_);
+    return (test.nodes & ~(1U | 1U << node)) == 0 && random_.percent(15) ? " AND " + test.sql : "";
   }
 
   std::string aggregate() {
@@ -84,6 +108,8 @@ class QueryWriter {
     } else if (choice < 4) {
       call = use(random_aggregate(random_,
                                   strays() ? random_.pick(star_.amounts) : vary(random_.pick(dimensions_))));
+    } else if (choice < 6) {
+      call = use(random_rewrite(random_, random_.pick(cube_.measures()), dimensions_));
     } else {
       call = use(random_.pick(cube_.measures()));
     }
@@ -98,7 +124,7 @@ class QueryWriter {
         nodes_ |= 1U << i | 1U << star_.nodes[i].parent;
       }
     }
-    const bool with_commas = random_.percent(20);
+    const bool with_commas = outside_join_.empty() && random_.percent(20);
     std::string from = "FROM fact";
     std::vector<std::string> conditions = conditions_;
     for (std::size_t i = 1; i < star_.nodes.size(); ++i) {
@@ -112,9 +138,11 @@ class QueryWriter {
         conditions.push_back(node.condition);
       } else {
         const bool inner = node.inner != random_.percent(30);
-        from += fmt::format(" {} JOIN {} ON {}", inner ? "INNER" : "LEFT", table, node.condition);
+        from +=
+            fmt::format(" {} JOIN {} ON {}", inner ? "INNER" : "LEFT", table, node.condition + more_on(i));
       }
     }
+    from += outside_join_;
     return conditions.empty()
                ? from
                : from + " WHERE " + join(random_.sample(conditions, conditions.size()), " AND ");
@@ -205,6 +233,7 @@ class QueryWriter {
   std::vector<Term> dimensions_;
   std::vector<std::string> groups_;
   std::vector<std::string> conditions_;
+  std::string outside_join_;
   std::uint32_t nodes_ = 1;
   RandomQuery query_;
 };
