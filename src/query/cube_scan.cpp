@@ -31,7 +31,7 @@ struct CubeScan::Impl {
       for (const SegmentPlan* const& plan : read) {
         parts.push_back(scan(set, {&plan, 1}, control));
       }
-      return unite(groupings[set].keys, parts);
+      return unite(parts);
     }
     for (const ScanKey& key : groupings[set].keys) {
       scanned.domains.emplace_back(context, key, read, set, scanned.domains.size());

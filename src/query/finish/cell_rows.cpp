@@ -62,8 +62,9 @@ RowList CellRows::positions_where(const CellExpr& test, const RowList& rows, boo
 }
 
 RowList CellRows::value_ids(const CellExpr& expr, const RowList& rows) const {
-  return expr.only_dimension() ? key_ids(grouping_.key_of(expr), Rows::list(rows))
-                               : rank_values(evaluate(expr, Rows::list(rows)), Equality::kSql).ranks;
+  return expr.only_dimension() && expr.expr->type.layout() != Layout::kDouble
+             ? key_ids(grouping_.key_of(expr), Rows::list(rows))
+             : rank_values(evaluate(expr, Rows::list(rows)), Equality::kSql).ranks;
 }
 
 void CellRows::join(Control& control) {

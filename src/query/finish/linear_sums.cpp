@@ -79,6 +79,12 @@ struct VariableRows {
     return moved;
   }
 
+  Column zeros() const {
+    Column zeros(means.type(), means.size());
+    with_layout(means.type().layout(), [&]<class T>() { std::ranges::fill(zeros.values<T>(), T{}); });
+    return zeros;
+  }
+
   Column all_null() const {
     Column nulls(means.type(), means.size());
     for (std::size_t row = 0; row < means.size(); ++row) {
@@ -92,6 +98,18 @@ struct VariableRows {
   Buffer<std::int64_t> left_over;
   bool has_nulls = false;
 };
+
+/// Where a subtraction leaves little of a variable, the rounding of its mean is more than the last digits.
+void refuse_cancellation(const Column& at_mean, const Column& at_zero,
+                         std::span<const std::int64_t> value_counts) {
+  constexpr double kMaxLoss = 1024;
+  for (std::size_t row = 0; row < value_counts.size(); ++row) {
+    if (value_counts[row] > 1 &&
+        std::abs(at_zero.values<double>()[row]) > kMaxLoss * std::abs(at_mean.values<double>()[row])) {
+      undecided();
+    }
+  }
+}
 
 }  // namespace
 
@@ -142,6 +160,9 @@ LinearSums sum_linear(const Linear& linear, const CellRows& source, const RowLis
     });
   }
   for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (is_float) {
+      refuse_cancellation(at_means, evaluate(i, variables[i].zeros()), variables[i].value_counts);
+    }
     const Buffer<std::int64_t>& left_over = variables[i].left_over;
     if (std::ranges::any_of(left_over, std::identity())) {
       const Column stepped = evaluate(i, variables[i].stepped());

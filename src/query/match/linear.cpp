@@ -7,6 +7,9 @@ using Kind = sql::Expr::Kind;
 
 enum class Degree { kConstant, kLinear, kOther };
 
+/// A FLOAT is rounded to seven digits in each row, which no sum shows.
+bool is_precise(Type type) { return type.is_numeric() && type.id != TypeId::kFloat; }
+
 class LinearProof {
  public:
   LinearProof(const sql::Expr& expr, const Resolver& resolver, const FindVariable& find_variable)
@@ -26,7 +29,7 @@ class LinearProof {
 
  private:
   bool take_variable(const sql::Expr& node) {
-    std::optional<Linear::Variable> found = node.type.is_numeric() ? find_variable_(node) : std::nullopt;
+    std::optional<Linear::Variable> found = is_precise(node.type) ? find_variable_(node) : std::nullopt;
     if (!found) {
       return false;
     }
@@ -81,7 +84,7 @@ class LinearProof {
     if (take_variable(node)) {
       return Degree::kLinear;
     }
-    if (!node.type.is_numeric() || node.type.id == TypeId::kFloat || !keeps_sums(node)) {
+    if (!is_precise(node.type) || !keeps_sums(node)) {
       return Degree::kOther;
     }
     std::size_t linear_arguments = 0;

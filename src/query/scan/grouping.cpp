@@ -3,11 +3,8 @@
 namespace cubit::query {
 namespace {
 
-/// A dictionary keeps -0.0 apart from 0.0, so even a plain floating-point dimension is mapped before
-/// grouping.
 ScanKey key_for(const CellExpr& expr) {
-  const bool plain = expr.is_dimension(*expr.expr) && expr.expr->type.layout() != Layout::kDouble;
-  return {expr.only_dimension().value(), plain ? nullptr : &expr};
+  return {expr.only_dimension().value(), expr.is_dimension(*expr.expr) ? nullptr : &expr};
 }
 
 }  // namespace
@@ -17,7 +14,9 @@ Grouping::Grouping(const Match& match, std::span<const std::size_t> grouping_set
       needs_second_pass(!match.outside.empty() || !std::ranges::all_of(match.calls, &MatchedCall::is_plain)) {
   for (const std::size_t group : groups) {
     add(match.groups[group]);
-    needs_second_pass |= std::popcount(match.groups[group].dimensions) > 1;
+    // A scan keeps -0.0 apart from 0.0, and one NaN from another.
+    needs_second_pass |= std::popcount(match.groups[group].dimensions) > 1 ||
+                         match.groups[group].expr->type.layout() == Layout::kDouble;
   }
   for (const CellExpr& filter : match.filters) {
     if (!filter.only_dimension()) {

@@ -18,14 +18,14 @@ bool is_quicker_separately(std::span<const SegmentPlan* const> plans, std::size_
   return values > 4 * cells;
 }
 
-ScannedGroups unite(std::span<const ScanKey> keys, std::span<const ScannedGroups> parts) {
+ScannedGroups unite(std::span<const ScannedGroups> parts) {
   ScannedGroups united;
   std::vector<Buffer<std::uint32_t>> ids;
   std::size_t total = 0;
   for (const ScannedGroups& part : parts) {
     total += part.groups.size;
   }
-  for (std::size_t key = 0; key < keys.size(); ++key) {
+  for (std::size_t key = 0; key < parts.front().domains.size(); ++key) {
     const auto values_of = [&](const ScannedGroups& part) {
       return part.domains[key].decode(Rows::list(part.groups.ids[key]));
     };
@@ -33,8 +33,7 @@ ScannedGroups unite(std::span<const ScanKey> keys, std::span<const ScannedGroups
     for (const ScannedGroups& part : parts.subspan(1)) {
       values.append(values_of(part), Rows::range(0, part.groups.size));
     }
-    Ranking<Column> ranking =
-        rank_values(values, keys[key].expr == nullptr ? Equality::kBits : Equality::kSql);
+    Ranking<Column> ranking = rank_values(values, Equality::kBits);
     ids.push_back(std::move(ranking.ranks));
     united.domains.emplace_back(std::move(ranking.distinct));
   }

@@ -16,6 +16,6 @@ struct ScannedGroups {
 
 bool is_quicker_separately(std::span<const SegmentPlan* const> plans, std::size_t set);
 
-ScannedGroups unite(std::span<const ScanKey> keys, std::span<const ScannedGroups> parts);
+ScannedGroups unite(std::span<const ScannedGroups> parts);
 
 }  // namespace cubit::query

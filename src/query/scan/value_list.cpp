@@ -39,7 +39,7 @@ std::shared_ptr<const Ranking<Column>> ValueList::map(const CellExpr& expr, cons
   return cache.get<Ranking<Column>>(key, [&] {
     LeafValues values(context, size(),
                       [&](std::size_t /*dimension*/) { return decode(Rows::range(0, size())); });
-    return rank_values(values.evaluate(expr, node), Equality::kSql);
+    return rank_values(values.evaluate(expr, node), Equality::kBits);
   });
 }
 

@@ -177,6 +177,12 @@ std::vector<ModelNode> bind_nodes(Session& session, const ModelDefinition& model
     places[next->first] = static_cast<int>(nodes.size());
     nodes.emplace_back(listed[next->first]).parent = places.at(next->second.parent);
     bind_keys(session, nodes, next->second, model.joins[next->first - 1].condition);
+    if (const auto twin = std::ranges::find(nodes, nodes.back().meaning, &ModelNode::meaning);
+        &*twin != &nodes.back()) {
+      throw mistake(model.joins[next->first - 1].condition,
+                    "'{}' is joined just as '{}' is. Remove one of the two.", nodes.back().alias,
+                    twin->alias);
+    }
     waiting.erase(next);
   }
   return nodes;

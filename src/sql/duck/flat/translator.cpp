@@ -53,7 +53,7 @@ std::string main_name(const std::string& name) {
 /// Whether more than its name, type and arguments decides what a call gives.
 bool hides_arguments(const duckdb::ScalarFunction& function) {
   return !function.original_arguments.empty() || function.name.find("aggr") != std::string::npos ||
-         function.name == "alias" || function.name == "vector_type";
+         function.name == "alias" || function.name == "vector_type" || function.name == "struct_update";
 }
 
 /// DuckDB does not flag every function that reads the clock or the session.
@@ -231,6 +231,10 @@ ExprPtr Translator::compare(ExpressionType comparison, ExprPtr left, ExprPtr rig
 
 ExprPtr Translator::constant(const duckdb::BoundConstantExpression& origin) {
   auto expr = make_expr(Kind::kConstant, origin);
+  // A constant of another type is known by its text, in which a UNION does not show its tag.
+  if (expr->other_type.find("UNION(") != std::string::npos) {
+    throw Obstacle{"it has a constant of a UNION type"};
+  }
   expr->value = value_of(context_, origin.value);
   if (origin.return_type.id() == duckdb::LogicalTypeId::LIST && !origin.value.IsNull()) {
     for (const duckdb::Value& element : duckdb::ListValue::GetChildren(origin.value)) {
