@@ -47,7 +47,7 @@ struct Dimensions {
 
   Cuboid cuboid(Mask set) const {
     Cuboid members;
-    for (std::uint16_t dimension = 0; dimension < count; ++dimension) {
+    for (std::size_t dimension = 0; dimension < count; ++dimension) {
       if ((set & bit(dimension)) != 0) {
         members.push_back(dimension);
       }
@@ -130,7 +130,7 @@ class Group {
       }
       by_width = wider;
     }
-    const auto first = static_cast<std::size_t>(std::popcount(mandatory_) + (fits(mandatory_) ? 0 : 1));
+    const auto first = static_cast<std::size_t>(std::popcount(mandatory_)) + (fits(mandatory_) ? 0 : 1);
     UInt128 total = 0;
     for (std::size_t width = first; width < by_width.size() && static_cast<int>(width) <= cap_; ++width) {
       total += by_width[width];
