@@ -103,6 +103,12 @@ TEST_F(KylinDialectTest, FloorToAUnitKeepsTheType) {
       "2012-02-01 00:00:00|2012-01-01|2012-02-15 10:20:00|2012-02-13|2");
 }
 
+TEST_F(KylinDialectTest, AFlooredTimeComparesByItsValue) {
+  EXPECT_EQ(rows("SELECT dt FROM (SELECT dt + INTERVAL '15' DAY AS dt FROM sales OFFSET 0) WHERE FLOOR(dt TO "
+                 "MONTH) <= DATE '2012-02-01'"),
+            "2012-01-16");
+}
+
 TEST_F(KylinDialectTest, CeilToAUnitLeavesABoundaryAlone) {
   EXPECT_EQ(values("CEIL(DATE '2012-02-15' TO MONTH), CEIL(DATE '2012-02-01' TO MONTH), CEILING(TIMESTAMP "
                    "'2012-02-15 10:00:01' TO HOUR), CEIL(DATE '2012-02-15' TO QUARTER)"),
@@ -266,6 +272,7 @@ TEST_F(KylinDialectTest, TablesLiveInSchemas) {
     EXPECT_EQ(rows(fmt::format("SELECT max(sales.items), min(default.sales.items) FROM {}", table)), "2|0");
   }
   EXPECT_EQ(rows("SELECT edw.sales.items FROM Edw.Sales"), "7");
+  EXPECT_EQ(rows(R"(SELECT edw.sales.*, "EDW"."SALES".* FROM edw.sales)"), "7|7");
   EXPECT_EQ(rows("SELECT items FROM sales s WHERE EXISTS (SELECT 1 FROM days WHERE days.dt = s.dt)"), "1");
   EXPECT_THAT(
       running("SELECT 1\nFROM edw.dayz"),

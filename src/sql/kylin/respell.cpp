@@ -75,13 +75,11 @@ class Respeller {
 
   void qualifier(int at) {
     constexpr std::string_view kCatalog = "defaultCatalog";
-    if (tokens_[at] == "DEFAULT") {
-      tokens_.replace(at, "\"DEFAULT\"");
-    } else if (same_name(tokens_[at], kCatalog)) {
+    const bool is_schema_of_star = tokens_[at + 3] == "." && tokens_[at + 4] == "*";
+    if (is_schema_of_star || same_name(tokens_[at], kCatalog) || tokens_[at] == quote_name(kCatalog)) {
       erase(at, at + 2);
-    } else if (tokens_.is_quoted(at, kCatalog)) {
-      tokens_.remove_quoted_name(at, kCatalog.size());
-      tokens_.replace(at + 1, "");
+    } else if (tokens_[at] == "DEFAULT") {
+      tokens_.replace(at, quote_name("DEFAULT"));
     }
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/text.hpp"
 #include "sql/duck/duckdb.hpp"
 
 namespace cubit::sql::kylin {
@@ -16,6 +15,15 @@ bool is_letter(char letter) {
 
 bool continues_word(char letter) {
   return is_letter(letter) || std::isdigit(static_cast<unsigned char>(letter)) != 0 || letter == '$';
+}
+
+/// Of the quoted name that `text` starts with. A doubled quote reads as one name after another.
+std::size_t quoted_length(std::string_view text) {
+  std::size_t length = 0;
+  while (length < text.size() && text[length] == '"') {
+    length = std::min(text.find('"', length + 1), text.size() - 1) + 1;
+  }
+  return length;
 }
 
 Tokens::Kind kind_of(duckdb::SimplifiedTokenType type, char first) {
@@ -41,6 +49,8 @@ Tokens::Tokens(std::string sql) : sql_(std::move(sql)) {
       const auto end = std::find_if_not(begin, sql_.end(), continues_word);
       std::transform(begin, end, begin, duckdb::StringUtil::CharacterToUpper);
       token.length = static_cast<std::size_t>(end - begin);
+    } else if (token.kind == Kind::kQuotedName) {
+      token.length = quoted_length(std::string_view(sql_).substr(one.start));
     } else if (sql_.compare(one.start, 2, "||") == 0) {
       token.length = 2;
     }
@@ -75,16 +85,9 @@ int Tokens::find(std::string_view wanted, int first, int end) const {
   return kNone;
 }
 
-bool Tokens::is_quoted(int index, std::string_view name) const {
-  return kind(index) == Kind::kQuotedName &&
-         std::string_view(sql_).substr(tokens_[index].start).starts_with(quote_name(name));
-}
-
 void Tokens::replace(int index, std::string text) {
   edits_.push_back({index, tokens_.at(index).length, std::move(text)});
 }
-
-void Tokens::remove_quoted_name(int index, std::size_t length) { edits_.push_back({index, length + 2, {}}); }
 
 void Tokens::insert_before(int index, std::string_view text) {
   // The statement may end in a comment.

@@ -21,7 +21,7 @@ class Tokens {
   Kind kind(int index) const { return has(index) ? tokens_[index].kind : Kind::kOther; }
   bool is_word(int index) const { return kind(index) == Kind::kName || kind(index) == Kind::kKeyword; }
 
-  /// The token as it was before any edit. Of a string, a quoted name or a number, only its first character.
+  /// The token as it was before any edit. Of a string or a number, only its first character.
   std::string_view operator[](int index) const;
 
   /// For a bracket of any kind, the one that pairs with it; else kNone.
@@ -30,12 +30,8 @@ class Tokens {
   /// The first token that is `wanted`, from `first` up to `end`, and is in no brackets that open there.
   int find(std::string_view wanted, int first, int end) const;
 
-  /// Whether the token is `name` in double quotes.
-  bool is_quoted(int index, std::string_view name) const;
-
-  /// For words and punctuation.
+  /// For names, keywords and punctuation.
   void replace(int index, std::string text);
-  void remove_quoted_name(int index, std::size_t length);
 
   /// `index` may be `size()`. Of two texts before one token, the first inserted comes first.
   void insert_before(int index, std::string_view text);
