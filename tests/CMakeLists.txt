@@ -38,6 +38,10 @@ cubit_tests(cli cubit_cli test_support)
 cubit_tests(answers test_support)
 cubit_tests(kylin test_support)
 
+# These sort and compare answers of hundreds of thousands of rows.
+set_source_files_properties(kylin/suite_test.cpp support/answer.cpp
+  PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+
 if(TARGET cli_test)
   target_compile_definitions(cli_test PRIVATE CUBIT_PROGRAM="$<TARGET_FILE:cubit>")
   add_dependencies(cli_test cubit)

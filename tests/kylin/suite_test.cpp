@@ -40,7 +40,8 @@ std::string hashed_text(const Answer& answer) {
   std::vector<std::string> lists;
   for (std::vector<std::string>& cells : rows) {
     for (std::string& cell : cells) {
-      cell = json(cell).dump(-1, ' ', /*ensure_ascii=*/true);
+      const bool is_plain = std::ranges::all_of(cell, [](char at) { return at > '"' && at < '\\'; });
+      cell = is_plain ? '"' + cell + '"' : json(cell).dump(-1, ' ', /*ensure_ascii=*/true);
     }
     lists.push_back('[' + join(cells, ", ") + ']');
   }

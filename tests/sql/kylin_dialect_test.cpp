@@ -173,6 +173,15 @@ TEST_F(KylinDialectTest, DividingAnExactNumberByZeroIsAnError) {
   EXPECT_EQ(values("1e0 / 0"), "inf");
 }
 
+TEST_F(KylinDialectTest, ADivisionSurvivesTheOptimizersCopies) {
+  EXPECT_EQ(
+      rows("WITH t AS NOT MATERIALIZED (SELECT -7 / (items + 1) AS q, price / (items + 1) AS r FROM sales) "
+           "SELECT min(a.q), max(a.q), max(b.r), sum(a.q) / count(*) FROM t a, t b"),
+      "-7|-2|4.0|-4");
+  EXPECT_THAT(running("SELECT CAST(-2147483648 AS INTEGER) / (items - 1) FROM sales WHERE items = 0"),
+              fails_with(ErrorCode::kEvaluation, "Overflow"));
+}
+
 TEST_F(KylinDialectTest, DecimalQuotientsHaveSixteenDigits) {
   EXPECT_EQ(values("1.0 / 3.0"), "0.3333333333333333");
 }

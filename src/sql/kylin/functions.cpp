@@ -110,16 +110,35 @@ ExpressionPtr chosen_branch(Input& input) {
   return cast(input, take(input, 0), LogicalType::NormalizeType(shared));
 }
 
-void refuse_zero_divisors(duckdb::DataChunk& operands) {
-  duckdb::Vector zero(duckdb::Value::INTEGER(0).DefaultCastAs(operands.data[1].GetType()));
-  duckdb::SelectionVector rows(operands.size());
-  const duckdb::idx_t zeros =
-      duckdb::VectorOperations::Equals(operands.data[1], zero, nullptr, operands.size(), &rows, nullptr);
-  for (duckdb::idx_t index = 0; index < zeros; ++index) {
-    if (!operands.GetValue(0, rows.get_index(index)).IsNull()) {
-      throw duckdb::OutOfRangeException("Division by zero. For NULL instead, divide by NULLIF(divisor, 0).");
-    }
-  }
+template <class Number>
+void divide_or_fail(duckdb::DataChunk& operands, duckdb::ExpressionState& /*state*/, duckdb::Vector& result) {
+  duckdb::BinaryExecutor::Execute<Number, Number, Number>(
+      operands.data[0], operands.data[1], result, operands.size(), [](Number dividend, Number divisor) {
+        if (divisor == Number(0)) {
+          throw duckdb::OutOfRangeException(
+              "Division by zero. For NULL instead, divide by NULLIF(divisor, 0).");
+        }
+        if (divisor == Number(-1) && dividend == duckdb::NumericLimits<Number>::Minimum()) {
+          throw duckdb::OutOfRangeException(
+              "Overflow in a division by -1. Cast the dividend to a wider type.");
+        }
+        return dividend / divisor;
+      });
+}
+
+/// Decimals are divided as DOUBLEs, as DuckDB's own operator does.
+duckdb::ScalarFunctionSet checked_division() {
+  duckdb::ScalarFunctionSet overloads("kylin_quotient");
+  const auto add = [&](const LogicalType& type, const duckdb::scalar_function_t& divide) {
+    duckdb::ScalarFunction overload({type, type}, type, divide);
+    overload.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
+    overloads.AddFunction(overload);
+  };
+  add(LogicalType::INTEGER, divide_or_fail<std::int32_t>);
+  add(LogicalType::BIGINT, divide_or_fail<std::int64_t>);
+  add(LogicalType::HUGEINT, divide_or_fail<duckdb::hugeint_t>);
+  add(LogicalType::DOUBLE, divide_or_fail<double>);
+  return overloads;
 }
 
 bool is_plainly_not_zero(duckdb::ClientContext& context, const duckdb::Expression& divisor) {
@@ -138,20 +157,13 @@ ExpressionPtr divide(Input& input) {
                              return type.IsIntegral() || type.id() == LogicalTypeId::DECIMAL;
                            }) &&
                            !is_plainly_not_zero(input.context, *divisor);
-  ExpressionPtr quotient = call(input, are_whole ? "//" : "/", std::move(dividend), std::move(divisor));
-  if (needs_check && quotient->GetExpressionClass() == duckdb::ExpressionClass::BOUND_FUNCTION) {
-    auto& bound = quotient->Cast<duckdb::BoundFunctionExpression>();
-    bound.is_operator = false;
-    bound.function.name = are_whole ? "quotient" : "ratio";  // Or the optimizer makes x // 0 NULL.
-    bound.function.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
-    bound.function.function = [unchecked = bound.function.function](duckdb::DataChunk& operands,
-                                                                    duckdb::ExpressionState& state,
-                                                                    duckdb::Vector& result) {
-      refuse_zero_divisors(operands);
-      unchecked(operands, state, result);
-    };
+  if (!needs_check) {
+    return call(input, are_whole ? "//" : "/", std::move(dividend), std::move(divisor));
   }
-  return quotient;
+  if (!are_whole) {
+    dividend = cast(input, std::move(dividend), LogicalType::DOUBLE);
+  }
+  return call(input, "kylin_quotient", std::move(dividend), std::move(divisor));
 }
 
 /// The regular expression for a pattern of SIMILAR TO.
@@ -215,6 +227,10 @@ duckdb::ScalarFunction expansion(const char* name, duckdb::function_bind_express
 }  // namespace
 
 void register_functions(duckdb::DatabaseInstance& instance) {
+  const auto add = [&](duckdb::CreateScalarFunctionInfo info) {
+    duckdb::Catalog::GetSystemCatalog(instance).CreateFunction(
+        duckdb::CatalogTransaction::GetSystemTransaction(instance), info);
+  };
   const LogicalType text = LogicalType::VARCHAR;
   duckdb::ScalarFunction pattern("kylin_similar", {text}, text, similar);
   pattern.varargs = text;
@@ -224,10 +240,9 @@ void register_functions(duckdb::DatabaseInstance& instance) {
         expansion("kylin_floor", floor_time), expansion("kylin_ceil", ceil_time),
         expansion("kylin_branch", chosen_branch), expansion("kylin_divide", divide), pattern,
         duckdb::ScalarFunction("initcap", {text}, text, initcap)}) {
-    duckdb::CreateScalarFunctionInfo info(function);
-    duckdb::Catalog::GetSystemCatalog(instance).CreateFunction(
-        duckdb::CatalogTransaction::GetSystemTransaction(instance), info);
+    add(duckdb::CreateScalarFunctionInfo(function));
   }
+  add(duckdb::CreateScalarFunctionInfo(checked_division()));
 }
 
 }  // namespace cubit::sql::kylin
