@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "base/counted.hpp"
 #include "cli/commands.hpp"
@@ -30,16 +31,16 @@ void list(const std::vector<engine::ImportReport>& reports, Format format) {
 void describe(const engine::ImportReport& report, bool dry_run) {
   std::ranges::for_each(report.applied.changes, say);
   std::ranges::for_each(report.applied.discards, say);
-  std::vector<Note> notes = report.notes;
-  std::ranges::stable_sort(notes, {}, &Note::object);
-  for (std::size_t index = 0; index < notes.size(); ++index) {
-    if (index == 0 || notes[index].object != notes[index - 1].object) {
-      say('\n' + notes[index].object);
-    }
-    say(fmt::format("  {}: {}", name_of(notes[index].kind), notes[index].text));
+  std::map<std::string, std::vector<std::string>> lines;
+  for (const Note& note : report.notes) {
+    lines[note.object].push_back(fmt::format("  {}: {}", name_of(note.kind), note.text));
+  }
+  for (const auto& [object, notes] : lines) {
+    say('\n' + object);
+    std::ranges::for_each(notes, say);
   }
   const auto count = [&](Note::Kind kind, const char* noun) {
-    return counted(static_cast<std::uint64_t>(std::ranges::count(notes, kind, &Note::kind)), noun);
+    return counted(static_cast<std::uint64_t>(std::ranges::count(report.notes, kind, &Note::kind)), noun);
   };
   say(fmt::format("\n{} {} into project {}, with {} and {}.", dry_run ? "Would import" : "Imported",
                   counted(report.cubes, "cube"), report.applied.project,

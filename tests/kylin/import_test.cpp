@@ -155,6 +155,10 @@ TEST_F(KylinImportTest, LaterYamlIsReadInTheDialectUntilItSaysOtherwise) {
   home_.restart();
   EXPECT_THAT(from_cube("SELECT DAYOFWEEK(dt), SUM(shop / 2) FROM orders GROUP BY 1 ORDER BY 1"),
               ElementsAre("1 | 500", "2 | 1001"));
+  home_.apply("views: {halves: 'SELECT shop / 2 AS half FROM default.orders'}");
+  home_.restart();
+  EXPECT_THAT(home_.query("SELECT min(half), DAYOFWEEK(DATE '2012-01-01') FROM halves").answer.lines(),
+              ElementsAre("1 | 1"));
   TestHome other;
   other.folder().write("t.csv", "a\n1\n");
   other.apply("{dialect: kylin, tables: {t: {path: t.csv}}}");

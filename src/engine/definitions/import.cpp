@@ -105,7 +105,7 @@ std::vector<ImportReport> apply_backup(Home& home, const ImportRequest& request)
   };
   // A project that needs `force` goes first, and so fails before any has changed.
   if (imports.size() > 1) {
-    std::ranges::stable_partition(
+    std::ranges::partition(
         imports, [&](const CheckedImport& import) { return !apply(import, true).discards.empty(); });
   }
   std::vector<ImportReport> reports;

@@ -36,10 +36,12 @@ std::optional<std::string> sql_type(std::string spelled) {
 }
 
 std::vector<ColumnDefinition> read_columns(const Json& table, const Notes& notes) {
-  std::vector<Json> listed = table["columns"].items();
-  std::ranges::stable_sort(listed, {}, [](const Json& column) { return column["id"].number(); });
+  std::multimap<std::int64_t, Json> by_id;
+  for (const Json& column : table["columns"].items()) {
+    by_id.emplace(column["id"].number(), column);
+  }
   std::vector<ColumnDefinition> columns;
-  for (const Json& column : listed) {
+  for (const auto& [id, column] : by_id) {
     const std::string name = column["name"].name();
     if (name.empty() || std::ranges::count(columns, name, &ColumnDefinition::name) != 0) {
       throw fault("Two of its columns are called '{}', or one has no name.", name);

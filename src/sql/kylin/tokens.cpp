@@ -86,24 +86,23 @@ int Tokens::find(std::string_view wanted, int first, int end) const {
 }
 
 void Tokens::replace(int index, std::string text) {
-  edits_.push_back({index, tokens_.at(index).length, std::move(text)});
+  edits_.emplace(std::pair(index, tokens_.at(index).length), std::move(text));
 }
 
 void Tokens::insert_before(int index, std::string_view text) {
   // The statement may end in a comment.
-  edits_.push_back({index, 0, (index == size() ? "\n" : " ") + std::string(text)});
+  edits_.emplace(std::pair(index, 0), (index == size() ? "\n" : " ") + std::string(text));
 }
 
 std::string Tokens::text() const {
-  std::vector<Edit> edits = edits_;
-  std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return std::pair(edit.index, edit.removed); });
   std::string text;
   std::size_t copied = 0;
-  for (const Edit& edit : edits) {
-    const std::size_t start = has(edit.index) ? tokens_[edit.index].start : sql_.size();
+  for (const auto& [place, written] : edits_) {
+    const auto [index, removed] = place;
+    const std::size_t start = has(index) ? tokens_[index].start : sql_.size();
     if (start >= copied) {  // Else the token has been replaced already.
-      text.append(sql_, copied, start - copied).append(edit.text).append(" ");
-      copied = start + edit.removed;
+      text.append(sql_, copied, start - copied).append(written).append(" ");
+      copied = start + removed;
     }
   }
   return text.append(sql_, copied);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,18 +46,15 @@ class Tokens {
     Kind kind = Kind::kOther;
     int partner = kNone;
   };
-  struct Edit {
-    int index = 0;
-    std::size_t removed = 0;
-    std::string text;
-  };
 
   bool has(int index) const { return index >= 0 && index < size(); }
   void pair_brackets();
 
   std::string sql_;
   std::vector<Token> tokens_;
-  std::vector<Edit> edits_;
+
+  /// New text, by the index of a token and the number of its bytes that the text replaces.
+  std::multimap<std::pair<int, std::size_t>, std::string> edits_;
 };
 
 }  // namespace cubit::sql::kylin
