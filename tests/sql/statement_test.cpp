@@ -131,6 +131,16 @@ TEST_F(StatementTest, CancellingStopsAStatementAndSparesTheNext) {
   EXPECT_EQ(run_on_raw_rows("FROM sales").row_count(), 200);
 }
 
+TEST_F(StatementTest, AnInternalErrorOfDuckDbFailsOnlyItsOwnStatement) {
+  Statement waiting(database_, {"SELECT count(*) FROM shops"});
+  // The width of a bin underflows to zero, which DuckDB takes for impossible.
+  EXPECT_THAT(
+      [&] { run_on_raw_rows("SELECT equi_width_bins(0, 1e-320 * (id + 1), 1000000, false) FROM shops"); },
+      fails_with(ErrorCode::kEvaluation, "The SQL engine failed"));
+  EXPECT_THAT(lines_of(run(waiting)), ElementsAre("5"));
+  EXPECT_EQ(run_on_raw_rows("FROM sales").row_count(), 200);
+}
+
 TEST_F(StatementTest, AStatementKeepsTheTablesThatItWasBoundAgainst) {
   Statement statement(database_, {"SELECT max(name) FROM regions"});
   database_.define_view("regions", "SELECT 1");
