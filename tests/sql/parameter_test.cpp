@@ -43,6 +43,16 @@ TEST_F(ParameterTest, TextWithAFractionIsNotRoundedToFitAColumn) {
   EXPECT_THAT(count_where("channel = ?", {{"4.5"}}), ElementsAre("0"));
 }
 
+TEST_F(ParameterTest, TextIsANumberOnlyWhereItMustBe) {
+  EXPECT_THAT(rows_of("SELECT ?, 1 + ?, ? || 'x', ? * ?", {{"007"}, {"-2"}, {"08"}, {"1.5"}, {"3"}}),
+              ElementsAre("007|-1|08x|4.5"));
+  EXPECT_EQ(count_where("quantity + ? > 5 AND channel <> ?", {{"1"}, {"5"}}),
+            count_where("quantity > 4 AND channel IS NOT NULL"));
+  EXPECT_EQ(count_where("quantity > ?", {{"45e-1"}}), count_where("quantity > 4"));
+  EXPECT_THAT([&] { count_where("quantity + ? > amont", {{"1"}}); },
+              test::fails_with(ErrorCode::kInvalidSql, "amont"));
+}
+
 TEST_F(ParameterTest, EachParameterNeedsOneValue) {
   const auto refused = [](const char* cause) { return test::fails_with(ErrorCode::kInvalidSql, cause); };
   EXPECT_THAT([&] { rows_of("SELECT ?, ?", {{"a"}}); }, refused("2 parameters"));

@@ -6,8 +6,7 @@
 #include "base/text.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/flat/union_branches.hpp"
-#include "sql/duck/plan.hpp"
-#include "sql/duck/vectors.hpp"
+#include "sql/duck/parameters.hpp"
 #include "sql/kylin/dialect.hpp"
 
 namespace cubit::sql {
@@ -28,20 +27,6 @@ std::string explain_mistake(Session& session, const duckdb::ErrorData& error) {
                      suggestion(name, session.table_names(/*with_views=*/true)));
 }
 
-duckdb::Value duckdb_value(duckdb::ClientContext& context, const Parameter& parameter) {
-  if (parameter.value.index() == 0) {
-    return duckdb::Value();
-  }
-  if (parameter.type.id == TypeId::kVarchar) {
-    return {std::get<std::string>(parameter.value)};
-  }
-  Column column(parameter.type);
-  column.push_back(parameter.value);
-  duckdb::Vector vector(logical_type_of(parameter.type), 1);
-  fill_vector(context, column, Rows::range(0, 1), vector);
-  return vector.GetValue(0);
-}
-
 void check_parameters(const duckdb::SelectStatement& select, std::size_t given) {
   std::size_t wanted = 0;
   for (const auto& [name, number] : select.named_param_map) {
@@ -55,50 +40,6 @@ void check_parameters(const duckdb::SelectStatement& select, std::size_t given) 
     throw UserError(ErrorCode::kInvalidSql, "The statement has {}, but was given {}.",
                     counted(wanted, "parameter"), counted(given, "value"));
   }
-}
-
-/// The number that `text` spells, if it has digits after a point.
-std::optional<duckdb::Value> fraction_in(const duckdb::Value& text) {
-  if (text.type().id() != duckdb::LogicalTypeId::VARCHAR) {
-    return std::nullopt;
-  }
-  const std::string& digits = duckdb::StringValue::Get(text);
-  const std::size_t point = digits.find('.');
-  if (point == std::string::npos || digits.size() > kMaxDecimalDigits) {
-    return std::nullopt;
-  }
-  duckdb::Value number = text;
-  const auto type = duckdb::LogicalType::DECIMAL(digits.size(), digits.size() - point - 1);
-  return number.DefaultTryCastAs(type) ? std::optional(number) : std::nullopt;
-}
-
-/// Whether `plan` casts `text` to an integer or a DECIMAL.
-bool reads_as_exact_number(duckdb::LogicalOperator& plan, const duckdb::Value& text) {
-  bool found = false;
-  visit_expressions(plan, [&](const duckdb::Expression& expression) {
-    const Type type = type_of(expression.return_type);
-    if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST &&
-        (type.is_integer() || type.id == TypeId::kDecimal)) {
-      found = found || expression.Cast<duckdb::BoundCastExpression>().child->Equals(
-                           duckdb::BoundConstantExpression(text));
-    }
-  });
-  return found || std::ranges::any_of(plan.children, [&](const PlanPtr& child) {
-           return reads_as_exact_number(*child, text);
-         });
-}
-
-/// Beside an integer column, the text '2.5' would be rounded to 3. Makes such values numbers, and returns
-/// whether there were any.
-bool keep_fractions(duckdb::LogicalOperator& plan, std::vector<duckdb::Value>& values) {
-  bool changed = false;
-  for (duckdb::Value& value : values) {
-    if (auto number = fraction_in(value); number && reads_as_exact_number(plan, value)) {
-      value = std::move(*number);
-      changed = true;
-    }
-  }
-  return changed;
 }
 
 bool orders_text_and_time(const duckdb::ErrorData& error) {
@@ -168,18 +109,12 @@ BoundSelect placing_mistakes(Session& session, const Text& sql, Read&& read) {
 BoundSelect bind_users_sql(Session& session, const Text& sql, std::span<const Parameter> parameters,
                            duckdb::idx_t first_table_index) {
   return placing_mistakes(session, sql, [&](const std::string& text) {
-    std::vector<duckdb::Value> values;
-    values.reserve(parameters.size());
-    for (const Parameter& parameter : parameters) {
-      values.push_back(duckdb_value(session.context(), parameter));
-    }
-    const kylin::Bind bind = [&](SelectPtr select) {
-      return session.bind_confined(std::move(select), values, first_table_index);
-    };
-    BoundSelect bound = bind_text(session, text, values.size(), bind);
-    if (keep_fractions(*bound.plan, values)) {
-      bound = bind_text(session, text, values.size(), bind);
-    }
+    BoundSelect bound =
+        bind_parameters(session.context(), parameters, [&](std::span<const duckdb::Value> values) {
+          return bind_text(session, text, values.size(), [&](SelectPtr select) {
+            return session.bind_confined(std::move(select), values, first_table_index);
+          });
+        });
     aggregate_union_branches(session.context(), bound);
     return bound;
   });
