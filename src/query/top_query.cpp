@@ -6,6 +6,7 @@
 #include "measure/collections/top_summaries.hpp"
 #include "measure/recipes.hpp"
 #include "query/match/joins.hpp"
+#include "query/matched.hpp"
 
 namespace cubit::query {
 namespace {
@@ -103,6 +104,17 @@ TopQuery::TopQuery(const sql::Aggregation& aggregation, const Measure& measure,
   }
   std::vector<std::size_t>& all = summaries_.grouping_sets.emplace_back(summaries_.groups.size());
   std::iota(all.begin(), all.end(), 0);
+}
+
+std::variant<std::shared_ptr<const Match>, Miss> TopQuery::match(const BoundCube& cube) const {
+  auto matched = query::match(summaries_, cube);
+  // Only a statement's own aggregations can have their joins run after the cells are read.
+  if (const auto* found = std::get_if<std::shared_ptr<const Match>>(&matched);
+      found != nullptr && !(*found)->outside.empty()) {
+    return Miss{"its TOP_N summaries cannot be joined to another table",
+                "make the lookup's columns that the query reads dimensions, or derived ones"};
+  }
+  return matched;
 }
 
 std::optional<std::vector<Column>> TopQuery::prove(std::span<const Column> merged) const {

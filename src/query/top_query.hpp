@@ -4,8 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/bound.hpp"
-#include "sql/aggregation.hpp"
+#include "query/match.hpp"
 
 namespace cubit::query {
 
@@ -19,13 +18,13 @@ class TopQuery {
   /// `ranked` are indexes of groups, in the order of the measure's arguments.
   TopQuery(const sql::Aggregation& aggregation, const Measure& measure, std::span<const std::size_t> ranked);
 
-  /// Groups by the other groups, and has one call, for the summaries.
-  const sql::Aggregation& summaries() const { return summaries_; }
+  /// Matches a query that groups by the other groups, and has one call, for the summaries.
+  std::variant<std::shared_ptr<const Match>, Miss> match(const BoundCube& cube) const;
 
   /// About how many cells of plain measures take as long to read as one with a summary.
   double cost_of_cell() const { return cost_of_cell_; }
 
-  /// Given the result of `summaries()`, that of the aggregation without the rows that its LIMIT drops; or
+  /// Given the result of that query, that of the aggregation without the rows that its LIMIT drops; or
   /// nothing, if the summaries do not prove it.
   std::optional<std::vector<Column>> prove(std::span<const Column> merged) const;
 

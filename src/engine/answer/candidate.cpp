@@ -20,7 +20,7 @@ constexpr double kCellsPerSourceFile = 500'000;
 Candidate::Candidate(const QueryContext& context, const sql::Aggregation& aggregation,
                      sql::Evaluator& evaluator, const Cube& cube, std::unique_ptr<const query::TopQuery> top)
     : context_(context), aggregation_(aggregation), cube_(cube), top_(std::move(top)) {
-  auto matched = query::match(top_ ? top_->summaries() : aggregation, cube.bound());
+  auto matched = top_ ? top_->match(cube.bound()) : query::match(aggregation, cube.bound());
   if (auto* miss = std::get_if<query::Miss>(&matched)) {
     refuse({cube.name(), std::move(miss->reason), std::move(miss->remedy)});
     return;

@@ -70,7 +70,7 @@ Term random_aggregate(Random& random, const Term& argument) {
   // Small numbers keep the rounding of two ways of merging within the tolerance.
   if (argument.kind == Kind::kInteger && random.percent(15)) {
     const char* spread = random.pick({"VAR_POP", "VAR_SAMP", "STDDEV_POP", "STDDEV_SAMP"});
-    return {.sql = fmt::format("{}({} % 100)", spread, argument.sql), .nodes = argument.nodes};
+    return {.sql = fmt::format("{}(({}) % 100)", spread, argument.sql), .nodes = argument.nodes};
   }
   const char* function = argument.is_number()
                              ? random.pick({"SUM", "SUM", "SUM", "AVG", "COUNT", "MIN", "MAX"})
