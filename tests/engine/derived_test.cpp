@@ -6,7 +6,8 @@ namespace {
 using DerivedTest = ShopTest;
 
 constexpr const char* kByManager =
-    "SELECT manager, sum(amount) FROM sales LEFT JOIN shops ON shop = shops.id GROUP BY manager ORDER BY manager";
+    "SELECT manager, sum(amount) FROM sales LEFT JOIN shops ON shop = shops.id GROUP BY manager ORDER BY "
+    "manager";
 
 TEST_F(DerivedTest, ADerivedColumnFollowsItsLookupAndStalesNothing) {
   build_daily(3, {.cube = ", derived: [manager]"});
@@ -66,7 +67,8 @@ TEST_F(DerivedTest, AFilterSeeksThroughADependency) {
   write_day(1, sales);
   apply({.cube = ", cuboids: [[shop, item, city]]", .dimensions = "shop, item, city"});
   build();
-  const std::string sql = "SELECT sum(amount) FROM sales JOIN shops ON shop = id WHERE city = 'city 7' AND item < 'item 2'";
+  const std::string sql =
+      "SELECT sum(amount) FROM sales JOIN shops ON shop = id WHERE city = 'city 7' AND item < 'item 2'";
   EXPECT_EQ(checked_answer(sql), "cube: 2240");
   const auto explained = engine_->explain({sql}, {}, control_);
   EXPECT_LT(explained.aggregations.at(0).cuboids.at(0).cells_read, 10'000);

@@ -12,11 +12,14 @@ constexpr std::size_t kMaxDenseSlots = 1 << 24;
 Aggregator::Aggregator(const Shape& shape, CuboidKey key, std::size_t max_dense_bytes)
     : shape_(shape),
       key_(std::move(key)),
-      max_dense_slots_(std::min(max_dense_bytes / (shape.states.size() * sizeof(std::int64_t)), kMaxDenseSlots)),
+      max_dense_slots_(
+          std::min(max_dense_bytes / (shape.states.size() * sizeof(std::int64_t)), kMaxDenseSlots)),
       bounds_(key_.size()) {}
 
 bool Aggregator::fits(std::span<const CodeCount> counts, std::span<const std::size_t> bounds) const {
-  return std::ranges::equal(key_, bounds, [&](std::uint32_t dimension, std::size_t bound) { return counts[dimension].used <= bound; });
+  return std::ranges::equal(key_, bounds, [&](std::uint32_t dimension, std::size_t bound) {
+    return counts[dimension].used <= bound;
+  });
 }
 
 /// Leaves each field as many spare bits as fit without another word.
@@ -50,7 +53,8 @@ void Aggregator::start_generation(std::span<const CodeCount> counts) {
     return;
   }
   KeyLayout layout = layout_with_headroom(counts);
-  std::ranges::transform(layout.fields(), bounds_.begin(), [](const KeyField& field) { return field.mask() + 1; });
+  std::ranges::transform(layout.fields(), bounds_.begin(),
+                         [](const KeyField& field) { return field.mask() + 1; });
   generations_.push_back(make_hashed_generation(shape_, key_, std::move(layout)));
 }
 
@@ -66,8 +70,8 @@ void Aggregator::add(const EncodedRows& rows, std::span<const CodeCount> counts,
   cell_bytes_ += lane.lane_->add(rows);
 }
 
-Cells Aggregator::finish(std::span<const Buffer<std::uint32_t>> final_codes, std::span<const std::size_t> sizes,
-                         Control& control) && {
+Cells Aggregator::finish(std::span<const Buffer<std::uint32_t>> final_codes,
+                         std::span<const std::size_t> sizes, Control& control) && {
   std::vector<const std::uint32_t*> key_codes;
   std::vector<std::size_t> key_sizes;
   for (const std::uint32_t dimension : key_) {

@@ -13,7 +13,8 @@ constexpr std::size_t kPartitionSlots = 1 << kPartitionBits;
 constexpr std::size_t kMaxOwnSlots = 1 << 16;
 
 struct DenseTable {
-  DenseTable(const Shape& shape, std::size_t first, std::size_t count) : states(shape), first_slot(first), slots(count) {}
+  DenseTable(const Shape& shape, std::size_t first, std::size_t count)
+      : states(shape), first_slot(first), slots(count) {}
 
   std::size_t queue(const std::uint32_t* slot_of, std::span<const Column> inputs, Rows rows) {
     rows.for_each([=, queued = queued_slots.extend(rows.size())](std::size_t i, std::size_t row) {
@@ -43,19 +44,23 @@ class DenseGeneration final : public Generation {
       strides_[field] = slots_;
     }
     for (std::size_t first = 0; slots_ > kMaxOwnSlots && first < slots_; first += kPartitionSlots) {
-      tables_.push_back(std::make_unique<DenseTable>(shape, first, std::min(kPartitionSlots, slots_ - first)));
+      tables_.push_back(
+          std::make_unique<DenseTable>(shape, first, std::min(kPartitionSlots, slots_ - first)));
     }
   }
 
   Lane& add_lane() override {
     if (slots_ <= kMaxOwnSlots) {
-      return lanes_.emplace_back(*this, tables_.emplace_back(std::make_unique<DenseTable>(shape_, 0, slots_)).get());
+      return lanes_.emplace_back(*this,
+                                 tables_.emplace_back(std::make_unique<DenseTable>(shape_, 0, slots_)).get());
     }
     return lanes_.emplace_back(*this, nullptr);
   }
 
-  void finish(FinalCodes codes, const KeyLayout& layout, std::vector<CellChunk>& chunks, Control& control) override {
-    finish_tables(tables_, chunks, control, [&](DenseTable& table) { return used_cells(table, codes, layout); });
+  void finish(FinalCodes codes, const KeyLayout& layout, std::vector<CellChunk>& chunks,
+              Control& control) override {
+    finish_tables(tables_, chunks, control,
+                  [&](DenseTable& table) { return used_cells(table, codes, layout); });
   }
 
  private:
@@ -69,9 +74,11 @@ class DenseGeneration final : public Generation {
         return own_->states.add(rows.inputs, slots, own_->slots);
       }
       Buffer<std::uint32_t> partition_of(rows.size);
-      std::ranges::transform(slots, partition_of.begin(), [](std::uint32_t slot) { return slot >> kPartitionBits; });
-      return distribute(partition_of, generation_.tables_,
-                        [&](DenseTable& table, Rows some) { return table.queue(slots.data(), rows.inputs, some); });
+      std::ranges::transform(slots, partition_of.begin(),
+                             [](std::uint32_t slot) { return slot >> kPartitionBits; });
+      return distribute(partition_of, generation_.tables_, [&](DenseTable& table, Rows some) {
+        return table.queue(slots.data(), rows.inputs, some);
+      });
     }
 
    private:

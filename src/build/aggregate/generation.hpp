@@ -20,7 +20,8 @@ struct EncodedRows {
 /// The final code of each provisional one, for each field of a key.
 using FinalCodes = std::span<const std::uint32_t* const>;
 
-/// Aggregates rows into one cuboid for as long as their codes stay within fixed bounds. For many threads at once.
+/// Aggregates rows into one cuboid for as long as their codes stay within fixed bounds. For many threads at
+/// once.
 ///
 /// A thread fills a table of its own while that fits its cache. Otherwise rows queue in shared partitions,
 /// and a partition's table is touched only when enough have gathered to pay for bringing it into the cache.
@@ -41,7 +42,8 @@ class Generation {
   virtual Lane& add_lane() = 0;
 
   /// Appends the cells, in no order and perhaps with a key twice. No thread may be adding.
-  virtual void finish(FinalCodes codes, const KeyLayout& layout, std::vector<CellChunk>& chunks, Control& control) = 0;
+  virtual void finish(FinalCodes codes, const KeyLayout& layout, std::vector<CellChunk>& chunks,
+                      Control& control) = 0;
 };
 
 /// Has a slot for every combination of codes below `bounds`, of which there are fewer than 2^31.
@@ -49,6 +51,7 @@ std::unique_ptr<Generation> make_dense_generation(const Shape& shape, const Cubo
                                                   std::span<const std::size_t> bounds);
 
 /// Finds cells by hashing keys of `layout`.
-std::unique_ptr<Generation> make_hashed_generation(const Shape& shape, const CuboidKey& key, KeyLayout layout);
+std::unique_ptr<Generation> make_hashed_generation(const Shape& shape, const CuboidKey& key,
+                                                   KeyLayout layout);
 
 }  // namespace cubit::build

@@ -30,7 +30,8 @@ struct HashedTable {
   }
 
   std::size_t add_queued() {
-    const std::size_t growth = add(queued_keys, [&](const auto& groups) { return states.add_queued(groups, index.size()); });
+    const std::size_t growth =
+        add(queued_keys, [&](const auto& groups) { return states.add_queued(groups, index.size()); });
     queued_keys.resize(0);
     return growth;
   }
@@ -47,7 +48,8 @@ class HashedGeneration final : public Generation {
 
   Lane& add_lane() override { return lanes_.emplace_back(*this, *own_tables_.emplace_back(make_table())); }
 
-  void finish(FinalCodes codes, const KeyLayout& layout, std::vector<CellChunk>& chunks, Control& control) override {
+  void finish(FinalCodes codes, const KeyLayout& layout, std::vector<CellChunk>& chunks,
+              Control& control) override {
     std::vector<KeyMap::Source> sources;
     for (std::size_t field = 0; field < key_.size(); ++field) {
       sources.push_back({layout_[field], codes[field]});
@@ -72,7 +74,9 @@ class HashedGeneration final : public Generation {
     std::size_t add(const EncodedRows& rows) override {
       const Keys keys = generation_.keys_of(rows);
       if (own_.index.size() < kMaxOwnCells) {
-        return own_.add(keys, [&](const auto& groups) { return own_.states.add(rows.inputs, groups, own_.index.size()); });
+        return own_.add(keys, [&](const auto& groups) {
+          return own_.states.add(rows.inputs, groups, own_.index.size());
+        });
       }
       Buffer<std::uint32_t> partition_of(rows.size);
       KeyTable::partition(keys, kPartitionBits, partition_of.data());
@@ -85,7 +89,9 @@ class HashedGeneration final : public Generation {
     HashedTable& own_;
   };
 
-  std::unique_ptr<HashedTable> make_table() const { return std::make_unique<HashedTable>(shape_, layout_.words()); }
+  std::unique_ptr<HashedTable> make_table() const {
+    return std::make_unique<HashedTable>(shape_, layout_.words());
+  }
 
   const std::vector<std::unique_ptr<HashedTable>>& partitions() {
     std::call_once(partitioned_, [&] {
@@ -117,7 +123,8 @@ class HashedGeneration final : public Generation {
 
 }  // namespace
 
-std::unique_ptr<Generation> make_hashed_generation(const Shape& shape, const CuboidKey& key, KeyLayout layout) {
+std::unique_ptr<Generation> make_hashed_generation(const Shape& shape, const CuboidKey& key,
+                                                   KeyLayout layout) {
   return std::make_unique<HashedGeneration>(shape, key, std::move(layout));
 }
 
