@@ -45,6 +45,7 @@ struct FileVersion {
 struct Input {
   FileVersion file;
   TimeRange range;
+  bool marked = false;  ///< Whether a _SUCCESS marker vouched for the file.
 };
 
 /// Where in partition time each file may have rows.
@@ -66,6 +67,7 @@ struct SegmentRecord {
   /// A file that has seen every lookup row that it saw, under the definition of `lookups`; or empty.
   std::string witness;
   std::vector<Input> inputs;
+  std::string built_with;  ///< Stands for the lookup files that all its rows were joined with; or empty.
 };
 
 /// A range that a job is yet to publish. No other job may work on it while that one runs.

@@ -57,6 +57,8 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {1, R"(CREATE TABLE dictionary_users (
              project TEXT NOT NULL, cube TEXT NOT NULL, dictionary TEXT NOT NULL,
              PRIMARY KEY (project, cube, dictionary)))"},
+    {2, "ALTER TABLE inputs ADD COLUMN marked BIGINT NOT NULL DEFAULT 0"},
+    {2, "ALTER TABLE segments ADD COLUMN built_with TEXT NOT NULL DEFAULT ''"},
 });
 
 constexpr int kVersion = kMigrations.back().version;

@@ -19,8 +19,9 @@ inline constexpr Table kCubeSettings{"cube_settings", "project, cube, enabled, r
 inline constexpr Table kSegments{
     "segments",
     "project, cube, file, range_start, range_end, first_time, row_count, cells, bytes, "
-    "checked, contents, lookups, witness"};
-inline constexpr Table kInputs{"inputs", "project, cube, file, path, signature, range_start, range_end"};
+    "checked, contents, lookups, witness, built_with"};
+inline constexpr Table kInputs{"inputs",
+                               "project, cube, file, path, signature, range_start, range_end, marked"};
 inline constexpr Table kExtents{"extents", "project, cube, path, signature, range_start, range_end"};
 inline constexpr Table kLookupCopies{"lookup_copies", "project, cube, lookups, file"};
 inline constexpr Table kDictionaryChunks{"dictionary_chunks", "project, dictionary, position, file"};

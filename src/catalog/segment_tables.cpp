@@ -24,7 +24,7 @@ std::vector<SegmentRecord> Reader::segments(const CubeKey& key) {
   std::unordered_map<std::string, std::size_t> positions;
   connection().select(
       "file, range_start, range_end, first_time, row_count, cells, bytes, checked, contents, lookups, "
-      "witness",
+      "witness, built_with",
       "segments WHERE project = ? AND cube = ? ORDER BY range_start", {key.project, key.cube}, [&](Row& row) {
         found.push_back({.file = row.text(),
                          .range = {row.integer(), row.integer()},
@@ -35,13 +35,15 @@ std::vector<SegmentRecord> Reader::segments(const CubeKey& key) {
                          .checked = row.integer(),
                          .contents = row.text(),
                          .lookups = row.text(),
-                         .witness = row.text()});
+                         .witness = row.text(),
+                         .built_with = row.text()});
         positions.emplace(found.back().file, found.size() - 1);
       });
-  connection().select("file, path, signature, range_start, range_end",
+  connection().select("file, path, signature, range_start, range_end, marked",
                       "inputs WHERE project = ? AND cube = ?", {key.project, key.cube}, [&](Row& row) {
                         SegmentRecord& segment = found[positions.at(row.text())];
-                        segment.inputs.push_back({{row.text(), row.text()}, {row.integer(), row.integer()}});
+                        segment.inputs.push_back(
+                            {{row.text(), row.text()}, {row.integer(), row.integer()}, row.integer() != 0});
                       });
   return found;
 }
@@ -62,11 +64,11 @@ void Writer::add_segment(const CubeKey& key, const SegmentRecord& segment) {
   connection().insert(kSegments.name, kSegments.columns,
                       {key.project, key.cube, segment.file, segment.range.start, segment.range.end,
                        segment.first_time, segment.rows, segment.cells, segment.bytes, segment.checked,
-                       segment.contents, segment.lookups, segment.witness});
-  for (const auto& [file, range] : segment.inputs) {
-    connection().insert(
-        kInputs.name, kInputs.columns,
-        {key.project, key.cube, segment.file, file.path, file.signature, range.start, range.end});
+                       segment.contents, segment.lookups, segment.witness, segment.built_with});
+  for (const auto& [file, range, marked] : segment.inputs) {
+    connection().insert(kInputs.name, kInputs.columns,
+                        {key.project, key.cube, segment.file, file.path, file.signature, range.start,
+                         range.end, std::int64_t{marked ? 1 : 0}});
   }
 }
 

@@ -1,10 +1,14 @@
 #include <filesystem>
+#include <type_traits>
 
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/output/printer.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/progress.hpp"
 #include "engine/engine.hpp"
+#include "model/stored_form.hpp"
+#include "model/yaml.hpp"
 
 namespace cubit::cli {
 namespace {
@@ -27,6 +31,46 @@ void save_proposal(const std::string& path, const std::string& yaml) {
   }
 }
 
+/// The project that is named, else the only one. It is empty if it is still to be made.
+ProjectDefinition existing_project(engine::Engine& engine, const std::string& name) {
+  try {
+    return parse_yaml(engine.export_yaml(name), "export");
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::kNotFound) {
+      throw;
+    }
+    return {.name = Text{name.empty() ? "default" : name}};
+  }
+}
+
+template <class Existing, class Proposed>
+void refuse_to_replace(const std::vector<Existing>& existing, const Proposed& proposed,
+                       std::string_view kind) {
+  for (const Existing& other : existing) {
+    bool differs = true;
+    if constexpr (std::is_same_v<Existing, Proposed>) {
+      differs = !same_definition(other, proposed);
+    }
+    if (differs && same_name(other.name.text, proposed.name.text)) {
+      throw UserError(ErrorCode::kConflict,
+                      "The project already has a {} '{}', which quickstart would replace. Rename the data, "
+                      "or try it in a new home with --home.",
+                      kind, other.name.text);
+    }
+  }
+}
+
+/// The proposal's YAML, as part of the existing project, of which it must change nothing.
+std::string fit_into(const ProjectDefinition& existing, const std::string& yaml, const std::string& path) {
+  const ProjectDefinition proposed = parse_yaml(yaml, std::filesystem::absolute(path));
+  refuse_to_replace(existing.tables, proposed.tables.front(), "table");
+  refuse_to_replace(existing.models, proposed.tables.front(), "model");
+  refuse_to_replace(existing.models, proposed.models.front(), "model");
+  refuse_to_replace(existing.cubes, proposed.cubes.front(), "cube");
+  const std::string& project = existing.name.value().text;
+  return same_name(project, "default") ? yaml : fmt::format("project: {}\n{}", yaml_scalar(project), yaml);
+}
+
 }  // namespace
 
 int quickstart(engine::Engine& engine, const Arguments& arguments) {
@@ -34,7 +78,7 @@ int quickstart(engine::Engine& engine, const Arguments& arguments) {
     return engine.propose(arguments.path, std::filesystem::current_path(), control);
   });
   const std::string path = proposal.table + ".yaml";
-  save_proposal(path, proposal.yaml);
+  save_proposal(path, fit_into(existing_project(engine, arguments.project), proposal.yaml, path));
   tell(fmt::format("Wrote {}.", path));
 
   Arguments next = arguments;

@@ -32,6 +32,7 @@ struct Listing {
   /// Folders, each ending in '/', that a writer is at work on: the table has _SUCCESS markers and theirs is
   /// missing. Whatever files they have so far are in `parts` all the same.
   std::vector<std::string> unfinished;
+  bool has_markers = false;  ///< Whether there is any _SUCCESS file.
 };
 
 /// Where a part's rows lie in partition time. It holds for as long as the part's signature does.

@@ -158,6 +158,22 @@ TEST_F(ProgramTest, QuickstartGoesFromAFileToAnAnswerAndSparesEdits) {
   EXPECT_THAT(read_file(folder_.file("sales.yaml")), EndsWith("# mine\n"));
 }
 
+TEST_F(ProgramTest, QuickstartJoinsTheOnlyProjectAndReplacesNothing) {
+  for (const char* name : {"old/sales.csv", "sales.csv", "other.csv"}) {
+    folder_.write(name, "region,amount\neast,10\n");
+  }
+  folder_.write("shop.yaml", "project: shop\ntables: {sales: {path: old/sales.csv}}\n");
+  output("cubit apply shop.yaml");
+  EXPECT_THAT(run("cubit quickstart sales.csv").err, HasSubstr("already has a table 'sales'"));
+  output("cubit quickstart other.csv && cubit apply other.yaml");
+  EXPECT_THAT(output("cubit export"), AllOf(HasSubstr("old/sales.csv"), HasSubstr("other_cube")));
+}
+
+TEST_F(ProgramTest, AMistypedPathGivesItsPlace) {
+  folder_.write("t.yaml", "tables:\n  t: {path: nowhere.csv}\n");
+  EXPECT_THAT(run("cubit apply t.yaml").err, HasSubstr("t.yaml:2: "));
+}
+
 TEST(ProgressTest, GivesTheRateAndTheTimeLeftIfItIsKnown) {
   EXPECT_EQ(cli::describe({"Read", 6'000'000, "rows", 1'000'000, 20}),
             "Read: 1,000,000 of 6,000,000 rows, 50,000 rows/s, 1 min 40 s left");

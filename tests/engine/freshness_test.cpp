@@ -176,7 +176,7 @@ TEST_P(FreshnessTest, AFrozenSegmentIsFinalAndNoFallbackMissesItsRows) {
   EXPECT_EQ(build().segments_written, 1);
   EXPECT_FALSE(engine_->refresh(days(2, 2), control_).job);
   EXPECT_EQ(answer(kByCity), "cube: Bergen 4, Oslo 6, Rome 100");
-  EXPECT_THAT(report_.warnings, IsEmpty());
+  EXPECT_THAT(report_.warnings, ElementsAre(HasSubstr("frozen")));
 
   EXPECT_THAT([&] { items_where("true"); }, fails_with(ErrorCode::kNoCube, "frozen"));
   EXPECT_THAT([&] { answer("SELECT * FROM sales"); }, fails_with(ErrorCode::kNoCube, "frozen"));

@@ -31,6 +31,9 @@ void compare_with_source(Home& home, const Listings& listings, const Cube& cube,
     listing.segments[index].stale = std::move(reasons[index]);
     listing.segments[index].frozen = planner.ledger().drift(index).frozen;
   }
+  if (const std::vector<Portion> ignored = planner.ledger().ignored(); !ignored.empty()) {
+    listing.warnings.push_back(ignored_warning(cube.name(), ignored));
+  }
   const TimeSet unbuilt = times_of(planner.ledger().uncovered()).without(ranges_of(records.segments));
   if (!unbuilt.empty() && !records.segments.empty()) {
     listing.warnings.push_back(

@@ -11,4 +11,8 @@ namespace cubit::engine {
 void refuse_to_miss_frozen_rows(const Snapshot& snapshot, const ServedCube& served, const TimeSet& times,
                                 const std::string& filter, Control& control);
 
+/// Where `keeper` has frozen rows that pass the filter, and that neither the source nor `other` has.
+TimeSet frozen_times_missed(const Snapshot& snapshot, const ServedCube& keeper, const ServedCube& other,
+                            const std::string& filter, Control& control);
+
 }  // namespace cubit::engine

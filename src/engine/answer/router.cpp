@@ -20,6 +20,26 @@ void append(std::vector<Obstacle>& all, const std::vector<Obstacle>& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
 
+/// Why `served` must not answer, if another cube has frozen rows that it would miss.
+std::optional<Obstacle> missing_frozen_rows(const QueryContext& context, const sql::Aggregation& aggregation,
+                                            const ServedCube& served) {
+  for (const Cube& keeper : context.snapshot.project().cubes()) {
+    if (&keeper == &served.cube() || !keeper.definition.freeze_after || !reads(aggregation, keeper.fact())) {
+      continue;
+    }
+    const TimeSet missed =
+        frozen_times_missed(context.snapshot, context.snapshot.served(keeper, context.control), served,
+                            partition_filter(aggregation, *keeper.model), context.control);
+    if (!missed.empty()) {
+      return Obstacle{served.cube().name(),
+                      fmt::format("It lacks rows of {} that only frozen segments of cube {} still have.",
+                                  format_times(missed), keeper.name()),
+                      {}};
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<Column> no_rows_of(const sql::Aggregation& aggregation) {
   std::vector<Column> columns;
   for (const sql::ExprPtr& group : aggregation.groups) {
@@ -86,6 +106,10 @@ AggregationPlan Router::route(std::size_t index) {
                     [](const Candidate* each) { return std::pair(each->estimates(), each->cost()); });
   AggregationPlan plan;
   for (Candidate* candidate : viable) {
+    if (auto obstacle = missing_frozen_rows(context_, aggregation, *candidate->served())) {
+      plan.obstacles.push_back(std::move(*obstacle));
+      continue;
+    }
     if (answer_with(*candidate, index, plan)) {
       return plan;
     }

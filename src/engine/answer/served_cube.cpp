@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "engine/freshness/lookup_check.hpp"
+#include "engine/freshness/survey.hpp"
 #include "engine/home/wording.hpp"
 
 namespace cubit::engine {
@@ -45,6 +46,7 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
   } else if (check_source(cube.fact())) {
     ledger_.emplace(records_.segments, listings.listing(cube.fact()), records_.extents, frozen_until_);
     warn_of_drift();
+    warn_of_ignored_files(control);
     stale_reasons_ = find_stale(home, control);
   }
   for (std::size_t index = 0; index < records_.segments.size(); ++index) {
@@ -73,13 +75,13 @@ bool ServedCube::check_source(const Table& table) {
 
 void ServedCube::warn_of_drift() {
   Drift removed;
-  TimeSet held;
+  std::set<std::string> held;
   for (std::size_t index = 0; index < records_.segments.size(); ++index) {
     const Drift& drift = ledger_->drift(index);
     if (drift.stale()) {
       removed.removed.insert(removed.removed.end(), drift.removed.begin(), drift.removed.end());
     } else if (drift.held) {
-      held.add(records_.segments[index].range);
+      held.insert(drift.unmarked.begin(), drift.unmarked.end());
       as_of_ = std::min(as_of_, records_.segments[index].checked);
     }
   }
@@ -91,9 +93,29 @@ void ServedCube::warn_of_drift() {
   }
   if (!held.empty()) {
     warnings_.push_back(
-        fmt::format("Files in {} are being rewritten, as their _SUCCESS marker is missing. Until it is "
+        fmt::format("Files are being rewritten, as {}. Until it is "
                     "back, cube {} answers with the rows that it was built from.",
-                    format_times(held), cube_.name()));
+                    missing_markers(held), cube_.name()));
+  }
+}
+
+void ServedCube::warn_of_ignored_files(Control& control) {
+  if (!cube_.definition.freeze_after || ledger_->ignored().empty()) {
+    return;
+  }
+  // A file that no build has seen counts as having rows anywhere, until it is looked at.
+  catalog::Extents extents = records_.extents;
+  try {
+    extents.merge(survey_new_files(listings_, *cube_.model, extents, control));
+  } catch (const UserError& error) {
+    if (!is_fault_of_the_rows(error)) {
+      throw;
+    }
+    return;
+  }
+  const Ledger ledger(records_.segments, listings_.listing(cube_.fact()), extents, frozen_until_);
+  if (const std::vector<Portion> ignored = ledger.ignored(); !ignored.empty()) {
+    warnings_.push_back(ignored_warning(cube_.name(), ignored));
   }
 }
 
@@ -161,14 +183,14 @@ bool ServedCube::source_lacks_rows_of(const Ledger& ledger, std::size_t segment,
   return std::cmp_less(count.values.front().values<std::int64_t>().front(), record.rows);
 }
 
-const std::vector<const ServedCube::Usable*>& ServedCube::irreplaceable(Control& control) const {
+const std::vector<const catalog::SegmentRecord*>& ServedCube::irreplaceable(Control& control) const {
   return irreplaceable_.get([&] {
-    auto found = std::make_unique<std::vector<const Usable*>>();
+    auto found = std::make_unique<std::vector<const catalog::SegmentRecord*>>();
     // Not `ledger_`, which a cube that does not follow its source lacks.
     const Ledger ledger(records_.segments, listings_.listing(cube_.fact()), records_.extents, frozen_until_);
-    for (const Usable& usable : usable_) {
-      if (source_lacks_rows_of(ledger, usable.record - records_.segments.data(), control)) {
-        found->push_back(&usable);
+    for (std::size_t index = 0; index < records_.segments.size(); ++index) {
+      if (source_lacks_rows_of(ledger, index, control)) {
+        found->push_back(&records_.segments[index]);
       }
     }
     return found;

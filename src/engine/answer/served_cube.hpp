@@ -47,8 +47,8 @@ class ServedCube {
   /// Why there is a remainder.
   std::vector<Obstacle> explain_remainder() const;
 
-  /// The frozen segments that hold rows which the source no longer has.
-  const std::vector<const Usable*>& irreplaceable(Control& control) const;
+  /// The frozen segments that hold rows which the source no longer has, even if the cube is disabled.
+  const std::vector<const catalog::SegmentRecord*>& irreplaceable(Control& control) const;
 
   Time as_of() const { return as_of_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -60,6 +60,7 @@ class ServedCube {
   bool check_source(const Table& table);
   std::vector<std::string> find_stale(Home& home, Control& control);
   void warn_of_drift();
+  void warn_of_ignored_files(Control& control);
   bool source_lacks_rows_of(const Ledger& ledger, std::size_t segment, Control& control) const;
 
   const Listings& listings_;
@@ -72,7 +73,7 @@ class ServedCube {
   TimeSet stale_;
   std::vector<Usable> usable_;
   Remainder remainder_;
-  Lazy<std::vector<const Usable*>> irreplaceable_;
+  Lazy<std::vector<const catalog::SegmentRecord*>> irreplaceable_;
   Time as_of_ = kOpenEnd;
   Time last_built_ = kOpenStart;
   std::vector<std::string> warnings_;

@@ -1,13 +1,18 @@
 #include "engine/definitions/apply.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "base/text.hpp"
+#include "build/builder.hpp"
 #include "engine/definitions/meaning.hpp"
 #include "engine/definitions/resolve.hpp"
+#include "engine/freshness/ledger.hpp"
+#include "engine/freshness/records.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/jobs/schedule.hpp"
 #include "model/stored_form.hpp"
 
 namespace cubit::engine {
@@ -31,6 +36,32 @@ Names columns_of(const Cube& cube) {
   }
   for (const Measure& measure : cube.bound().measures) {
     names[measure_meaning(measure)] = "measure " + measure.name;
+  }
+  return names;
+}
+
+/// Its columns and its settings.
+Names parts_of(const Cube& cube) {
+  Names names = columns_of(cube);
+  const auto add = [&](const std::string& setting) { names[setting] = setting; };
+  const CubeDefinition& definition = cube.definition;
+  for (const Duration tier : definition.auto_merge) {
+    add("auto_merge " + format_duration(tier));
+  }
+  if (definition.volatile_range != 0) {
+    add("volatile " + format_duration(definition.volatile_range));
+  }
+  if (definition.retention) {
+    add("retention " + format_duration(*definition.retention));
+  }
+  if (definition.start) {
+    add("start " + format_time(*definition.start));
+  }
+  if (definition.freeze_after) {
+    add("freeze_after " + format_duration(*definition.freeze_after));
+  }
+  if (definition.freshness == Freshness::kBuilt) {
+    add("freshness built");
   }
   return names;
 }
@@ -87,7 +118,7 @@ std::vector<std::string> describe_changes(const Project& old, const Project& nex
     } else if (!same_definition(was->definition, cube.definition) || version_of(*was) != version_of(cube)) {
       lines.push_back(fmt::format("Change cube {} ({}, was {}){}", cube.name(), cuboids,
                                   with_commas(was->bound().cuboids.size()),
-                                  difference(columns_of(*was), columns_of(cube))));
+                                  difference(parts_of(*was), parts_of(cube))));
     }
   }
   for (const ViewDefinition& view : next.views()) {
@@ -100,30 +131,82 @@ std::vector<std::string> describe_changes(const Project& old, const Project& nex
   return lines;
 }
 
-/// What changing `was` into `cube` would lose, if anything.
-std::optional<std::string> loss_of(catalog::Reader& reader, const Cube& was, const Cube& cube) {
-  const std::size_t segments = reader.segment_files(cube.key).size();
-  if (segments == 0) {
-    return std::nullopt;
+bool is_as_built(const Cube& cube, const std::string& node_meaning) {
+  return std::ranges::any_of(cube.model->bound.nodes, [&](const ModelNode& node) {
+    return node.as_built && node.meaning == node_meaning;
+  });
+}
+
+/// Whether the next build would join the segment's rows anew, although `was` keeps lookup values as built.
+bool loses_history(Home& home, const Cube& was, const Cube& cube, const catalog::SegmentRecord& segment) {
+  const auto& nodes = was.model->bound.nodes;
+  if (std::ranges::none_of(nodes, &ModelNode::as_built)) {
+    return false;
+  }
+  if (std::ranges::any_of(
+          nodes, [&](const ModelNode& node) { return node.as_built && !is_as_built(cube, node.meaning); })) {
+    return true;
+  }
+  const std::string path = home.segment_path(segment.file);
+  return contents_meaning(was) != contents_meaning(cube) && std::filesystem::exists(path) &&
+         build::coverage(cube.bound(), *Segment::open(home.files(), path)) == build::Coverage::kLacksData;
+}
+
+/// Adds a line for each thing that changing `was` into `cube` would lose.
+void add_losses(Home& home, std::span<const catalog::SegmentRecord> segments, const Cube& was,
+                const Cube& cube, std::vector<std::string>& lines) {
+  if (segments.empty()) {
+    return;
   }
   if (rows_meaning(was) != rows_meaning(cube)) {
-    return fmt::format(
+    lines.push_back(fmt::format(
         "Discard {} of cube {}, as its fact table, the way that is read, its filter or its partition changes",
-        counted(segments, "segment"), cube.name());
+        counted(segments.size(), "segment"), cube.name()));
+    return;
   }
   const std::vector<std::string> removed = only_in(columns_of(was), columns_of(cube));
   if (was.definition.freeze_after && !removed.empty()) {
-    return fmt::format("Discard {} from the frozen segments of cube {}", join(removed, ", "), cube.name());
+    lines.push_back(
+        fmt::format("Discard {} from the frozen segments of cube {}", join(removed, ", "), cube.name()));
   }
-  return std::nullopt;
+  const Time newest = newest_end(segments, home.now());
+  const auto expires = [&](const Cube& under, const catalog::SegmentRecord& segment) {
+    return under.definition.retention && segment.range.end <= shifted(newest, -*under.definition.retention);
+  };
+  std::size_t dropped = 0;
+  std::size_t thawed = 0;
+  std::size_t rejoined = 0;
+  for (const catalog::SegmentRecord& segment : segments) {
+    const bool was_frozen = is_frozen(segment, frozen_until(home, was));
+    const bool frozen = is_frozen(segment, frozen_until(home, cube));
+    if ((was_frozen || frozen) && expires(cube, segment) && !expires(was, segment)) {
+      ++dropped;
+    } else if (was_frozen && !frozen) {
+      ++thawed;
+    } else if (!frozen && segment.rows > 0 && loses_history(home, was, cube, segment)) {
+      ++rejoined;
+    }
+  }
+  if (dropped > 0) {
+    lines.push_back(fmt::format("Drop {} of cube {} at the next build, by its retention",
+                                counted(dropped, "frozen segment"), cube.name()));
+  }
+  if (thawed > 0) {
+    lines.push_back(fmt::format("Make {} of cube {} follow the source again, which may lack those rows",
+                                counted(thawed, "frozen segment"), cube.name()));
+  }
+  if (rejoined > 0) {
+    lines.push_back(
+        fmt::format("Replace the 'history: as_built' values in {} of cube {} with today's, at the next build",
+                    counted(rejoined, "segment"), cube.name()));
+  }
 }
 
-std::vector<std::string> describe_discards(catalog::Reader& reader, const Project& old, const Project& next) {
+std::vector<std::string> describe_discards(Home& home, catalog::Reader& reader, const Project& old,
+                                           const Project& next) {
   std::vector<std::string> lines;
   for (const Cube& was : old.cubes()) {
-    if (auto loss = loss_of(reader, was, next.cube(was.name()))) {
-      lines.push_back(std::move(*loss));
-    }
+    add_losses(home, reader.segments(was.key), was, next.cube(was.name()), lines);
   }
   return lines;
 }
@@ -177,8 +260,8 @@ ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, cons
   ApplyReport report{.project = old.name(), .changes = describe_changes(old, *next)};
   if (request.dry_run || next->stored() == old.stored()) {
     if (home.exists()) {
-      report.discards =
-          home.catalog().read([&](catalog::Reader& reader) { return describe_discards(reader, old, *next); });
+      report.discards = home.catalog().read(
+          [&](catalog::Reader& reader) { return describe_discards(home, reader, old, *next); });
     }
     return report;
   }
@@ -187,7 +270,7 @@ ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, cons
     if (writer.definitions(old.name()) != old.stored()) {
       throw Outdated();
     }
-    report.discards = describe_discards(writer, old, *next);
+    report.discards = describe_discards(home, writer, old, *next);
     if (!report.discards.empty() && !request.force) {
       throw UserError(
           ErrorCode::kNeedsForce,

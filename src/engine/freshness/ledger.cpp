@@ -47,7 +47,7 @@ std::string files_of(std::span<const catalog::Input* const> inputs, std::string_
 }  // namespace
 
 Ledger::Ledger(std::span<const catalog::SegmentRecord> segments, const source::Listing& listing,
-               const catalog::Extents& extents, Time frozen_until)
+               const catalog::Extents& extents, Time frozen_until, bool force)
     : segments_(segments), drifts_(segments.size()) {
   std::unordered_map<std::string_view, File*> by_path;
   files_.reserve(listing.parts.size());
@@ -67,29 +67,44 @@ Ledger::Ledger(std::span<const catalog::SegmentRecord> segments, const source::L
         found->second->covered.add(input.range);
       }
     }
-    drifts_[index].frozen = segments[index].range.end <= frozen_until;
+    drifts_[index].frozen = is_frozen(segments[index], frozen_until);
   }
-  settle(listing);
+  settle(listing, force);
 }
 
-void Ledger::settle(const source::Listing& listing) {
+void Ledger::settle(const source::Listing& listing, bool force) {
+  // A missing marker means nothing in a folder that was built without one.
+  std::unordered_map<std::string_view, bool> was_marked;
+  for (const catalog::SegmentRecord& segment : segments_) {
+    for (const catalog::Input& input : segment.inputs) {
+      was_marked[folder_of(input.file.path)] |= input.marked && !force;
+    }
+  }
   std::unordered_set<std::string_view> growing;
-  for (const File& file : files_) {
+  for (File& file : files_) {
+    const auto known = was_marked.find(folder_of(file.part->name));
+    file.unfinished &= known == was_marked.end() || known->second;
     if (file.unfinished && file.covered.empty()) {
       growing.insert(folder_of(file.part->name));
     }
   }
-  const auto is_growing = [&](const catalog::Input& input) {
-    return growing.contains(folder_of(input.file.path));
-  };
-  const auto is_being_written = [&](const catalog::Input* input) {
-    return is_unfinished(listing, input->file.path);
-  };
   for (std::size_t index = 0; index < segments_.size(); ++index) {
     Drift& drift = drifts_[index];
-    const auto rewritten = static_cast<std::size_t>(std::ranges::count_if(drift.changed, is_being_written) +
-                                                    std::ranges::count_if(drift.removed, is_being_written));
-    drift.held = !drift.frozen && (rewritten > 0 || std::ranges::any_of(segments_[index].inputs, is_growing));
+    std::size_t rewritten = 0;
+    for (const auto* inputs : {&drift.changed, &drift.removed}) {
+      for (const catalog::Input* input : *inputs) {
+        if (was_marked.at(folder_of(input->file.path)) && is_unfinished(listing, input->file.path)) {
+          ++rewritten;
+          drift.unmarked.emplace(folder_of(input->file.path));
+        }
+      }
+    }
+    for (const catalog::Input& input : segments_[index].inputs) {
+      if (growing.contains(folder_of(input.file.path))) {
+        drift.unmarked.emplace(folder_of(input.file.path));
+      }
+    }
+    drift.held = !drift.frozen && !drift.unmarked.empty();
     // A segment that stands although a finished file changed has that file's old rows, so takes no new ones.
     if (drift.frozen || (drift.held && rewritten < drift.changed.size() + drift.removed.size())) {
       sealed_.add(segments_[index].range);
@@ -109,6 +124,27 @@ std::vector<Portion> Ledger::uncovered(const TimeSet& redo) const {
     TimeSet wanted = (file.unfinished ? open.without(held_) : open).without(file.covered);
     wanted.add(redo);
     add_portion(portions, file.part, file.extent, wanted);
+  }
+  return portions;
+}
+
+std::vector<Portion> Ledger::ignored() const {
+  TimeSet frozen;
+  std::unordered_set<std::string_view> changed;
+  for (std::size_t index = 0; index < segments_.size(); ++index) {
+    if (drifts_[index].frozen) {
+      frozen.add(segments_[index].range);
+      for (const catalog::Input* input : drifts_[index].changed) {
+        changed.insert(input->file.path);
+      }
+    }
+  }
+  std::vector<Portion> portions;
+  for (const File& file : files_) {
+    if (!file.covered.covers(file.extent) &&
+        (!changed.contains(file.part->name) || frozen.covers(file.extent))) {
+      add_portion(portions, file.part, file.extent, frozen.without(file.covered));
+    }
   }
   return portions;
 }
@@ -134,6 +170,26 @@ bool Ledger::was_rewritten(std::size_t segment) const {
     }
     return written.covers(lost->range);
   });
+}
+
+bool is_frozen(const catalog::SegmentRecord& segment, Time frozen_until) {
+  return segment.range.end <= frozen_until && segment.rows > 0;
+}
+
+bool is_marked(const source::Listing& listing, std::string_view path) {
+  return listing.has_markers && !is_unfinished(listing, path);
+}
+
+std::string ignored_warning(const std::string& cube, std::span<const Portion> ignored) {
+  return fmt::format(
+      "Cube {0} is frozen in {1}, so it ignores {2}, which came or changed later. To rebuild from the files "
+      "there now, run 'cubit refresh {0} --force' with that range.",
+      cube, format_times(times_of(ignored)), describe(ignored));
+}
+
+std::string missing_markers(const std::set<std::string>& folders) {
+  return fmt::format("the _SUCCESS marker of {}{} is missing", *folders.begin(),
+                     folders.size() == 1 ? "" : " and " + counted(folders.size() - 1, "more folder"));
 }
 
 std::vector<Portion> restricted(std::span<const Portion> portions, const TimeSet& times) {

@@ -8,6 +8,7 @@
 #include "engine/definitions/meaning.hpp"
 #include "engine/freshness/witness.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/jobs/shrinkage.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -189,6 +190,7 @@ catalog::SegmentRecord Attempt::make(const Target& target, SegmentMaker& maker) 
     catalog::SegmentRecord built = maker.build(target, feed_->facts_of(target), planner_.value().lookups(),
                                                listings_.check(cube_.fact()).time);
     listings_.confirm(cube_.fact(), parts);
+    note_origins(target, built);
     return built;
   } catch (const UserError& error) {
     // A file that is replaced under its reader can look damaged. Name the real cause.
@@ -196,6 +198,28 @@ catalog::SegmentRecord Attempt::make(const Target& target, SegmentMaker& maker) 
       listings_.confirm(cube_.fact(), parts);
     }
     throw;
+  }
+}
+
+void Attempt::note_origins(const Target& target, catalog::SegmentRecord& segment) const {
+  for (catalog::Input& input : segment.inputs) {
+    input.marked =
+        (input.marked && !job_.force) || is_marked(listings_.listing(cube_.fact()), input.file.path);
+  }
+  std::string lookups = lookup_files_digest(listings_, cube_.model->bound);
+  if (target.action == Target::Action::kBuild || target.replaced.front()->built_with == lookups) {
+    segment.built_with = std::move(lookups);
+  }
+}
+
+void Attempt::warn_of_lost_history(const Target& target, const catalog::SegmentRecord& segment,
+                                   JobReport& report) {
+  if (target.action == Target::Action::kBuild && !target.replaced.empty() &&
+      target.replaced.front()->rows > 0 && target.replaced.front()->built_with != segment.built_with &&
+      std::ranges::any_of(cube_.model->bound.nodes, &ModelNode::as_built)) {
+    warn(report, fmt::format("Segment {} was rebuilt after its lookups changed, so its joins with 'history: "
+                             "as_built' now have today's values.",
+                             format_range(target.range)));
   }
 }
 
@@ -222,14 +246,13 @@ void Attempt::write(const Target& target, SegmentMaker& maker, JobReport& report
   const std::string range = format_range(target.range);
   run_.log(fmt::format("Writing {}: {}", range, sentence(target.reason)));
   const catalog::SegmentRecord segment = make(target, maker);
-  if (!target.loss_if_smaller.empty() && segment.rows < target.replaced.front()->rows) {
-    plan_.refusals.push_back(fmt::format("{} The files there now have {}, where it has {}.",
-                                         target.loss_if_smaller, counted(segment.rows, "row"),
-                                         with_commas(target.replaced.front()->rows)));
+  if (const auto loss = find_shrinkage(home_, listings_.project(), cube_, target, segment, run_)) {
+    plan_.refusals.push_back(target.loss_if_smaller + ' ' + *loss);
     run_.commit([&](catalog::Writer& writer) { writer.remove_claims(run_.id(), target.range); });
     return;
   }
   publish(target, segment);
+  warn_of_lost_history(target, segment, report);
   run_.log(fmt::format("Published {}: {}, {}, {}.", range, counted(segment.rows, "row"),
                        counted(segment.cells, "cell"), format_size(segment.bytes)));
   ++report.segments_written;

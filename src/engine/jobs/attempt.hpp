@@ -30,6 +30,8 @@ class Attempt {
   void store_findings(catalog::Writer& writer) const;
   void renew_witness_if_due();
   catalog::SegmentRecord make(const Target& target, SegmentMaker& maker);
+  void note_origins(const Target& target, catalog::SegmentRecord& segment) const;
+  void warn_of_lost_history(const Target& target, const catalog::SegmentRecord& segment, JobReport& report);
   void publish(const Target& target, const catalog::SegmentRecord& segment);
   void write(const Target& target, SegmentMaker& maker, JobReport& report);
   void warn(JobReport& report, std::string warning);

@@ -125,7 +125,9 @@ std::optional<TimeRange> next_merge(Home& home, const Cube& cube) {
       }
     }
     for (const catalog::SegmentRecord& segment : segments) {
-      if (segment.contents != contents) {
+      // Merged into one that is frozen, an empty segment would no longer take its rows when they come.
+      if (segment.contents != contents ||
+          (segment.rows == 0 && segment.range.end <= frozen_until(home, cube))) {
         excluded.add(segment.range);
       }
     }

@@ -9,7 +9,7 @@ namespace cubit::engine {
 namespace {
 
 /// A merged segment has only what all its parts have, and is frozen only when the newest of them would be.
-void refuse_losses(Home& home, const Cube& cube, const Target& merge, const TimeSet& gaps) {
+void refuse_losses(Home& home, const Cube& cube, const Target& merge, TimeSet gaps) {
   const std::string contents = contents_meaning(cube);
   for (const catalog::SegmentRecord* part : merge.replaced) {
     if (part->contents != contents &&
@@ -27,12 +27,17 @@ void refuse_losses(Home& home, const Cube& cube, const Target& merge, const Time
                     "or merge with --force.",
                     format_range(merge.range), format_time(frozen));
   }
+  for (const catalog::SegmentRecord* part : merge.replaced) {
+    if (part->rows == 0 && merge.range.end <= frozen) {
+      gaps.add(part->range);
+    }
+  }
   if (cube.definition.freeze_after && !gaps.empty()) {
-    throw UserError(
-        ErrorCode::kNeedsForce,
-        "Once the merged segment froze, it would hide any rows of {}, which is not built. Build that "
-        "first, or merge with --force.",
-        format_times(gaps));
+    throw UserError(ErrorCode::kNeedsForce,
+                    "Once the merged segment froze, it would hide any rows of {}, which is empty or not "
+                    "built. Build that "
+                    "first, or merge with --force.",
+                    format_times(gaps));
   }
 }
 

@@ -25,6 +25,9 @@ struct Target {
 
   /// Why the new segment must have at least the rows of the old; empty if it need not.
   std::string loss_if_smaller;
+
+  /// The partitions that must each keep their rows too. Empty if the segment's total speaks for them.
+  std::vector<TimeRange> rewritten;
 };
 
 /// What a job is to do.

@@ -1,6 +1,7 @@
 #include "engine/jobs/planner.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "build/builder.hpp"
 #include "engine/definitions/meaning.hpp"
@@ -11,10 +12,11 @@
 namespace cubit::engine {
 namespace {
 
-std::string held_warning(TimeRange range) {
+std::string held_warning(TimeRange range, const Drift& drift) {
   return fmt::format(
-      "Segment {} is left as it is while its files are being rewritten: their _SUCCESS marker is missing.",
-      format_range(range));
+      "Segment {} is left as it is while its files are being rewritten: {}. If no writer is at work, pass "
+      "--force.",
+      format_range(range), missing_markers(drift.unmarked));
 }
 
 }  // namespace
@@ -28,6 +30,11 @@ Planner::Planner(Home& home, const Listings& listings, const Cube& cube, CubeRec
       control_(control),
       lookups_(home, listings, cube, control),
       contents_(contents_meaning(cube)) {
+  if (!records.segments.empty()) {
+    const std::filesystem::path path = home.segment_path(records.segments.front().file);
+    const std::vector<std::string> names = home.files().list(path.parent_path());
+    files_.insert(names.begin(), names.end());
+  }
   find_vanished();
   learn(survey_new_files(listings, *cube.model, records.extents, control));
 }
@@ -52,8 +59,13 @@ void Planner::learn(catalog::Extents extents) {
       plan_.new_extents[file] = std::move(extent);
     }
   }
+  read_ledger(force_);
+}
+
+void Planner::read_ledger(bool force) {
+  force_ = force;
   ledger_.emplace(records_.segments, listings_.listing(cube_.fact()), records_.extents,
-                  frozen_until(home_, cube_));
+                  frozen_until(home_, cube_), force);
   uncovered_ = ledger().uncovered();
   uncovered_times_ = times_of(uncovered_);
 }
@@ -75,6 +87,9 @@ std::optional<Target> Planner::update_of(std::size_t index, const std::string& l
   const auto target = [&](Target::Action action, std::string reason, std::vector<Portion> portions = {}) {
     return Target{action, segment.range, {&segment}, std::move(portions), std::move(reason)};
   };
+  if (is_missing(segment)) {
+    return target(Target::Action::kBuild, "its file is missing");
+  }
   if (drift.stale() || !lookup_change.empty()) {
     return target(Target::Action::kBuild, drift.stale() ? describe(drift) : lookup_change);
   }
@@ -100,23 +115,50 @@ std::optional<Target> Planner::update_of(std::size_t index, const std::string& l
   return std::nullopt;
 }
 
+std::vector<TimeRange> Planner::partitions_to_compare(std::size_t index) const {
+  const Drift& drift = ledger().drift(index);
+  std::set<TimeRange> lost;
+  for (const catalog::Input* input : drift.removed) {
+    lost.insert(input->range);
+  }
+  std::vector<TimeRange> partitions;
+  for (const TimeRange range : lost) {
+    if (!partitions.empty() && partitions.back().overlaps(range)) {
+      partitions.back() = partitions.back().hull(range);
+    } else {
+      partitions.push_back(range);
+    }
+  }
+  TimeSet touched = uncovered_times_.intersection(records_.segments[index].range);
+  for (const catalog::Input* input : drift.changed) {
+    touched.add(input->range);
+  }
+  if (partitions.size() == 1 && TimeSet(partitions.front()).covers(touched)) {
+    partitions.clear();
+  }
+  return partitions;
+}
+
 void Planner::plan_rebuild(std::size_t index, std::string reason, bool force) {
   const catalog::SegmentRecord& segment = records_.segments[index];
   const Drift& drift = ledger().drift(index);
   std::string loss;
-  if (!drift.removed.empty() && !force) {
+  std::vector<TimeRange> rewritten;
+  if ((!drift.removed.empty() || (drift.frozen && drift.any())) && segment.rows > 0 && !force) {
     loss = fmt::format("Segment {} is kept as it is: {}.", format_range(segment.range), describe(drift));
-    if (!ledger().was_rewritten(index)) {
+    if (is_missing(segment) || !ledger().was_rewritten(index)) {
       plan_.refusals.push_back(std::move(loss));
       return;
     }
+    rewritten = partitions_to_compare(index);
   }
   plan_.targets.push_back({Target::Action::kBuild,
                            segment.range,
                            {&segment},
                            ledger().within(segment.range),
                            std::move(reason),
-                           std::move(loss)});
+                           std::move(loss),
+                           std::move(rewritten)});
 }
 
 void Planner::plan_gaps(TimeRange scope) {
@@ -131,7 +173,7 @@ void Planner::plan_gaps(TimeRange scope) {
     plan_.targets.push_back(
         {.range = piece, .portions = restricted(uncovered_, piece), .reason = "it is not built"});
   }
-  if (built.empty() && uncovered_times_ == kTimeless) {
+  if (cube_.model->partitioning && times_of(ledger().within(TimeRange{})) == kTimeless) {
     plan_.warnings.push_back(
         fmt::format("No row of {} has a readable time in {}. Check the partition's format in model {}.",
                     cube_.fact().name(), cube_.model->partitioning.value().columns().front(),
@@ -143,6 +185,9 @@ void Planner::plan_gaps(TimeRange scope) {
 }
 
 Plan Planner::plan_build(TimeRange range, bool force) {
+  if (force) {
+    read_ledger(force);
+  }
   const TimeRange scope = scope_of(range);
   if (scope.end == kOpenEnd) {
     learn(survey_wide_files(listings_, *cube_.model, restricted(uncovered_, scope), records_.extents,
@@ -165,7 +210,7 @@ Plan Planner::plan_build(TimeRange range, bool force) {
       continue;
     }
     if (drift.held) {
-      plan_.warnings.push_back(held_warning(segment.range));
+      plan_.warnings.push_back(held_warning(segment.range, drift));
     }
     if (auto update = update_of(index, lookup_change); update && update->action == Target::Action::kBuild) {
       plan_rebuild(index, std::move(update->reason), force);
@@ -173,12 +218,18 @@ Plan Planner::plan_build(TimeRange range, bool force) {
       plan_.targets.push_back(std::move(*update));
     }
   }
+  if (const std::vector<Portion> ignored = restricted(ledger().ignored(), scope); !ignored.empty()) {
+    plan_.warnings.push_back(ignored_warning(cube_.name(), ignored));
+  }
   plan_gaps(scope);
   std::ranges::sort(plan_.targets, {}, &Target::range);
   return std::move(plan_);
 }
 
 Plan Planner::plan_refresh(TimeRange range, bool force) {
+  if (force) {
+    read_ledger(force);
+  }
   bool touched = false;
   for (std::size_t index = 0; index < records_.segments.size(); ++index) {
     const TimeRange built = records_.segments[index].range;
@@ -187,7 +238,7 @@ Plan Planner::plan_refresh(TimeRange range, bool force) {
     }
     touched = true;
     if (ledger().drift(index).held) {
-      plan_.warnings.push_back(held_warning(built));
+      plan_.warnings.push_back(held_warning(built, ledger().drift(index)));
     } else if (ledger().drift(index).frozen && !force) {
       plan_.warnings.push_back(
           fmt::format("Segment {} is frozen. Only --force rebuilds it.", format_range(built)));
@@ -210,7 +261,7 @@ std::vector<std::string> Planner::staleness() {
     const Drift& drift = ledger().drift(index);
     const bool compared = !drift.frozen && !drift.held && !drift.stale();
     if (drift.held) {
-      reasons[index] = "its files are being rewritten";
+      reasons[index] = "its files are being rewritten: " + missing_markers(drift.unmarked);
     } else if (auto update = update_of(
                    index, compared ? lookups_.change_or_failure_since(records_.segments[index]) : "")) {
       reasons[index] = std::move(update->reason);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "engine/freshness/lookup_check.hpp"
 #include "engine/jobs/plan.hpp"
@@ -29,7 +30,12 @@ class Planner {
 
  private:
   void learn(catalog::Extents extents);
+  void read_ledger(bool force);
   void find_vanished();
+  bool is_missing(const catalog::SegmentRecord& segment) const { return !files_.contains(segment.file); }
+
+  /// See Target::rewritten.
+  std::vector<TimeRange> partitions_to_compare(std::size_t index) const;
   TimeRange scope_of(TimeRange range);
   void plan_gaps(TimeRange scope);
   void plan_rebuild(std::size_t index, std::string reason, bool force);
@@ -44,6 +50,8 @@ class Planner {
   Control& control_;
   LookupCheck lookups_;
   std::string contents_;
+  std::set<std::string> files_;  ///< Those in the folder of segments.
+  bool force_ = false;
   std::optional<Ledger> ledger_;
   std::vector<Portion> uncovered_;
   TimeSet uncovered_times_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/definitions/meaning.hpp"
 
@@ -14,9 +15,13 @@ using catalog::SegmentRecord;
 /// replaces.
 std::vector<catalog::Input> inputs_of(const Target& target, bool keeps_old) {
   std::map<catalog::FileVersion, TimeSet> covered;
+  std::set<catalog::FileVersion> marked;
   for (const SegmentRecord* old : std::span(target.replaced).first(keeps_old ? target.replaced.size() : 0)) {
     for (const catalog::Input& input : old->inputs) {
       covered[input.file].add(input.range);
+      if (input.marked) {
+        marked.insert(input.file);
+      }
     }
   }
   for (const Portion& portion : target.portions) {
@@ -26,7 +31,7 @@ std::vector<catalog::Input> inputs_of(const Target& target, bool keeps_old) {
   std::vector<catalog::Input> inputs;
   for (const auto& [file, times] : covered) {
     for (const TimeRange range : times.ranges()) {
-      inputs.push_back({file, range});
+      inputs.push_back({file, range, marked.contains(file)});
     }
   }
   return inputs;
@@ -86,13 +91,17 @@ SegmentRecord SegmentMaker::merge(const Target& target) {
   SegmentRecord record{.range = target.range,
                        .first_time = target.replaced.front()->first_time,
                        .lookups = target.replaced.front()->lookups,
-                       .inputs = inputs_of(target, /*keeps_old=*/true)};
+                       .inputs = inputs_of(target, /*keeps_old=*/true),
+                       .built_with = target.replaced.front()->built_with};
   std::vector<SegmentPtr> parts;
   for (const SegmentRecord* old : target.replaced) {
     parts.push_back(home_.open_segment(old->file));
     record.checked = std::max(record.checked, old->checked);
     if (old->lookups != record.lookups) {
       record.lookups.clear();
+    }
+    if (old->built_with != record.built_with) {
+      record.built_with.clear();
     }
   }
   write_merged(record, parts);

@@ -41,9 +41,7 @@ class FileSource final : public Source {
     }
   }
 
-  Listing list() const override {
-    return location_.list(schema_.reading.contains(reading::kMarkers)).listing;
-  }
+  Listing list() const override { return location_.list(schema_.reading.contains(reading::kMarkers)); }
 
   bool is_unchanged(const Part& part) const override { return part_at(part.name) == part; }
 

@@ -85,12 +85,20 @@ void check_declared(const Options& options, const TableSchema& schema) {
   }
 }
 
+Listing list_at(const Location& location, const Text& path) {
+  try {
+    return location.list(false);
+  } catch (const UserError& error) {
+    throw UserError(error.code(), "{}{}", path.where(), error.what());
+  }
+}
+
 }  // namespace
 
 TableSchema inspect_table(sql::Database& database, const TableDefinition& table, Control& control) {
   const Options options(table);
   const Location location(table.path.text);
-  const auto [listing, has_markers] = location.list(false);
+  const Listing listing = list_at(location, table.path);
   if (listing.parts.empty() && options.declared.empty()) {
     throw UserError(
         ErrorCode::kBadSource,
@@ -107,7 +115,7 @@ TableSchema inspect_table(sql::Database& database, const TableDefinition& table,
     add_folder_columns(location, listing.parts, options, schema);
     check_declared(options, schema);
   }
-  if (has_markers) {
+  if (listing.has_markers) {
     schema.reading[reading::kMarkers];
   }
   return schema;

@@ -77,11 +77,11 @@ class Walk {
       throw UserError(ErrorCode::kBadSource, "{} is not a regular file. Save its data to one.", path);
     } else if (S_ISREG(status.st_mode) && status.st_size > 0 &&
                (pattern.empty() || (pattern.size() == 1 && pattern[0] == "**"))) {
-      found.listing.parts.push_back(part_of(path, status));
+      found.parts.push_back(part_of(path, status));
     }
   }
 
-  Location::Found found;
+  Listing found;
 
  private:
   void visit_folder(const std::string& folder, Steps pattern, bool marked) {
@@ -111,7 +111,7 @@ class Walk {
       }
     }
     if (!marked && folders_ == folders_before) {
-      found.listing.unfinished.push_back(folder);
+      found.unfinished.push_back(folder);
     }
   }
 
@@ -155,17 +155,17 @@ Location::Location(const std::string& path) {
   root_ = root.string();
 }
 
-Location::Found Location::list(bool had_markers) const {
+Listing Location::list(bool had_markers) const {
   Walk walk;
   walk.visit(root_, pattern_, false);
-  Listing& listing = walk.found.listing;
+  Listing& listing = walk.found;
   std::ranges::sort(listing.parts, {}, &Part::name);
   listing.parts.erase(std::ranges::unique(listing.parts, {}, &Part::name).begin(), listing.parts.end());
-  if (!walk.found.has_markers) {
+  if (!listing.has_markers) {
     listing.unfinished.assign(had_markers ? 1 : 0, root_.ends_with('/') ? root_ : root_ + '/');
   }
   std::ranges::sort(listing.unfinished);
-  return std::move(walk.found);
+  return std::move(listing);
 }
 
 std::vector<FolderValue> Location::folder_values(std::string_view file) const {

@@ -23,13 +23,8 @@ class Location {
  public:
   explicit Location(const std::string& path);
 
-  struct Found {
-    Listing listing;
-    bool has_markers = false;  ///< Whether there is any _SUCCESS file.
-  };
-
   /// `had_markers` says that the table's writer is known to leave markers, even if there is none just now.
-  Found list(bool had_markers) const;
+  Listing list(bool had_markers) const;
 
   /// The values of the folders between the table's path and `file`, outermost first.
   std::vector<FolderValue> folder_values(std::string_view file) const;

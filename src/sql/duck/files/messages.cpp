@@ -54,8 +54,11 @@ std::optional<std::string> reword_reader_error(std::string_view message) {
     return std::nullopt;
   }
   const std::string_view line = after(message, "CSV Error on Line: ");
-  const std::string place =
-      line.empty() ? "" : fmt::format(", line {} ({})", line, excerpt(after(message, "Original Line: ")));
+  const std::string_view text = after(message, "Original Line: ");
+  std::string place = line.empty() ? "" : fmt::format(", line {}", line);
+  if (!line.empty() && !text.empty()) {
+    place += fmt::format(" ({})", excerpt(text));
+  }
   return fmt::format("{}{}: {}", file, place, csv_cause(message));
 }
 
