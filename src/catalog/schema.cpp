@@ -25,11 +25,12 @@ constexpr auto kMigrations = std::to_array<Migration>({
              project TEXT NOT NULL, cube TEXT NOT NULL, file TEXT NOT NULL,
              range_start BIGINT NOT NULL, range_end BIGINT NOT NULL, first_time BIGINT NOT NULL,
              row_count BIGINT NOT NULL, cells BIGINT NOT NULL, bytes BIGINT NOT NULL, checked BIGINT NOT NULL,
-             contents TEXT NOT NULL, lookups TEXT NOT NULL, witness TEXT NOT NULL,
+             contents TEXT NOT NULL, lookups TEXT NOT NULL, witness TEXT NOT NULL, built_with TEXT NOT NULL,
              PRIMARY KEY (project, cube, range_start), UNIQUE (file)))"},
     {1, R"(CREATE TABLE inputs (
              project TEXT NOT NULL, cube TEXT NOT NULL, file TEXT NOT NULL,
-             path TEXT NOT NULL, signature TEXT NOT NULL, range_start BIGINT NOT NULL, range_end BIGINT NOT NULL))"},
+             path TEXT NOT NULL, signature TEXT NOT NULL, range_start BIGINT NOT NULL, range_end BIGINT NOT NULL,
+             marked BIGINT NOT NULL))"},
     {1, "CREATE INDEX inputs_by_segment ON inputs (project, cube, file)"},
     {1, R"(CREATE TABLE extents (
              project TEXT NOT NULL, cube TEXT NOT NULL, path TEXT NOT NULL, signature TEXT NOT NULL,
@@ -57,8 +58,6 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {1, R"(CREATE TABLE dictionary_users (
              project TEXT NOT NULL, cube TEXT NOT NULL, dictionary TEXT NOT NULL,
              PRIMARY KEY (project, cube, dictionary)))"},
-    {2, "ALTER TABLE inputs ADD COLUMN marked BIGINT NOT NULL DEFAULT 0"},
-    {2, "ALTER TABLE segments ADD COLUMN built_with TEXT NOT NULL DEFAULT ''"},
 });
 
 constexpr int kVersion = kMigrations.back().version;

@@ -1,5 +1,7 @@
 #include "build/distinct/global_dictionary.hpp"
 
+#include <gmock/gmock.h>
+
 #include <set>
 #include <thread>
 

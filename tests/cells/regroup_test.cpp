@@ -25,7 +25,9 @@ std::uint64_t fingerprint(std::span<const CellChunk> chunks, const KeyLayout& la
         hashes[cell] = std::rotl((hashes[cell] ^ codes[cell]) * 0x9e3779b97f4a7c15, 29);
       }
     }
-    sum = std::inner_product(counts.begin(), counts.end(), hashes.begin(), sum);
+    for (std::size_t cell = 0; cell < hashes.size(); ++cell) {
+      sum += hashes[cell] * counts[cell];
+    }
   }
   return sum;
 }
