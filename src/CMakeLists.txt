@@ -38,7 +38,7 @@ cubit_layer(source PUBLIC cubit_sql PRIVATE nlohmann_json::nlohmann_json)
 
 cubit_layer(build PUBLIC cubit_storage cubit_sql)
 
-cubit_layer(query PUBLIC cubit_storage cubit_sql)
+cubit_layer(query PUBLIC cubit_build)
 
 # The layers that loop over rows and cells rely on the compiler to vectorize and unswitch.
 foreach(layer base measure cells storage build query)

@@ -147,7 +147,7 @@ class KylinSuiteTest : public KylinFilesTest {
       expect_close(std::move(actual), std::move(expected));
     } else if (query["compare"] != "count") {
       EXPECT_EQ(reference_.list("SELECT sha256(" + quote_text(hashed_text(actual)) + ")").at(0),
-                query["sha256"]);
+                query["sha256"].get<std::string>());
       actual.columns = expected.columns;  // Labels and the names of types are the dialect's own.
       EXPECT_EQ(difference(std::move(actual), std::move(expected),
                            query["compare"] == "ordered" ? RowOrder::kSame : RowOrder::kAny),
