@@ -103,7 +103,7 @@ TEST(YamlTest, KeysOfMissingFeaturesAreRefusedByName) {
   EXPECT_THAT([] { parse_yaml("sources: {}", "x"); }, fails_with(ErrorCode::kUnsupported, "'sources'"));
   EXPECT_THAT([] { parse_yaml("tables: {t: {transform: x}}", "x"); },
               fails_with(ErrorCode::kUnsupported, "'transform'"));
-  for (const std::string key : {"derived", "extended", "schedule", "interval", "autopilot"}) {
+  for (const std::string key : {"schedule", "interval", "autopilot"}) {
     EXPECT_THAT([&] { parse_yaml("cubes: {c: {" + key + ": x}}", "x"); },
                 fails_with(ErrorCode::kUnsupported, key));
   }
