@@ -2,6 +2,8 @@
 
 #include <roaring.h>
 
+#include <cstddef>
+#include <cstring>
 #include <new>
 
 #include "measure/collections/integer_sets.hpp"
@@ -29,13 +31,14 @@ const char* as_text(std::span<const std::byte> bytes) { return reinterpret_cast<
 /// Reads the bytes in place. It must not be changed.
 Bitmap view_of(const Packed& packed) {
   Bitmap view = own(roaring_bitmap_portable_deserialize_frozen(as_text(packed.bytes)));
-  // CRoaring gives a view's runs the capacity of all their members, and each copy would allocate that: 256
-  // KB.
+  // CRoaring gives a view's runs the capacity of all their members, and each copy would allocate that, up
+  // to 256 KB. A view's containers are not aligned, so the field is set as bytes.
   const roaring_array_t& containers = view->high_low_container;
   for (std::int32_t i = 0; i < containers.size; ++i) {
     if (containers.typecodes[i] == RUN_CONTAINER_TYPE) {
-      auto* runs = static_cast<roaring::internal::run_container_t*>(containers.containers[i]);
-      runs->capacity = runs->n_runs;
+      using Runs = roaring::internal::run_container_t;
+      auto* runs = reinterpret_cast<std::byte*>(containers.containers[i]);
+      std::memcpy(runs + offsetof(Runs, capacity), runs + offsetof(Runs, n_runs), sizeof(Runs::capacity));
     }
   }
   return view;
