@@ -91,7 +91,7 @@ def run_append(context: Context) -> None:
     short, long = History.build(context, 10), History.build(context, 1000)
     rows = int(500_000 * context.workload.scale)
     for new_keys in (False, True):
-        times = [(short.add_day(rows, new_keys), long.add_day(rows, new_keys)) for _ in range(3)]
+        times = [(short.add_day(rows, new_keys), long.add_day(rows, new_keys)) for _ in range(9)]
         to_short, to_long = (median(column) for column in zip(*times, strict=True))
         context.report.add(f"  {rows:,} rows to 10 segments", {"cubit": to_short}, "s", None)
         label = f"Adding a day to 1,000, of to 10{', new keys' if new_keys else ''}"

@@ -1,5 +1,6 @@
 #include "build/builder.hpp"
 
+#include "base/allocator.hpp"
 #include "base/parallel.hpp"
 #include "build/fact_scan.hpp"
 #include "build/spill.hpp"
@@ -21,12 +22,13 @@ class Quiet final : public Control {
 /// during the scan, and with a sorted copy and a child during a roll-up.
 constexpr std::uint64_t kCopiesOfRun = 3;
 
-/// What is left of a budget beside the lookups, the program, and each thread's buffers for reading files.
-/// However small the budget, cells get a third of it.
+/// What is left of a budget beside the lookups, the program, the partitions' queues and each thread's
+/// buffers. However small the budget, cells get a third of it.
 std::uint64_t memory_for_cells(std::uint64_t budget, const Lookups& lookups) {
   constexpr std::uint64_t kProgramBytes = 50 << 20;
+  constexpr std::uint64_t kQueueBytes = 48 << 20;
   constexpr std::uint64_t kThreadBytes = 16 << 20;
-  const std::uint64_t others = kProgramBytes + kThreadBytes * thread_count() + lookups.bytes();
+  const std::uint64_t others = kProgramBytes + kQueueBytes + kThreadBytes * thread_count() + lookups.bytes();
   return budget - std::min(others, budget / 3 * 2);
 }
 
@@ -52,6 +54,8 @@ Summary build_segment(sql::Database& database, const Lookups& lookups, const Fac
     spilled.push_back(spill(resources, [&](WritableFile& temporary) {
       std::move(run).write(temporary, scan->seen(), last, memory, quiet);
     }));
+    // What one run frees fits the next only in part, and the rest would pile up past the budget.
+    release_free_memory();
   };
   control.begin_step("read rows", facts.expected_rows, "rows");
   std::unique_ptr<Run> last =
