@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "build/builder.hpp"
+#include "engine/freshness/lookup_check.hpp"
 #include "engine/freshness/records.hpp"
 #include "engine/home/drafts.hpp"
 #include "model/derived.hpp"
@@ -27,13 +28,7 @@ class Copier {
   bool can_reach_source() const { return !listings_.check(table_).failure; }
   bool is_copy(const catalog::LookupCopy& copy) const { return copy.lookups.starts_with(contents_); }
 
-  std::string current_name() const {
-    std::string files;
-    for (const source::Part& part : listings_.listing(table_).parts) {
-      files.append(part.name).append(1, '\0').append(part.signature).append(1, '\0');
-    }
-    return contents_ + digest(files);
-  }
+  std::string current_name() const { return contents_ + digest(file_versions(listings_.listing(table_))); }
 
   void write(WritableFile& file, Control& control) const {
     sql::Database& database = listings_.project().database();

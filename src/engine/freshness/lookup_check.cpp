@@ -74,12 +74,18 @@ const build::Lookups& LookupCheck::lookups() {
   return *lookups_;
 }
 
+std::string file_versions(const source::Listing& listing) {
+  std::string files;
+  for (const source::Part& part : listing.parts) {
+    files.append(part.name).append(1, '\0').append(part.signature).append(1, '\0');
+  }
+  return files;
+}
+
 std::string lookup_files_digest(const Listings& listings, const BoundModel& model) {
   std::string files;
   for (const ModelNode& node : std::span(model.nodes).subspan(1)) {
-    for (const source::Part& part : listings.listing(*listings.project().find_table(node.table)).parts) {
-      files.append(part.name).append(1, '\0').append(part.signature).append(1, '\0');
-    }
+    files += file_versions(listings.listing(*listings.project().find_table(node.table)));
     files += '\n';
   }
   return digest(files);

@@ -46,6 +46,9 @@ class LookupCheck {
   std::unique_ptr<build::Lookups> lookups_;
 };
 
+/// Text that changes when any of a table's files does.
+std::string file_versions(const source::Listing& listing);
+
 /// Stands for the files of a model's lookup tables.
 std::string lookup_files_digest(const Listings& listings, const BoundModel& model);
 
