@@ -19,10 +19,12 @@ void register_functions(duckdb::DatabaseInstance& instance);
 /// `sql` in a form that DuckDB parses, with every token on the line where it was.
 std::string respell(Session& session, std::string sql);
 
+/// Rewrites a statement that was parsed from respelled text.
+void rewrite_query(Session& session, duckdb::SelectStatement& statement);
+
 using Bind = std::function<BoundSelect(duckdb::unique_ptr<duckdb::SelectStatement>)>;
 
-/// Rewrites a statement that was parsed from respelled text, has `bind` bind it, and gives the result's
-/// columns Kylin's form.
+/// Does `rewrite_query`, has `bind` bind the statement, and gives the result's columns Kylin's form.
 BoundSelect bind_query(Session& session, duckdb::unique_ptr<duckdb::SelectStatement> statement,
                        const Bind& bind);
 

@@ -273,10 +273,14 @@ void pad(duckdb::ClientContext& context, BoundSelect& bound, const std::vector<s
 
 }  // namespace
 
+void rewrite_query(Session& session, duckdb::SelectStatement& statement) {
+  Rewriter(session).rewrite(*statement.node);
+}
+
 BoundSelect bind_query(Session& session, duckdb::unique_ptr<duckdb::SelectStatement> statement,
                        const Bind& bind) {
   const std::vector<std::size_t> widths = padded_widths(*statement->node);
-  Rewriter(session).rewrite(*statement->node);
+  rewrite_query(session, *statement);
   BoundSelect bound = bind(std::move(statement));
   if (widths.size() == bound.columns.size()) {
     pad(session.context(), bound, widths);
