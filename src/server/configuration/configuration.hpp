@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+/// The settings of `cubit serve`, as docs/server.md describes them.
+namespace cubit::server {
+
+enum class Compression : std::uint8_t { kAuto, kAlways, kNever };
+enum class LogLevel : std::uint8_t { kDebug, kInfo, kWarning, kError };
+
+struct HttpSettings {
+  std::uint16_t port = 7070;
+  std::size_t max_connections = 1000;
+  std::uint64_t max_body_bytes = std::uint64_t{16} << 20;
+  std::chrono::milliseconds request_timeout = std::chrono::seconds(10);
+  std::chrono::milliseconds write_timeout = std::chrono::seconds(30);
+  std::chrono::milliseconds idle_timeout = std::chrono::minutes(5);
+  Compression compression = Compression::kAuto;
+  std::string console;  ///< The web console's folder; empty for the one installed with the program.
+};
+
+struct PostgresqlSettings {
+  bool enabled = true;
+  std::uint16_t port = 7071;
+  std::size_t max_connections = 1000;
+};
+
+struct TlsSettings {
+  std::string certificate;  ///< Empty for no TLS.
+  std::string key;
+};
+
+struct LogSettings {
+  LogLevel level = LogLevel::kInfo;
+  std::string file;  ///< Empty for standard error.
+  std::chrono::milliseconds slow_query = std::chrono::seconds(1);
+};
+
+struct Configuration {
+  std::string host = "127.0.0.1";
+  std::chrono::milliseconds shutdown_grace = std::chrono::seconds(30);
+  HttpSettings http;
+  PostgresqlSettings postgresql;
+  TlsSettings tls;
+  LogSettings log;
+};
+
+/// Reads a YAML file. Throws UserError, with the line, for a key that is unknown or a value that is wrong.
+Configuration read_configuration(const std::string& path);
+
+}  // namespace cubit::server

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+#include "server/configuration/configuration.hpp"
+
+namespace cubit::server {
+
+/// Directs the process's log, which at first goes to standard error. Throws UserError(kIo).
+void open_log(const LogSettings& settings);
+
+bool is_logged(LogLevel level);
+
+/// Writes one line, from any thread. Control characters are escaped, so users' text cannot forge another.
+void write_log(LogLevel level, std::string_view message);
+
+template <class... Args>
+void log(LogLevel level, fmt::format_string<Args...> message, Args&&... args) {
+  if (is_logged(level)) {
+    write_log(level, fmt::format(message, std::forward<Args>(args)...));
+  }
+}
+
+}  // namespace cubit::server
