@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/definition.hpp"
+#include "model/labels.hpp"
 
 /// Apache Kylin's metadata, as cubit's definitions; docs/kylin.md has the mapping.
 namespace cubit::kylin {
@@ -44,6 +47,7 @@ struct ImportedProject {
 
   ProjectDefinition definition;
   std::vector<Note> notes;
+  std::map<std::pair<std::string, std::string>, Labels> labels;  ///< By kind, such as "cube", and name.
 };
 
 /// At least one project. A fault in one object is a note; only a folder that is no backup, or options that
