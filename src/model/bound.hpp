@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -81,6 +82,16 @@ using Cuboid = std::vector<std::uint16_t>;
 
 inline constexpr std::size_t kMaxDimensions = 64;
 
+/// Says that the planner chose a cube's cuboids, in place of those that its definition yields.
+struct PlannerChoice {
+  std::uint64_t pinned = 0;  ///< How many of the first cuboids are the user's.
+  std::uint64_t budget = 0;  ///< In bytes, if the user gave one.
+  std::int64_t time = 0;     ///< When it chose, as a Time.
+
+  /// Set if a build chose, and no user asked: the fact rows of the largest segment then.
+  std::optional<std::uint64_t> rows_at_build;
+};
+
 struct BoundCube {
   std::string name;
   BoundModel model;
@@ -90,6 +101,7 @@ struct BoundCube {
   /// At least one. Two may have the same dimensions in different orders; one may have none.
   std::vector<Cuboid> cuboids;
   std::vector<DerivedTable> derived;
+  std::optional<PlannerChoice> choice;
 };
 
 }  // namespace cubit

@@ -74,9 +74,13 @@ void fields(auto& field, Measure& measure) {
 void fields(auto& field, DerivedTable& table) {
   field("node", table.node)("hosts", table.hosts)("columns", table.columns);
 }
+void fields(auto& field, PlannerChoice& choice) {
+  field("pinned", choice.pinned)("budget", choice.budget)("time", choice.time)
+       ("rows_at_build", choice.rows_at_build);
+}
 void fields(auto& field, BoundCube& cube) {
   field("name", cube.name)("model", cube.model)("dimensions", cube.dimensions)("measures", cube.measures)
-       ("derived", cube.derived);
+       ("derived", cube.derived)("choice", cube.choice);
 }
 // clang-format on
 

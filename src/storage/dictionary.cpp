@@ -5,6 +5,14 @@
 
 namespace cubit::storage {
 
+std::uint64_t Dictionary::bytes() const {
+  std::uint64_t total = 0;
+  for (const Section page : entry_.pages) {
+    total += page.size;
+  }
+  return total;
+}
+
 Column Dictionary::read_page(std::size_t index) const {
   Column values(type(), std::min<std::size_t>(kBlockSize, entry_.values - index * kBlockSize));
   ByteReader in = file_.read(entry_.pages[index]);

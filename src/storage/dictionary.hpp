@@ -27,6 +27,9 @@ class Dictionary {
   /// The codes below this are those of values other than NULL.
   std::uint32_t value_count() const { return entry_.values; }
 
+  /// What it takes in the file.
+  std::uint64_t bytes() const;
+
   /// Equal for dictionaries of equal type and values, so that work on one serves the others.
   std::uint64_t content_hash() const { return entry_.content_hash; }
 
