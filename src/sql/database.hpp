@@ -55,6 +55,7 @@ class Database {
   void scan(const std::string& select, ScanSink& sink, Control& control);
 
   struct Impl;
+  explicit Database(std::unique_ptr<Impl> impl);
   Impl& impl() { return *impl_; }
 
  private:

@@ -55,7 +55,7 @@ class Access {
   CallerPtr sign_in(std::string_view user, std::string_view password, std::string_view peer);
 
   /// The same without hashing or LDAP, for threads that must not wait: null if `sign_in` has to decide.
-  CallerPtr sign_in_if_known(std::string_view user, std::string_view password);
+  CallerPtr sign_in_if_known(std::string_view user, std::string_view password, std::string_view peer);
 
   CallerPtr sign_in_with_token(std::string_view token);
 

@@ -46,11 +46,14 @@ class Caller {
  public:
   /// `projects` is keyed by names in lower case.
   Caller(std::string name, std::vector<std::string> groups, bool system_admin,
-         std::map<std::string, ProjectRights> projects);
+         std::map<std::string, ProjectRights> projects, std::string credential = {});
 
   const std::string& name() const { return name_; }
   const std::vector<std::string>& groups() const { return groups_; }
   bool is_system_admin() const { return system_admin_; }
+
+  /// Names the password or token that they signed in with. It is no secret.
+  const std::string& credential() const { return credential_; }
 
   /// `project` is a project's real name: an empty one is not "the only project".
   Role role_in(std::string_view project) const;
@@ -63,7 +66,7 @@ class Caller {
   /// Throws UserError(kForbidden) unless `may`.
   void require(Role role, std::string_view project) const;
 
-  /// These two consider the role and the rules of the table itself. For views, ask sql::Database.
+  /// These two consider the role and the rules of the table itself. For views, see restricted.hpp.
   bool sees_table(std::string_view project, std::string_view table) const;
   bool sees_column(std::string_view project, std::string_view table, std::string_view column) const;
 
@@ -86,6 +89,7 @@ class Caller {
   std::vector<std::string> groups_;
   bool system_admin_;
   std::map<std::string, ProjectRights> projects_;
+  std::string credential_;
 };
 
 using CallerPtr = std::shared_ptr<const Caller>;

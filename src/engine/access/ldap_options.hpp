@@ -18,6 +18,9 @@ struct LdapOptions {
   std::string user_base;
   std::string user_filter = "(uid={user})";
 
+  /// Its value is the user's name in cubit, however they spelled it when signing in.
+  std::string name_attribute = "uid";
+
   /// Empty if users have no groups in the directory.
   std::string group_base;
   std::string group_filter = "(|(member={dn})(uniqueMember={dn})(memberUid={user}))";
