@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "catalog/connection.hpp"
+#include "catalog/lease.hpp"
 #include "catalog/schema.hpp"
 
 namespace cubit::catalog {
 
-Catalog::Catalog(const std::string& path) : connection_(std::make_unique<Connection>(path)) {
+Catalog::Catalog(const std::string& location)
+    : connection_(std::make_unique<Connection>(location)),
+      leases_(file_leases(std::filesystem::path(location).replace_filename("leases"))) {
   if (!read([&](Reader&) { return is_current(*connection_); })) {
     write([&](Writer&) { migrate(*connection_); });
   }
@@ -78,6 +83,16 @@ void Writer::put_settings(const CubeKey& key, const CubeSettings& settings) {
   connection().execute("DELETE FROM cube_settings WHERE project = ? AND cube = ?", {key.project, key.cube});
   connection().insert(kCubeSettings.name, kCubeSettings.columns,
                       {key.project, key.cube, settings.enabled, settings.retained_from});
+}
+
+std::int64_t Writer::next_number(std::string_view counter) {
+  connection().execute(
+      "INSERT INTO counters VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET latest = counters.latest + 1",
+      {counter});
+  std::int64_t number = 0;
+  connection().select("latest", "counters WHERE name = ?", {counter},
+                      [&](Row& row) { number = row.integer(); });
+  return number;
 }
 
 Dump Reader::dump() {

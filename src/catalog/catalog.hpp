@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,6 +14,7 @@
 namespace cubit::catalog {
 
 class Connection;
+class Leases;
 
 /// Reads one consistent state of the metastore.
 class Reader {
@@ -46,8 +48,9 @@ class Reader {
   std::vector<std::string> witnesses();
   std::vector<std::string> files_retired_after(Time time);
 
-  /// Newest first, without steps and logs. An empty project or cube matches all.
-  std::vector<Job> jobs(const CubeKey& key);
+  /// Without steps and logs.
+  std::vector<Job> jobs(const JobFilter& filter, const JobPage& page = {});
+  std::map<JobStatus, std::uint64_t> count_jobs(const JobFilter& filter);
   std::vector<Job> jobs_with_status(JobStatus status);
   std::optional<Job> job(JobId id);
   std::optional<JobStatus> job_status(JobId id);
@@ -55,7 +58,7 @@ class Reader {
 
   Dump dump();
 
- protected:
+  /// For the files of this folder.
   Connection& connection() { return connection_; }
 
  private:
@@ -99,11 +102,19 @@ class Writer : public Reader {
   void add_dictionary_chunk(const std::string& project, const std::string& dictionary, std::size_t position,
                             const std::string& file);
 
+  /// 1 the first time for a counter, and one more each time.
+  std::int64_t next_number(std::string_view counter);
+
   /// Gives the job the next id that `reserve` accepts, and forgets the oldest jobs.
   JobId add_job(const Job& job, const std::function<bool(JobId)>& reserve);
-  void set_job_status(JobId id, JobStatus status, Time ended, const std::string& error);
+  void set_job_status(JobId id, JobStatus status, Time now, const std::string& error);
 
-  /// Stores the steps and log lines from the given positions on.
+  /// Stores all of a job that can change, but for its steps and log.
+  void update_job(const Job& job);
+  void remove_job(JobId id);
+  void add_job_log_line(JobId id, const JobLogLine& line);
+
+  /// Stores the progress, and the steps and log lines from the given positions on.
   void put_job_progress(const Job& job, std::size_t first_step, std::size_t first_line);
   void add_claim(const CubeKey& key, JobId job, TimeRange range);
 
@@ -121,9 +132,12 @@ class Writer : public Reader {
 /// The metastore. Any thread may call any method, and other processes may use it meanwhile.
 class Catalog {
  public:
-  /// Creates or upgrades the metastore at `path` if need be; otherwise it writes nothing.
-  explicit Catalog(const std::string& path);
+  /// Creates or upgrades the metastore if need be; otherwise it writes nothing. See Connection for
+  /// `location`.
+  explicit Catalog(const std::string& location);
   ~Catalog();
+
+  Leases& leases() { return *leases_; }
 
   /// Returns what `action` does.
   template <class Action>
@@ -153,6 +167,7 @@ class Catalog {
 
   std::mutex mutex_;
   std::unique_ptr<Connection> connection_;
+  std::unique_ptr<Leases> leases_;
 };
 
 }  // namespace cubit::catalog

@@ -8,8 +8,8 @@
 namespace cubit::catalog {
 namespace {
 
-constexpr std::array<std::string_view, 3> kKinds = {"build", "refresh", "merge"};
-constexpr std::array<std::string_view, 6> kStatuses = {"RUNNING", "PAUSED",    "FINISHED",
+constexpr std::array<std::string_view, 5> kKinds = {"build", "refresh", "merge", "optimize", "stream"};
+constexpr std::array<std::string_view, 7> kStatuses = {"PENDING", "RUNNING",   "PAUSED",    "FINISHED",
                                                        "ERROR",   "CANCELLED", "SUPERSEDED"};
 
 template <class Enum>

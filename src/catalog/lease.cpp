@@ -4,54 +4,106 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <map>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 
 namespace cubit::catalog {
 namespace {
 
-[[noreturn]] void fail(const std::string& path, int error) {
-  throw UserError(ErrorCode::kIo, "Cannot lock {}: {}.", path, std::generic_category().message(error));
-}
+/// Its locks go when it is closed.
+class LockFile {
+ public:
+  LockFile(const std::string& path, int flags) : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+  LockFile(const LockFile&) = delete;
+  LockFile& operator=(const LockFile&) = delete;
+  ~LockFile() {
+    if (is_open()) {
+      ::close(descriptor_);
+    }
+  }
+
+  bool is_open() const { return descriptor_ >= 0; }
+  bool control(int command, struct flock& lock) const { return ::fcntl(descriptor_, command, &lock) == 0; }
+
+ private:
+  int descriptor_;
+};
 
 struct flock byte_of(std::int64_t number) {
   return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = number, .l_len = 1};
 }
 
+class FileLeases final : public Leases {
+ public:
+  explicit FileLeases(std::string path) : path_(std::move(path)) {}
+
+  bool try_acquire(std::int64_t number) override {
+    auto file = std::make_unique<LockFile>(path_, O_RDWR | O_CREAT);
+    struct flock lock = byte_of(number);
+    if (file->is_open() && file->control(F_OFD_SETLK, lock)) {
+      const std::scoped_lock guard(mutex_);
+      held_[number] = std::move(file);
+      return true;
+    }
+    if (!file->is_open() || (errno != EAGAIN && errno != EACCES)) {
+      fail(errno);
+    }
+    return false;
+  }
+
+  void release(std::int64_t number) noexcept override {
+    const std::scoped_lock guard(mutex_);
+    held_.erase(number);
+  }
+
+  bool is_held(std::int64_t number) override {
+    const LockFile file(path_, O_RDONLY);
+    if (!file.is_open() && errno == ENOENT) {
+      return false;
+    }
+    struct flock lock = byte_of(number);
+    if (!file.is_open() || !file.control(F_OFD_GETLK, lock)) {
+      fail(errno);
+    }
+    return lock.l_type != F_UNLCK;
+  }
+
+ private:
+  [[noreturn]] void fail(int error) const {
+    throw UserError(ErrorCode::kIo, "Cannot lock {}: {}.", path_, std::generic_category().message(error));
+  }
+
+  std::string path_;
+  std::mutex mutex_;
+  std::map<std::int64_t, std::unique_ptr<LockFile>> held_;
+};
+
 }  // namespace
+
+std::unique_ptr<Leases> file_leases(std::string path) {
+  return std::make_unique<FileLeases>(std::move(path));
+}
+
+std::int64_t lease_number(std::string_view name) {
+  constexpr std::uint64_t kFirst = std::uint64_t{1} << 59;
+  return static_cast<std::int64_t>(kFirst + (hash_text(name) % kFirst));
+}
 
 bool Lease::try_acquire(std::int64_t number) {
   release();
-  descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  struct flock lock = byte_of(number);
-  if (descriptor_ >= 0 && ::fcntl(descriptor_, F_OFD_SETLK, &lock) == 0) {
-    return true;
-  }
-  if (descriptor_ < 0 || (errno != EAGAIN && errno != EACCES)) {
-    fail(path_, errno);
-  }
-  return false;
+  number_ = leases_.try_acquire(number) ? number : 0;
+  return acquired();
 }
 
 void Lease::release() {
-  if (descriptor_ >= 0) {
-    ::close(std::exchange(descriptor_, -1));
+  if (acquired()) {
+    leases_.release(std::exchange(number_, 0));
   }
-}
-
-bool Lease::is_held(const std::string& path, std::int64_t number) {
-  Lease probe(path);
-  probe.descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (probe.descriptor_ < 0 && errno == ENOENT) {
-    return false;
-  }
-  struct flock lock = byte_of(number);
-  if (probe.descriptor_ < 0 || ::fcntl(probe.descriptor_, F_OFD_GETLK, &lock) != 0) {
-    fail(path, errno);
-  }
-  return lock.l_type != F_UNLCK;
 }
 
 }  // namespace cubit::catalog

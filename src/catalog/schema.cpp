@@ -58,6 +58,25 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {1, R"(CREATE TABLE dictionary_users (
              project TEXT NOT NULL, cube TEXT NOT NULL, dictionary TEXT NOT NULL,
              PRIMARY KEY (project, cube, dictionary)))"},
+    {2, "ALTER TABLE jobs ADD COLUMN request TEXT NOT NULL DEFAULT ''"},
+    {2, "ALTER TABLE jobs ADD COLUMN submitter TEXT NOT NULL DEFAULT ''"},
+    {2, "ALTER TABLE jobs ADD COLUMN priority BIGINT NOT NULL DEFAULT 0"},
+    {2, "ALTER TABLE jobs ADD COLUMN routine BIGINT NOT NULL DEFAULT 0"},
+    {2, "ALTER TABLE jobs ADD COLUMN queued BIGINT NOT NULL DEFAULT 0"},
+    {2, "ALTER TABLE jobs ADD COLUMN node TEXT NOT NULL DEFAULT ''"},
+    {2, "ALTER TABLE jobs ADD COLUMN progress BIGINT NOT NULL DEFAULT 0"},
+    {2, "ALTER TABLE jobs ADD COLUMN interruptions BIGINT NOT NULL DEFAULT 0"},
+    {2, "ALTER TABLE jobs ADD COLUMN submitted BIGINT NOT NULL DEFAULT 0"},
+    {2, "ALTER TABLE jobs ADD COLUMN changed BIGINT NOT NULL DEFAULT 0"},
+    {2, "UPDATE jobs SET submitted = started, changed = CASE ended WHEN 0 THEN started ELSE ended END"},
+    {2, "UPDATE jobs SET progress = 100 WHERE status = 'FINISHED'"},
+    {2, "CREATE INDEX jobs_by_status ON jobs (status)"},
+    {2, "CREATE INDEX jobs_by_cube ON jobs (project, cube)"},
+    {2, "CREATE TABLE counters (name TEXT PRIMARY KEY, latest BIGINT NOT NULL)"},
+    {2, "INSERT INTO counters SELECT 'jobs', COALESCE(MAX(id), 0) FROM jobs"},
+    {2, R"(CREATE TABLE events (
+             id BIGINT PRIMARY KEY, kind TEXT NOT NULL, project TEXT NOT NULL, cube TEXT NOT NULL,
+             message TEXT NOT NULL, job BIGINT NOT NULL, happened BIGINT NOT NULL))"},
 });
 
 constexpr int kVersion = kMigrations.back().version;

@@ -28,14 +28,19 @@ inline constexpr Table kDictionaryChunks{"dictionary_chunks", "project, dictiona
 inline constexpr Table kDictionaryUsers{"dictionary_users", "project, cube, dictionary"};
 inline constexpr Table kRetiredFiles{"retired_files", "file, retired"};
 inline constexpr Table kJobs{
-    "jobs", "id, project, cube, kind, range_start, range_end, forced, status, started, ended, error"};
+    "jobs",
+    "id, project, cube, kind, range_start, range_end, forced, status, started, ended, error, "
+    "request, submitter, priority, routine, queued, node, progress, interruptions, submitted, changed"};
+inline constexpr Table kCounters{"counters", "name, latest"};
+inline constexpr Table kEvents{"events", "kind, project, cube, message, job, happened, id"};
 inline constexpr Table kJobSteps{"job_steps", "job, position, name, microseconds, done, unit"};
 inline constexpr Table kJobLog{"job_log", "job, position, logged, line"};
 inline constexpr Table kClaims{"claims", "project, cube, job, range_start, range_end"};
 
-inline constexpr std::array kTables = {kDefinitions,  kCubeSettings,     kSegments,       kInputs,   kExtents,
-                                       kLookupCopies, kRetiredFiles,     kJobs,           kJobSteps, kJobLog,
-                                       kClaims,       kDictionaryChunks, kDictionaryUsers};
+inline constexpr std::array kTables = {kDefinitions,     kCubeSettings, kSegments,     kInputs,
+                                       kExtents,         kLookupCopies, kRetiredFiles, kJobs,
+                                       kJobSteps,        kJobLog,       kClaims,       kDictionaryChunks,
+                                       kDictionaryUsers, kCounters,     kEvents};
 
 /// Whether the metastore has the current version. Throws UserError(kNewerFormat) if it has a later one.
 bool is_current(Connection& connection);

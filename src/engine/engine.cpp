@@ -223,8 +223,11 @@ void Engine::drop_cube(const CubeName& name) {
 std::vector<catalog::Job> Engine::jobs(const CubeName& name) {
   notice_dead_jobs(impl_->home);
   return impl_->home.catalog().read([&](catalog::Reader& reader) {
-    return reader.jobs(
-        {name.project.empty() ? "" : resolve_project(reader, name.project), lower_case(name.cube)});
+    catalog::JobFilter filter{.cube = lower_case(name.cube)};
+    if (!name.project.empty()) {
+      filter.projects = {resolve_project(reader, name.project)};
+    }
+    return reader.jobs(filter);
   });
 }
 

@@ -116,17 +116,17 @@ TEST_F(CatalogTest, NamesADamagedMetastore) {
 
 TEST(LeaseTest, HasOneHolderAtATime) {
   const test::TemporaryFolder folder;
-  const std::string path = folder.file("leases");
-  EXPECT_FALSE(Lease::is_held(path, 1));
-  Lease first(path);
-  Lease second(path);
+  const auto leases = file_leases(folder.file("leases"));
+  EXPECT_FALSE(leases->is_held(1));
+  Lease first(*leases);
+  Lease second(*leases);
   EXPECT_TRUE(first.try_acquire(1));
   EXPECT_FALSE(second.try_acquire(1));
   EXPECT_TRUE(second.try_acquire(2));
-  EXPECT_TRUE(Lease::is_held(path, 1));
+  EXPECT_TRUE(leases->is_held(1));
   first.release();
-  EXPECT_FALSE(Lease::is_held(path, 1));
-  EXPECT_TRUE(Lease::is_held(path, 2));
+  EXPECT_FALSE(leases->is_held(1));
+  EXPECT_TRUE(leases->is_held(2));
 }
 
 }  // namespace

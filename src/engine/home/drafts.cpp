@@ -81,7 +81,7 @@ std::size_t remove_unused_files(Home& home) {
   keep_unlisted(home, files);
   std::erase_if(files, [&](const std::string& file) {
     const auto owner = leading_number(file, 16);
-    return owner < kFirstOwner || catalog::Lease::is_held(home.leases_path(), owner);
+    return owner < kFirstOwner || home.catalog().leases().is_held(owner);
   });
   // An owner that has gone may have published just before. Now it never will, so one more look settles it.
   keep_unlisted(home, files);

@@ -14,7 +14,7 @@ inline constexpr std::string_view kSegmentExtension = ".segment";
 /// Afterwards only those that the metastore lists survive, so a failure or a crash needs no undoing.
 class Drafts {
  public:
-  explicit Drafts(Home& home) : home_(home), lease_(home.leases_path()) {}
+  explicit Drafts(Home& home) : home_(home), lease_(home.catalog().leases()) {}
 
   std::string new_name(std::string_view extension);
 

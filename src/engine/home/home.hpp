@@ -47,7 +47,6 @@ class Home {
   Time grace_cutoff() const { return now() - std::chrono::milliseconds(options_.grace).count(); }
 
   std::string metastore_path() const { return options_.home + "/metastore.db"; }
-  std::string leases_path() const { return options_.home + "/leases"; }
   std::string segments_folder() const { return options_.home + "/segments"; }
   std::string segment_path(const std::string& file) const { return segments_folder() + '/' + file; }
 

@@ -12,10 +12,9 @@ constexpr auto kTick = 10ms;
 constexpr int kTicksPerLook = 20;
 constexpr int kTicksPerSave = 300;
 
-std::vector<catalog::Job> dead_jobs(const Home& home, catalog::Reader& reader) {
+std::vector<catalog::Job> dead_jobs(Home& home, catalog::Reader& reader) {
   std::vector<catalog::Job> jobs = reader.jobs_with_status(JobStatus::kRunning);
-  std::erase_if(jobs,
-                [&](const catalog::Job& job) { return catalog::Lease::is_held(home.leases_path(), job.id); });
+  std::erase_if(jobs, [&](const catalog::Job& job) { return home.catalog().leases().is_held(job.id); });
   return jobs;
 }
 
@@ -29,13 +28,13 @@ bool is_cancellation(const std::exception& error) {
 JobRun::JobRun(Home& home, catalog::Job job, Control& caller)
     : home_(home),
       caller_(caller),
-      lease_(home.leases_path()),
+      lease_(home.catalog().leases()),
       id_(job.id),
       job_(std::move(job)),
       saved_steps_(job_.steps.size()),
       saved_lines_(job_.log.size()) {
   if (id_ == 0) {
-    job_.started = home.now();
+    job_.submitted = job_.changed = job_.started = home.now();
   } else {
     take_over();
   }
@@ -59,7 +58,7 @@ void JobRun::take_over() {
   }
   home_.catalog().write([&](catalog::Writer& writer) {
     confirm_resumable(writer);
-    writer.set_job_status(id_, JobStatus::kRunning, 0, "");
+    writer.set_job_status(id_, JobStatus::kRunning, home_.now(), "");
     job_ = writer.job(id_).value();
   });
   saved_steps_ = job_.steps.size();
@@ -222,7 +221,7 @@ JobStatus JobRun::fail(const std::exception& error) {
   return status;
 }
 
-void notice_dead_jobs(const Home& home, catalog::Writer& writer) {
+void notice_dead_jobs(Home& home, catalog::Writer& writer) {
   for (const catalog::Job& job : dead_jobs(home, writer)) {
     writer.set_job_status(job.id, JobStatus::kFailed, home.now(), "Its process ended before it finished.");
   }

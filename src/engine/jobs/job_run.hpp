@@ -75,7 +75,7 @@ class JobRun final : public Control {
 };
 
 /// Marks as failed the running jobs whose processes have died.
-void notice_dead_jobs(const Home& home, catalog::Writer& writer);
+void notice_dead_jobs(Home& home, catalog::Writer& writer);
 
 /// The same, but it writes only if there are any.
 void notice_dead_jobs(Home& home);

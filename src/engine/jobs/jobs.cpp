@@ -36,8 +36,7 @@ TimeRange range_of(const RangeRequest& request, const Cube& cube) {
 void wait_for(Home& home, catalog::JobId other, Control& control) {
   control.begin_step(fmt::format("Wait for job {}, which has part of the range", other), 0, "");
   const auto is_at_work = [&](catalog::Reader& reader) {
-    return reader.job_status(other) == JobStatus::kRunning &&
-           catalog::Lease::is_held(home.leases_path(), other);
+    return reader.job_status(other) == JobStatus::kRunning && home.catalog().leases().is_held(other);
   };
   while (home.catalog().read(is_at_work)) {
     control.check();
@@ -69,11 +68,27 @@ void plan_and_execute(Home& home, std::shared_ptr<const Project>& project, const
   }
 }
 
+/// What each kind of job does. It calls `run.start` once it knows that there is something to do, makes each
+/// change in `run.commit`, and throws if it fails. After an interruption it is called again, with the same
+/// job.
+void do_work(Home& home, std::shared_ptr<const Project>& project, const catalog::Job& job, JobRun& run,
+             JobReport& report) {
+  switch (job.kind) {
+    case JobKind::kBuild:
+    case JobKind::kRefresh:
+    case JobKind::kMerge:
+      plan_and_execute(home, project, job, run, report);
+      break;
+    default:
+      throw InternalError("a job of an unknown kind");
+  }
+}
+
 void run_one(Home& home, std::shared_ptr<const Project>& project, const catalog::Job& job, Control& control,
              JobReport& report) {
   JobRun run(home, job, control);
   try {
-    plan_and_execute(home, project, job, run, report);
+    do_work(home, project, job, run, report);
     run.finish();
   } catch (const std::exception& error) {
     // First, as a full disk would leave no room to record the failure.
@@ -141,8 +156,13 @@ void merge_automatically(Home& home, std::shared_ptr<const Project> project, con
     JobReport merge;
     try {
       run_one(home, project,
-              {.project = job.project, .cube = job.cube, .kind = JobKind::kMerge, .range = *range}, control,
-              merge);
+              {.project = job.project,
+               .cube = job.cube,
+               .kind = JobKind::kMerge,
+               .range = *range,
+               .submitter = job.submitter,
+               .routine = job.routine},
+              control, merge);
     } catch (const UserError& error) {
       if (error.code() == ErrorCode::kCancelled) {
         throw;
@@ -158,14 +178,21 @@ void merge_automatically(Home& home, std::shared_ptr<const Project> project, con
   }
 }
 
-JobReport run_with_upkeep(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job,
-                          Control& control) {
+[[noreturn]] void no_such_job(catalog::JobId id) {
+  throw UserError(ErrorCode::kNotFound, "There is no job {}. 'cubit job list' shows them.", id);
+}
+
+}  // namespace
+
+JobReport run_job(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job,
+                  Control& control) {
   JobReport report;
   run_one(home, project, job, control, report);
   if (job.kind != JobKind::kMerge) {
     store_derived_copies(home, project, project->cube(job.cube), control);
   }
-  if (const CubeDefinition& cube = project->cube(job.cube).definition; job.kind == JobKind::kBuild) {
+  if (const CubeDefinition& cube = project->cube(job.cube).definition;
+      job.kind == JobKind::kBuild || job.kind == JobKind::kStream) {
     if (cube.retention) {
       apply_retention(home, project->cube(job.cube), *cube.retention, report);
     }
@@ -177,27 +204,21 @@ JobReport run_with_upkeep(Home& home, std::shared_ptr<const Project> project, co
   return report;
 }
 
-[[noreturn]] void no_such_job(catalog::JobId id) {
-  throw UserError(ErrorCode::kNotFound, "There is no job {}. 'cubit job list' shows them.", id);
-}
-
-}  // namespace
-
 JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, JobKind kind,
                   const RangeRequest& request, Control& control) {
   const Cube& cube = project->cube(request.cube);
-  return run_with_upkeep(home, project,
-                         {.project = cube.key.project,
-                          .cube = cube.key.cube,
-                          .kind = kind,
-                          .range = range_of(request, cube),
-                          .force = request.force},
-                         control);
+  return run_job(home, project,
+                 {.project = cube.key.project,
+                  .cube = cube.key.cube,
+                  .kind = kind,
+                  .range = range_of(request, cube),
+                  .force = request.force},
+                 control);
 }
 
 JobReport resume_job(Home& home, catalog::JobId id, Control& control) {
   const catalog::Job job = find_job(home, id);
-  return run_with_upkeep(home, load_project(home, job.project), job, control);
+  return run_job(home, load_project(home, job.project), job, control);
 }
 
 void stop_job(Home& home, catalog::JobId id, JobStatus status) {

@@ -9,6 +9,10 @@ namespace cubit::engine {
 
 JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, catalog::JobKind kind,
                   const RangeRequest& request, Control& control);
+
+/// Runs a new job of any kind on the calling thread. `job` names its cube as a CubeKey does.
+JobReport run_job(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job,
+                  Control& control);
 JobReport resume_job(Home& home, catalog::JobId id, Control& control);
 
 /// `status` is kPaused or kCancelled.
