@@ -39,6 +39,7 @@ class TimeColumn {
   }
 
   bool keeps_order() const { return !pattern_; }
+  std::int64_t values_per_day() const { return epoch_unit_ == 0 ? 0 : kDay / epoch_unit_; }
   bool tells_date() const {
     return pattern_ ? pattern_->largest() == TimeUnit::kYear : type_.id != TypeId::kTime;
   }
@@ -238,6 +239,8 @@ std::string Partitioning::predicate(std::span<const TimeRange> ranges) const {
 Time Partitioning::next_time(Time time) const {
   return cubit::next_time(time, (impl_->clock ? *impl_->clock : impl_->date).unit());
 }
+
+std::int64_t Partitioning::values_per_day() const { return impl_->date.values_per_day(); }
 
 Partitioning Partitioning::without_time_column() const {
   Partitioning by_date = *this;

@@ -36,6 +36,9 @@ class Partitioning {
   /// For timestamps that is a millisecond later.
   Time next_time(Time time) const;
 
+  /// How many values of the partition column make a day, if it counts from 1970; else 0.
+  std::int64_t values_per_day() const;
+
   /// The partitioning by the partition column alone, without any time column.
   Partitioning without_time_column() const;
 

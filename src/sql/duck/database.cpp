@@ -1,6 +1,7 @@
 #include "sql/database.hpp"
 
 #include "sql/duck/errors.hpp"
+#include "sql/duck/feeds.hpp"
 #include "sql/duck/files/functions.hpp"
 #include "sql/duck/functions/functions.hpp"
 #include "sql/duck/session.hpp"
@@ -79,6 +80,7 @@ Database::Impl::Impl(const DatabaseOptions& options)
   register_aggregates(*instance.instance);
   register_readers(*instance.instance);
   register_parsers(*instance.instance);
+  register_feeds(*instance.instance);
 }
 
 Database::Database(const DatabaseOptions& options)

@@ -6,6 +6,7 @@
 
 #include "sql/duck/confinement.hpp"
 #include "sql/duck/errors.hpp"
+#include "sql/duck/feeds.hpp"
 #include "sql/duck/optimizer_faults.hpp"
 #include "sql/duck/vectors.hpp"
 
@@ -190,6 +191,7 @@ std::vector<std::string> Session::table_names(bool with_views) {
 
 void Session::run(PlanPtr plan, Control& control, const std::function<void()>& between_tasks) {
   control.check();
+  const RunningFeeds feeds(context(), control);
   const Execution execution(context(), control);
   const auto pending = guarded(ErrorCode::kEvaluation, [&] {
     avoid_optimizer_faults(*plan);
@@ -197,8 +199,13 @@ void Session::run(PlanPtr plan, Control& control, const std::function<void()>& b
     return connection_->PendingQuery(duckdb::make_uniq<duckdb::LogicalPlanStatement>(std::move(plan)),
                                      /*allow_stream_result=*/false);
   });
-  throw_if_failed(*pending);
-  work_until_done(*pending, control, between_tasks);
+  try {
+    throw_if_failed(*pending);
+    work_until_done(*pending, control, between_tasks);
+  } catch (const UserError&) {
+    feeds.rethrow_failure();
+    throw;
+  }
 }
 
 void Session::commit() { context().transaction.Commit(); }
