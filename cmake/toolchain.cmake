@@ -15,6 +15,8 @@ if(MOLD)
 endif()
 add_link_options(LINKER:--as-needed)
 
+option(CUBIT_QUICK "Leave unoptimized the layers that do not loop over rows, to compile sooner" OFF)
+
 set(CUBIT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 if(CUBIT_SANITIZE)
   add_compile_options(-Og -g1 -DNDEBUG -fsanitize=${CUBIT_SANITIZE} -fno-sanitize-recover=all)

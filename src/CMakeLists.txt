@@ -13,7 +13,7 @@ function(cubit_layer name)
   target_link_libraries(cubit_${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
 endfunction()
 
-cubit_layer(base PUBLIC fmt::fmt Threads::Threads PRIVATE TBB::tbb ${xxhash_LIBRARY} ${zstd_LIBRARY})
+cubit_layer(base PUBLIC fmt::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS} TBB::tbb ${xxhash_LIBRARY} ${zstd_LIBRARY})
 target_include_directories(cubit_base SYSTEM PRIVATE ${hwy_INCLUDE_DIRS})
 
 cubit_layer(model PUBLIC cubit_base PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
@@ -45,10 +45,28 @@ foreach(layer base measure cells storage build query)
   target_compile_options(cubit_${layer} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 
-cubit_layer(engine PUBLIC cubit_catalog cubit_source cubit_build cubit_query)
+cubit_layer(advisor PUBLIC cubit_query cubit_source)
 
-cubit_layer(cli PUBLIC cubit_engine PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
+cubit_layer(engine PUBLIC cubit_catalog cubit_advisor
+  PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto ${sodium_LIBRARY})
+
+cubit_layer(server PUBLIC cubit_engine nlohmann_json::nlohmann_json PRIVATE OpenSSL::SSL ${z_LIBRARY})
+
+cubit_layer(cli PUBLIC cubit_server PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
 target_compile_definitions(cubit_cli PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
+
+# Parsing the standard library and nlohmann::json is most of what it takes to compile these.
+foreach(layer model catalog source advisor engine server cli)
+  target_precompile_headers(cubit_${layer} PRIVATE <algorithm> <chrono> <condition_variable> <deque> <filesystem>
+    <fmt/format.h> <functional> <map> <memory> <mutex> <nlohmann/json.hpp> <optional> <set> <span> <thread>
+    <unordered_map> <variant>)
+endforeach()
+
+if(CUBIT_QUICK)
+  foreach(layer model catalog engine server cli)
+    target_compile_options(cubit_${layer} PRIVATE -O0)
+  endforeach()
+endif()
 
 add_executable(cubit cli/main.cpp)
 target_link_libraries(cubit PRIVATE cubit_cli)

@@ -16,7 +16,7 @@ class Control {
 
   /// Safe in a signal handler.
   void cancel() noexcept { cancelled_.store(true); }
-  bool cancelled() const noexcept { return cancelled_.load(std::memory_order_relaxed); }
+  virtual bool cancelled() const noexcept { return cancelled_.load(std::memory_order_relaxed); }
 
   /// Operations call this every few milliseconds. Throws UserError(kCancelled) once cancelled.
   virtual void check() {
@@ -24,6 +24,9 @@ class Control {
       throw UserError(ErrorCode::kCancelled, "Cancelled.");
     }
   }
+
+  /// The bytes past which a query fails with kLimitExceeded; 0 if only the engine's budget bounds it.
+  virtual std::uint64_t memory_limit() const { return 0; }
 
   /// Ends the current step and starts one of about `total` of `unit` ("rows", "cuboids"); 0 if unknown.
   virtual void begin_step(std::string_view /*name*/, std::uint64_t /*total*/, std::string_view /*unit*/) {}

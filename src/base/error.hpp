@@ -31,6 +31,11 @@ enum class ErrorCode {
   kNewerFormat,
   kIo,
   kCancelled,
+  kUnauthenticated,  ///< The credentials are missing or wrong.
+  kForbidden,        ///< They are right, but do not allow it.
+  kTimeout,
+  kBusy,         ///< Too much is being asked at once; the same request may succeed later.
+  kUnavailable,  ///< A server that cubit depends on cannot be reached.
 };
 
 /// The code's stable spelling, such as "duplicate_key".

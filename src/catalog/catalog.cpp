@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "catalog/changes.hpp"
 #include "catalog/connection.hpp"
 #include "catalog/lease.hpp"
 #include "catalog/schema.hpp"
@@ -56,6 +57,7 @@ std::vector<Definition> Reader::definitions(const std::string& project) {
 
 void Writer::put_definitions(const std::string& project, std::span<const Definition> definitions) {
   connection().execute("DELETE FROM definitions WHERE project = ?", {project});
+  note_change(*this, {project});
   std::size_t position = 0;
   for (const Definition& one : definitions) {
     connection().insert(
@@ -83,6 +85,7 @@ void Writer::put_settings(const CubeKey& key, const CubeSettings& settings) {
   connection().execute("DELETE FROM cube_settings WHERE project = ? AND cube = ?", {key.project, key.cube});
   connection().insert(kCubeSettings.name, kCubeSettings.columns,
                       {key.project, key.cube, settings.enabled, settings.retained_from});
+  note_change(*this, key);
 }
 
 std::int64_t Writer::next_number(std::string_view counter) {

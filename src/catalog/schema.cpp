@@ -77,6 +77,25 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {2, R"(CREATE TABLE events (
              id BIGINT PRIMARY KEY, kind TEXT NOT NULL, project TEXT NOT NULL, cube TEXT NOT NULL,
              message TEXT NOT NULL, job BIGINT NOT NULL, happened BIGINT NOT NULL))"},
+    {2, R"(CREATE TABLE documents (
+             kind TEXT NOT NULL, project TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL,
+             PRIMARY KEY (kind, project, name)))"},
+    {2, R"(CREATE TABLE changes (
+             project TEXT NOT NULL, cube TEXT NOT NULL, mark BIGINT NOT NULL, PRIMARY KEY (project, cube)))"},
+    {2, R"(CREATE TABLE queries (
+             id BIGINT PRIMARY KEY, began BIGINT NOT NULL, project TEXT NOT NULL, user_name TEXT NOT NULL,
+             statement TEXT NOT NULL, runs BIGINT NOT NULL, microseconds BIGINT NOT NULL, row_count BIGINT NOT NULL,
+             cells_read BIGINT NOT NULL, route TEXT NOT NULL, cubes TEXT NOT NULL, cuboids TEXT NOT NULL,
+             cached BIGINT NOT NULL, reason TEXT NOT NULL))"},
+    {2, R"(CREATE TABLE query_totals (
+             minute_start BIGINT NOT NULL, project TEXT NOT NULL, queries BIGINT NOT NULL,
+             from_cubes BIGINT NOT NULL, from_source BIGINT NOT NULL, cached BIGINT NOT NULL, failed BIGINT NOT NULL,
+             microseconds BIGINT NOT NULL, buckets TEXT NOT NULL, PRIMARY KEY (minute_start, project)))"},
+    {2, R"(CREATE TABLE query_shapes (
+             project TEXT NOT NULL, cube TEXT NOT NULL, day_start BIGINT NOT NULL, digest TEXT NOT NULL,
+             shape TEXT NOT NULL, queries BIGINT NOT NULL, cells_read BIGINT NOT NULL,
+             PRIMARY KEY (project, cube, day_start, digest)))"},
+    {2, "CREATE INDEX query_shapes_by_day ON query_shapes (day_start)"},
 });
 
 constexpr int kVersion = kMigrations.back().version;

@@ -36,11 +36,24 @@ inline constexpr Table kEvents{"events", "kind, project, cube, message, job, hap
 inline constexpr Table kJobSteps{"job_steps", "job, position, name, microseconds, done, unit"};
 inline constexpr Table kJobLog{"job_log", "job, position, logged, line"};
 inline constexpr Table kClaims{"claims", "project, cube, job, range_start, range_end"};
+inline constexpr Table kDocuments{"documents", "kind, project, name, content"};
+inline constexpr Table kChanges{"changes", "project, cube, mark"};
+inline constexpr Table kQueries{"queries",
+                                "id, began, project, user_name, statement, runs, microseconds, row_count, "
+                                "cells_read, route, cubes, cuboids, cached, reason"};
+inline constexpr Table kQueryTotals{
+    "query_totals",
+    "minute_start, project, queries, from_cubes, from_source, cached, failed, microseconds, buckets"};
+inline constexpr Table kQueryShapes{"query_shapes",
+                                    "project, cube, day_start, digest, shape, queries, cells_read"};
 
-inline constexpr std::array kTables = {kDefinitions,     kCubeSettings, kSegments,     kInputs,
-                                       kExtents,         kLookupCopies, kRetiredFiles, kJobs,
-                                       kJobSteps,        kJobLog,       kClaims,       kDictionaryChunks,
-                                       kDictionaryUsers, kCounters,     kEvents};
+// What a backup carries.
+inline constexpr std::array kTables = {
+    kDefinitions,  //
+    kCubeSettings, kSegments,    kInputs,      kExtents,          kLookupCopies,    kRetiredFiles, kJobs,
+    kJobSteps,     kJobLog,      kClaims,      kDictionaryChunks, kDictionaryUsers, kDocuments,    kChanges,
+    kQueries,      kQueryTotals, kQueryShapes, kCounters,         kEvents,
+};
 
 /// Whether the metastore has the current version. Throws UserError(kNewerFormat) if it has a later one.
 bool is_current(Connection& connection);

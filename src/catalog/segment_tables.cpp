@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/changes.hpp"
 #include "catalog/connection.hpp"
 #include "catalog/schema.hpp"
 
@@ -56,6 +57,7 @@ std::vector<std::string> Reader::segment_files(const CubeKey& key, TimeRange ran
 }
 
 void Writer::add_segment(const CubeKey& key, const SegmentRecord& segment) {
+  note_change(*this, key);
   if (!segment_files(key, segment.range).empty()) {
     throw UserError(ErrorCode::kSegmentOverlap,
                     "Cannot add {} to cube '{}': part of that range is built. Run the command again.",
@@ -73,6 +75,7 @@ void Writer::add_segment(const CubeKey& key, const SegmentRecord& segment) {
 }
 
 void Writer::retire_segment(const CubeKey& key, const std::string& file, Time now) {
+  note_change(*this, key);
   connection().execute("DELETE FROM segments WHERE file = ?", {file});
   connection().execute("DELETE FROM inputs WHERE project = ? AND cube = ? AND file = ?",
                        {key.project, key.cube, file});
@@ -80,6 +83,7 @@ void Writer::retire_segment(const CubeKey& key, const std::string& file, Time no
 }
 
 void Writer::clear_cube(const CubeKey& key) {
+  note_change(*this, key);
   for (const Table& table : {kSegments, kInputs, kExtents, kLookupCopies, kClaims}) {
     connection().execute(fmt::format("DELETE FROM {} WHERE project = ? AND cube = ?", table.name),
                          {key.project, key.cube});

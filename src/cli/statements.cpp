@@ -59,7 +59,7 @@ Json json_of(const engine::QueryReport& report) {
 Json json_of(const engine::Explanation& explanation) {
   Json json = json_of(explanation.report);
   json["aggregations"] = Json::array();
-  for (const engine::AggregationPlan& plan : explanation.aggregations) {
+  for (const engine::AggregationPlan& plan : explanation.report.aggregations) {
     Json& entry =
         json["aggregations"].emplace_back(Json{{"cube", plan.cube.empty() ? Json() : Json(plan.cube)},
                                                {"cuboids", Json::array()},
@@ -83,7 +83,7 @@ Json json_of(const engine::Explanation& explanation) {
 std::vector<std::string> lines_of(const engine::Explanation& explanation) {
   std::vector<std::string> lines = {fmt::format("Route: {}", name_of(explanation.report.route))};
   std::size_t count = 0;
-  for (const engine::AggregationPlan& plan : explanation.aggregations) {
+  for (const engine::AggregationPlan& plan : explanation.report.aggregations) {
     const std::string partly = plan.obstacles.empty() ? "" : ", and the source for the rest";
     lines.push_back(fmt::format("Aggregation {}: from {}", ++count,
                                 plan.cube.empty() ? "the raw rows" : "cube " + plan.cube + partly));
@@ -101,7 +101,7 @@ std::vector<std::string> lines_of(const engine::Explanation& explanation) {
   }
   if (!explanation.tables_read.empty()) {
     lines.push_back("Raw rows read: " + join(explanation.tables_read, ", "));
-    if (explanation.aggregations.empty()) {
+    if (explanation.report.aggregations.empty()) {
       lines.emplace_back("  The query does not aggregate them, so no cube can answer it.");
     }
   }

@@ -10,9 +10,12 @@
 #include "engine/reports.hpp"
 #include "engine/requests.hpp"
 #include "model/definition.hpp"
+#include "sql/description.hpp"
 #include "sql/result.hpp"
 
 namespace cubit::engine {
+
+class Core;
 
 /// A home, and everything that can be done with it. Any thread may call any method, and any number of
 /// engines, in any number of processes, may share a home. Failures are UserErrors; a method that fails, is
@@ -25,6 +28,9 @@ class Engine {
   /// Touches no file. The home is made by the first `apply`.
   explicit Engine(EngineOptions options);
   ~Engine();
+
+  /// What the other facades of this folder are made from.
+  Core& core() { return *core_; }
 
   /// Makes later queries see what has changed in the home and in the source files.
   void poll();
@@ -45,6 +51,9 @@ class Engine {
 
   /// Routes one statement and scans the cubes that answer it, but aggregates no raw rows.
   Explanation explain(const Text& sql, const QueryOptions& options, Control& control);
+
+  /// The columns and parameters of one statement, which it only binds.
+  sql::Description describe(const Text& sql, const QueryOptions& options);
 
   /// Builds what is missing or stale in the range; then applies retention and merges automatically.
   /// This and the next two wait for any running job that has part of their range.
@@ -95,8 +104,7 @@ class Engine {
   void restore(const std::string& folder, bool force, Control& control);
 
  private:
-  struct Impl;
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<Core> core_;
 };
 
 }  // namespace cubit::engine

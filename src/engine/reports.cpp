@@ -27,4 +27,14 @@ std::string_view name_of(SegmentStatus status) {
   return kNames.at(static_cast<std::size_t>(status));
 }
 
+std::uint64_t QueryReport::cells_read() const {
+  std::uint64_t cells = 0;
+  for (const AggregationPlan& plan : aggregations) {
+    for (const CuboidRead& read : plan.cuboids) {
+      cells += read.cells_read;
+    }
+  }
+  return cells;
+}
+
 }  // namespace cubit::engine

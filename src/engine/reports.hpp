@@ -26,14 +26,6 @@ enum class Route : std::uint8_t {
 };
 std::string_view name_of(Route route);
 
-struct QueryReport {
-  Route route = Route::kLookup;
-
-  /// The answer reflects the source as it was then.
-  Time as_of = 0;
-  std::vector<std::string> warnings;
-};
-
 /// What was read of one cuboid, over all segments.
 struct CuboidRead {
   std::vector<std::string> dimensions;
@@ -52,17 +44,41 @@ struct Obstacle {
 /// All three, in a line.
 std::string describe(const Obstacle& obstacle);
 
+/// What an aggregation asks of the dimensions of a cube that it matches: a bit for each.
+struct DimensionUse {
+  std::string cube;  ///< Empty if it matches none.
+  std::uint64_t grouped = 0;
+  std::uint64_t equal = 0;
+  std::uint64_t ranged = 0;
+};
+
 /// How one GROUP BY or DISTINCT of a statement is answered.
 struct AggregationPlan {
   std::string cube;  ///< Empty if it runs on the raw rows.
   std::vector<CuboidRead> cuboids;
   std::uint64_t segments_skipped = 0;
   std::vector<Obstacle> obstacles;
+  DimensionUse use;
+};
+
+struct QueryReport {
+  std::uint64_t cells_read() const;
+
+  Route route = Route::kLookup;
+
+  /// The answer reflects the source as it was then.
+  Time as_of = 0;
+  std::vector<std::string> warnings;
+  std::vector<AggregationPlan> aggregations;
+
+  /// Whether the rows came from a cache or from an identical query. `aggregations` then tells of that one.
+  bool cached = false;
+  std::uint64_t rows = 0;
+  std::uint64_t microseconds = 0;
 };
 
 struct Explanation {
   QueryReport report;
-  std::vector<AggregationPlan> aggregations;
   std::vector<std::string> tables_read;  ///< Those whose raw rows the rest of the statement reads.
 };
 

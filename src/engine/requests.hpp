@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@
 
 /// What callers ask of the Engine. An empty `project` means the home's only one.
 namespace cubit::engine {
+
+class Caller;
 
 struct EngineOptions {
   std::string home;
@@ -54,6 +57,8 @@ struct QueryOptions {
   bool use_cache = true;  ///< If not, nothing that an earlier query worked out is used.
   std::string project;
   std::vector<sql::Parameter> parameters;  ///< The values of $1, $2, ... or of each ? in turn.
+  std::shared_ptr<const Caller> caller;    ///< Null for the home's owner.
+  std::chrono::milliseconds timeout{0};    ///< If not 0, and shorter than the server's.
 };
 
 }  // namespace cubit::engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -28,11 +29,18 @@ struct ColumnDefinition {
   friend bool operator==(const ColumnDefinition&, const ColumnDefinition&) = default;
 };
 
+/// A database, a catalog or a Kafka cluster that tables come from.
+struct SourceDefinition {
+  Text name;
+  std::map<std::string, Text> options;  ///< url, user, kafka, ...; only source/ knows the keys.
+};
+
 struct TableDefinition {
   Text name;
   Text path;                               ///< Absolute: a file, a glob or a folder.
   std::map<std::string, Text> options;     ///< For the reader: format, delimiter, encoding, ...
   std::vector<ColumnDefinition> declared;  ///< The `columns` that the user gave, if any.
+  std::optional<Text> source;              ///< Names a SourceDefinition, in place of `path`.
 };
 
 /// What `apply` found out about a table's source. It stays fixed until the next `apply`.
@@ -112,6 +120,11 @@ struct CubeDefinition {
   std::optional<Time> start;
   std::optional<Duration> freeze_after;
   Freshness freshness = Freshness::kSource;
+
+  std::optional<Text> schedule;            ///< When the server builds it by itself.
+  std::optional<Duration> interval;        ///< Between the server's builds from a topic.
+  std::optional<std::uint64_t> autopilot;  ///< The bytes within which the server re-plans it by itself.
+  std::map<std::string, Text> settings;    ///< For its jobs: memory, threads, engine, spark.*.
 };
 
 struct ViewDefinition {
@@ -127,6 +140,7 @@ struct ProjectDefinition {
   std::vector<CubeDefinition> cubes;
   std::optional<Dialect> dialect;  ///< If unset, the project keeps the one that it has.
   std::vector<ViewDefinition> views;
+  std::vector<SourceDefinition> sources;
 };
 
 }  // namespace cubit

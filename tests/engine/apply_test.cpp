@@ -57,7 +57,7 @@ TEST_F(ApplyTest, ANewCuboidIsFilledInWithoutReadingTheSource) {
   const engine::JobReport report = build();
   EXPECT_EQ(report.segments_written, 2);
   EXPECT_EQ(report.source_rows, 0);
-  EXPECT_THAT(engine_->explain({kByCity}, {}, control_).aggregations.at(0).cuboids.at(0).dimensions,
+  EXPECT_THAT(engine_->explain({kByCity}, {}, control_).report.aggregations.at(0).cuboids.at(0).dimensions,
               SizeIs(1));
   EXPECT_FALSE(build().job);
 }

@@ -71,7 +71,7 @@ TEST_F(DerivedTest, AFilterSeeksThroughADependency) {
       "SELECT sum(amount) FROM sales JOIN shops ON shop = id WHERE city = 'city 7' AND item < 'item 2'";
   EXPECT_EQ(checked_answer(sql), "cube: 2240");
   const auto explained = engine_->explain({sql}, {}, control_);
-  EXPECT_LT(explained.aggregations.at(0).cuboids.at(0).cells_read, 10'000);
+  EXPECT_LT(explained.report.aggregations.at(0).cuboids.at(0).cells_read, 10'000);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ TEST_F(QueryTest, AFreshCubeIsPreferredToOneThatNeedsTheSource) {
   engine_->clone_cube({"c"}, "d");
   write_days(2, 2);
   engine_->build({"d"}, control_);
-  EXPECT_EQ(engine_->explain({kTotal}, {}, control_).aggregations.at(0).cube, "d");
+  EXPECT_EQ(engine_->explain({kTotal}, {}, control_).report.aggregations.at(0).cube, "d");
 }
 
 TEST_F(QueryTest, AnExpressionThatFailsOnAnExcludedValueRunsOnTheRawRows) {

@@ -83,7 +83,7 @@ std::string ShopTest::checked_answer(const std::string& sql) {
 std::string ShopTest::obstacles(const std::string& sql) {
   engine_->poll();
   std::string lines;
-  for (const engine::AggregationPlan& plan : engine_->explain({sql}, {}, control_).aggregations) {
+  for (const engine::AggregationPlan& plan : engine_->explain({sql}, {}, control_).report.aggregations) {
     for (const engine::Obstacle& obstacle : plan.obstacles) {
       lines += describe(obstacle) + '\n';
     }

@@ -54,7 +54,8 @@ RoutedAnswer TestHome::query(const std::string& sql, const engine::QueryOptions&
 
 std::string TestHome::obstacles(const std::string& sql) {
   std::string reasons;
-  for (const engine::AggregationPlan& plan : engine_->explain({.text = sql}, {}, control_).aggregations) {
+  for (const engine::AggregationPlan& plan :
+       engine_->explain({.text = sql}, {}, control_).report.aggregations) {
     for (const engine::Obstacle& obstacle : plan.obstacles) {
       reasons += obstacle.reason + '\n';
     }

@@ -5,6 +5,7 @@
 #include "engine/answer/frozen_rows.hpp"
 #include "engine/answer/partition_filter.hpp"
 #include "engine/home/wording.hpp"
+#include "query/matched.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -14,6 +15,17 @@ constexpr double kCellsPerSourceByte = 2;
 
 // Opening one takes about as long as this many.
 constexpr double kCellsPerSourceFile = 500'000;
+
+/// Whether a filter names the values that pass it.
+bool picks_values(const sql::Expr& filter) {
+  using Kind = sql::Expr::Kind;
+  if (filter.kind == Kind::kOr) {
+    return std::ranges::all_of(filter.arguments,
+                               [](const sql::ExprPtr& part) { return picks_values(*part); });
+  }
+  return filter.kind == Kind::kIn || filter.kind == Kind::kIsNull ||
+         (filter.kind == Kind::kCompare && (filter.name == "=" || filter.name == "is not distinct from"));
+}
 
 }  // namespace
 
@@ -125,8 +137,28 @@ std::vector<std::string> Candidate::warnings() const {
   return all;
 }
 
+DimensionUse Candidate::use() const {
+  if (!match_) {
+    return {};
+  }
+  DimensionUse use{cube_.name()};
+  const auto group_by = [&](const query::CellExpr& expr) { use.grouped |= expr.dimensions; };
+  std::ranges::for_each(match_->groups, group_by);
+  std::ranges::for_each(match_->outside_conditions, group_by);
+  match_->for_each_operand(group_by);
+  for (const query::CellExpr& filter : match_->filters) {
+    if (filter.only_dimension()) {
+      (picks_values(*filter.expr) ? use.equal : use.ranged) |= filter.dimensions;
+    } else {
+      group_by(filter);
+    }
+  }
+  use.ranged &= ~use.equal;
+  return use;
+}
+
 AggregationPlan Candidate::plan() const {
-  AggregationPlan plan{.cube = cube_.name()};
+  AggregationPlan plan{.cube = cube_.name(), .use = use()};
   std::map<const Segment*, bool> was_read;
   for (query::SegmentRead& read : scan_.value().reads()) {
     if (read.segment == transient_.get()) {

@@ -59,6 +59,8 @@ class Candidate {
   /// What to tell the user with the answer.
   std::vector<std::string> warnings() const;
 
+  DimensionUse use() const;
+
   /// After `run`: what was read of the stored segments.
   AggregationPlan plan() const;
 

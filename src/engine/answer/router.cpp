@@ -60,7 +60,6 @@ Router::Router(const QueryContext& context, const Text& sql, bool explaining)
     : context_(context),
       sql_(sql),
       explaining_(explaining),
-      wants_reasons_(explaining || !context.options.pushdown),
       statement_(context.snapshot.project().database(), sql, context.options.parameters) {
   statement_.join_with([this](const std::string& table) { return rows_to_join(table); });
   for (std::size_t index = 0; index < statement_.aggregations().size(); ++index) {
@@ -118,8 +117,9 @@ AggregationPlan Router::route(std::size_t index) {
     }
   }
   for (const auto& candidate : candidates) {
-    if (wants_reasons_) {
-      append(plan.obstacles, candidate->obstacles());
+    append(plan.obstacles, candidate->obstacles());
+    if (plan.use.cube.empty()) {
+      plan.use = candidate->use();
     }
     // Raw rows lack what a removed file held, and the user should know that the cube has it.
     if (const ServedCube* served = candidate->served()) {
@@ -159,8 +159,8 @@ bool Router::answer_with(Candidate& candidate, std::size_t index, AggregationPla
     return false;
   }
   statement_.answer(index, std::move(*result));
-  plan = explaining_ || mixed ? candidate.plan() : AggregationPlan{.cube = cube.name()};
-  if (explaining_ && mixed) {
+  plan = candidate.plan();
+  if (mixed) {
     plan.obstacles = candidate.obstacles();
   }
   used_cube_ |= !mixed || !plan.cuboids.empty();
@@ -269,7 +269,8 @@ QueryReport Router::report() {
   if (used_cube_) {
     route = used_source_ ? Route::kMixed : Route::kCube;
   }
-  return {route, as_of_ == kOpenEnd ? context_.snapshot.home().now() : as_of_, std::move(warnings_)};
+  return {route, as_of_ == kOpenEnd ? context_.snapshot.home().now() : as_of_, std::move(warnings_),
+          std::move(plans_)};
 }
 
 QueryReport Router::run(sql::ResultSink& sink) {
@@ -284,7 +285,7 @@ Explanation Router::explanation() {
       tables.push_back(joined);
     }
   }
-  return {report(), std::move(plans_), std::move(tables)};
+  return {report(), std::move(tables)};
 }
 
 }  // namespace cubit::engine

@@ -37,7 +37,6 @@ class Router {
   const QueryContext& context_;
   const Text& sql_;
   bool explaining_;
-  bool wants_reasons_;
   sql::Statement statement_;
   std::vector<AggregationPlan> plans_;
   std::map<std::string, const std::string*> raw_rows_;  ///< By table.
