@@ -16,8 +16,6 @@ namespace {
 using Mask = std::uint64_t;
 using Masks = std::unordered_set<Mask>;
 
-constexpr std::size_t kMostDimensionsForAll = 8;
-
 bool holds(Mask set, Mask part) { return (part & ~set) == 0; }
 
 /// Turns names into dimensions, and dimensions into masks and back.

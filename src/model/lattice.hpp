@@ -14,6 +14,9 @@ namespace cubit {
 inline constexpr std::size_t kMaxGroupCuboids = 32'768;
 inline constexpr std::size_t kMaxCuboids = 10 * kMaxGroupCuboids;
 
+/// A cube that leaves the choice to cubit gets every cuboid if it has no more dimensions than this.
+inline constexpr std::size_t kMostDimensionsForAll = 8;
+
 /// The index of the dimension that a group or a cuboid names. Throws if there is none.
 using FindDimension = std::function<std::uint16_t(const Text& name)>;
 

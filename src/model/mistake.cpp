@@ -1,10 +1,20 @@
 #include "model/mistake.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text.hpp"
 
 namespace cubit {
+
+const Text& checked_name(const Text& name) {
+  constexpr std::size_t kLongestName = 255;
+  if (name.text.empty() || name.text.size() > kLongestName ||
+      std::ranges::any_of(name.text, [](unsigned char letter) { return letter < ' '; })) {
+    throw mistake(name, "A name must have 1 to {} bytes, and no control characters.", kLongestName);
+  }
+  return name;
+}
 
 bool parse_flag(const Text& text) {
   return parse_choice(text, "truth value", {"true", "false", "yes", "no"}) % 2 == 0;

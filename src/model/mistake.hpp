@@ -24,6 +24,9 @@ auto parse_at(const Text& text, Parse&& parse) {
   }
 }
 
+/// Returns `name`, if it is fit to be one.
+const Text& checked_name(const Text& name);
+
 /// true, false, yes or no, in any case.
 bool parse_flag(const Text& text);
 

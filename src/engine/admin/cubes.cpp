@@ -149,6 +149,7 @@ void drop_cube(Home& home, const Cube& cube) {
       return one.kind == kCubeKind && one.name == cube.key.cube;
     });
     writer.put_definitions(cube.key.project, kept);
+    remove_labels(writer, cube.key.project, kCubeKind, cube.name());
   });
   try_to_remove_unused_files(home);
 }

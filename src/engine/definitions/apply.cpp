@@ -254,14 +254,18 @@ Project current_project(Home& home, std::string name) {
 }
 
 ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, const ApplyRequest& request,
-                              const Schemas& inspected) {
+                              const Schemas& inspected, const Authorship& authorship) {
   const Project old = current_project(home, project_name(written, request));
-  const std::unique_ptr<Project> next = resolve(old, written, inspected, home);
-  ApplyReport report{.project = old.name(), .changes = describe_changes(old, *next)};
-  if (request.dry_run || next->stored() == old.stored()) {
+  return replace_project(home, old, *resolve(old, written, inspected, home), request, authorship);
+}
+
+ApplyReport replace_project(Home& home, const Project& old, const Project& next, const ApplyRequest& request,
+                            const Authorship& authorship) {
+  ApplyReport report{.project = old.name(), .changes = describe_changes(old, next)};
+  if (request.dry_run || (next.stored() == old.stored() && authorship.labels.empty())) {
     if (home.exists()) {
       report.discards = home.catalog().read(
-          [&](catalog::Reader& reader) { return describe_discards(home, reader, old, *next); });
+          [&](catalog::Reader& reader) { return describe_discards(home, reader, old, next); });
     }
     return report;
   }
@@ -270,14 +274,15 @@ ApplyReport apply_definitions(Home& home, const ProjectDefinition& written, cons
     if (writer.definitions(old.name()) != old.stored()) {
       throw Outdated();
     }
-    report.discards = describe_discards(home, writer, old, *next);
+    report.discards = describe_discards(home, writer, old, next);
     if (!report.discards.empty() && !request.force) {
       throw UserError(
           ErrorCode::kNeedsForce,
           "Nothing was changed, because built data would be lost:\n  {}\nTo go ahead, apply with --force.",
           join(report.discards, "\n  "));
     }
-    store(writer, old, *next);
+    store(writer, old, next);
+    update_labels(writer, old, next, authorship, home.now());
   });
   if (!report.discards.empty()) {
     try_to_remove_unused_files(home);

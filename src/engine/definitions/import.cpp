@@ -101,7 +101,8 @@ std::vector<ImportReport> apply_backup(Home& home, const ImportRequest& request)
   }
   const auto apply = [&](const CheckedImport& import, bool dry_run) {
     return apply_definitions(home, import.project.definition,
-                             {.dry_run = dry_run, .force = request.apply.force}, import.schemas);
+                             {.dry_run = dry_run, .force = request.apply.force}, import.schemas,
+                             {.labels = import.project.labels});
   };
   // A project that needs `force` goes first, and so fails before any has changed.
   if (imports.size() > 1) {

@@ -47,8 +47,8 @@ Project::Project(std::string name, std::vector<catalog::Definition> stored, sql:
     : name_(std::move(name)), stored_(std::move(stored)), options_(std::move(options)) {
   for (const catalog::Definition& one : stored_) {
     if (one.kind == kSettingKind) {
-      ensure(one.name == kDialectSetting && one.written == "kylin", "a stored setting is unknown");
-      options_.dialect = Dialect::kKylin;
+      ensure(one.name == kDialectSetting, "a stored setting is unknown");
+      options_.dialect = one.written == "kylin" ? Dialect::kKylin : Dialect::kDuckDb;
     } else if (one.kind == kTableKind) {
       Table& table = tables_.emplace_back();
       table.definition = from_stored<TableDefinition>(one.written);

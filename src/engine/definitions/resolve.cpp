@@ -102,14 +102,6 @@ std::vector<ViewDefinition> define_views(sql::Database& database, std::vector<Vi
   return defined;
 }
 
-bool is_reachable(const source::Source& source) {
-  try {
-    return !source.list().parts.empty();
-  } catch (const UserError&) {
-    return false;
-  }
-}
-
 /// A table that is defined as before keeps its schema while its files are away, so its cubes can still
 /// change. Kylin's tables may be declared before their files arrive.
 TableSchema schema_of(sql::Database& database, const TableDefinition& table, bool mentioned,
@@ -127,6 +119,14 @@ TableSchema schema_of(sql::Database& database, const TableDefinition& table, boo
 }
 
 }  // namespace
+
+bool is_reachable(const source::Source& source) {
+  try {
+    return !source.list().parts.empty();
+  } catch (const UserError&) {
+    return false;
+  }
+}
 
 BoundCube bind_checked(sql::Database& database, const BoundModel& model, const CubeDefinition& cube) {
   BoundCube bound = sql::bind_cube(database, model, cube);
@@ -173,6 +173,10 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
   }
   for (const ViewDefinition& view : define_views(database, all.views)) {
     stored.push_back({kViewKind, lower_case(view.name.text), to_stored(view)});
+  }
+
+  if (stored.empty()) {  // A project exists for as long as it has a row.
+    stored.push_back({kSettingKind, kDialectSetting, "duckdb"});
   }
 
   const Project unversioned(old.name(), stored, {});

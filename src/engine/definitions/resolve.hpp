@@ -11,6 +11,9 @@ namespace cubit::engine {
 /// What is known already about tables' sources, by the tables' names.
 using Schemas = std::map<std::string, TableSchema>;
 
+/// Whether the source can be reached, and has any rows' files.
+bool is_reachable(const source::Source& source);
+
 /// Binds a cube, and checks that its measures can be stored.
 BoundCube bind_checked(sql::Database& database, const BoundModel& model, const CubeDefinition& cube);
 

@@ -12,8 +12,6 @@ namespace {
 
 using enum Note::Kind;
 
-constexpr int kUsualParentForward = 3;
-constexpr const char* kMandatoryOnly = "kylin.cube.aggrgroup.is-mandatory-only-valid";
 constexpr const char* kOldMandatoryOnly = "kylin.cube.aggrgroup.isMandatoryOnlyValid";
 
 /// The first number in a type such as "hllc(10)", "hllc10" or "topn(100, 4)".
@@ -34,8 +32,8 @@ bool has_text(const std::vector<Text>& texts, const std::string& text) {
 
 class CubeReader {
  public:
-  CubeReader(const CubeFiles& files, const Model& model, const Notes& notes)
-      : files_(files), design_(files.design), model_(model), notes_(notes) {}
+  CubeReader(const CubeFiles& files, const Model& model, const Notes& notes, Labels& labels)
+      : files_(files), design_(files.design), model_(model), notes_(notes), labels_(labels) {}
 
   CubeDefinition read() && {
     cube_.name = {files_.name};
@@ -49,15 +47,22 @@ class CubeReader {
     if (model_.definition().partition) {
       read_upkeep();
     }
+    read_labels();
     note_ignored();
     note_differences();
     return std::move(cube_);
   }
 
  private:
+  ModelColumn column_or_sql(const Json& reference, std::size_t first = 0) const {
+    const std::string text = reference.text();
+    return text.starts_with(kSqlMark) ? ModelColumn{0, text.substr(kSqlMark.size()), true}
+                                      : model_.find_column(reference.name(), first);
+  }
+
   /// Before Kylin 2, a lookup's primary key stood for the foreign key.
   ModelColumn dimension_column(const Json& reference, std::size_t first = 0) const {
-    ModelColumn column = model_.find_column(reference.name(), first);
+    ModelColumn column = column_or_sql(reference, first);
     const Model::Node& node = model_.nodes()[column.node];
     const auto key = std::ranges::find(node.primary_key, column);
     const std::string version = design_["version"].text();
@@ -133,9 +138,10 @@ class CubeReader {
     std::vector<std::string> arguments;
     for (Json parameter = measure["function"]["parameter"]; !parameter.empty();
          parameter = parameter["next_parameter"]) {
-      arguments.push_back(parameter["type"].name() == "CONSTANT"
-                              ? "1"
-                              : model_.sql(model_.find_column(parameter["value"].name())));
+      const std::string type = parameter["type"].name();
+      arguments.push_back(type == "CONSTANT"     ? "1"
+                          : type == "EXPRESSION" ? parameter["value"].text()
+                                                 : model_.sql(column_or_sql(parameter["value"])));
     }
     if (arguments.empty()) {
       throw fault("Its measure '{}' has no parameter.", measure["name"].text());
@@ -143,7 +149,8 @@ class CubeReader {
     return arguments;
   }
 
-  void add_measure(std::string sql) {
+  void add_measure(const Json& measure, std::string sql) {
+    labels_.measure_names.emplace(sql, measure["name"].text());
     if (!has_text(cube_.measures, sql)) {
       cube_.measures.push_back({std::move(sql)});
     }
@@ -167,18 +174,20 @@ class CubeReader {
       const std::string type = measure["function"]["returntype"].name();
       const std::vector<std::string> arguments = arguments_of(measure);
       const std::string list = join(arguments, ", ");
-      if (function == "COUNT" || function == "SUM" || function == "MIN" || function == "MAX") {
-        add_measure(list == "1" ? "COUNT(*)" : fmt::format("{}({})", function, list));
+      if (measure["function"]["parameter"]["type"].name() == "EXPRESSION") {
+        add_measure(measure, fmt::format("{}({})", function, list));
+      } else if (function == "COUNT" || function == "SUM" || function == "MIN" || function == "MAX") {
+        add_measure(measure, list == "1" ? "COUNT(*)" : fmt::format("{}({})", function, list));
       } else if (function == "COUNT_DISTINCT" && type.starts_with("HLLC")) {
-        add_measure(
-            fmt::format("COUNT_DISTINCT_HLL({}, {})", list, std::clamp(size_of_type(type, 14), 10, 16)));
+        add_measure(measure, fmt::format("COUNT_DISTINCT_HLL({}, {})", list,
+                                         std::clamp(size_of_type(type, 14), 10, 16)));
       } else if (function == "COUNT_DISTINCT") {
-        add_measure(fmt::format("COUNT(DISTINCT {})", list));
+        add_measure(measure, fmt::format("COUNT(DISTINCT {})", list));
       } else if (function == "TOP_N") {
-        add_measure(fmt::format("TOP_N({}, {})", list, size_of_type(type, 100)));
+        add_measure(measure, fmt::format("TOP_N({}, {})", list, size_of_type(type, 100)));
       } else if (function == "PERCENTILE" || function == "PERCENTILE_APPROX") {
-        add_measure(
-            fmt::format("PERCENTILE_APPROX({}, 0.5, {})", arguments.front(), size_of_type(type, 100)));
+        add_measure(measure, fmt::format("PERCENTILE_APPROX({}, 0.5, {})", arguments.front(),
+                                         size_of_type(type, 100)));
       } else if (function == "EXTENDED_COLUMN") {
         add_extended(arguments);
       } else if (function == "RAW") {
@@ -265,6 +274,15 @@ class CubeReader {
     }
   }
 
+  void read_labels() {
+    labels_.description = design_["description"].text();
+    labels_.owner = files_.instance["owner"].text();
+    labels_.cost = files_.instance["cost"].number(Labels::kUsualCost);
+    for (const Json& address : design_["notify_list"].items()) {
+      labels_.notify_list.push_back(address.text());
+    }
+  }
+
   void note_ignored() const {
     const std::vector<Json> key = design_["rowkey"]["rowkey_columns"].items();
     if (std::ranges::any_of(key, [](const Json& column) {
@@ -325,13 +343,14 @@ class CubeReader {
   const Json& design_;
   const Model& model_;
   const Notes& notes_;
+  Labels& labels_;
   CubeDefinition cube_;
 };
 
 }  // namespace
 
-CubeDefinition read_cube(const CubeFiles& files, const Model& model, const Notes& notes) {
-  return CubeReader(files, model, notes).read();
+CubeDefinition read_cube(const CubeFiles& files, const Model& model, const Notes& notes, Labels& labels) {
+  return CubeReader(files, model, notes, labels).read();
 }
 
 }  // namespace cubit::kylin

@@ -9,6 +9,9 @@
 
 namespace cubit::kylin {
 
+inline constexpr int kUsualParentForward = 3;
+inline constexpr const char* kMandatoryOnly = "kylin.cube.aggrgroup.is-mandatory-only-valid";
+
 /// The files that describe one cube. Only `design` must be there.
 struct CubeFiles {
   std::string name;
@@ -17,7 +20,7 @@ struct CubeFiles {
   Json project;   ///< From project/.
 };
 
-/// Throws a `fault`.
-CubeDefinition read_cube(const CubeFiles& files, const Model& model, const Notes& notes);
+/// Also fills in `labels`. Throws a `fault`.
+CubeDefinition read_cube(const CubeFiles& files, const Model& model, const Notes& notes, Labels& labels);
 
 }  // namespace cubit::kylin

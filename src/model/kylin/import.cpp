@@ -206,6 +206,7 @@ class ProjectReader {
 
   ImportedProject read() && {
     project_.definition = {.name = Text{contents_.name}, .dialect = Dialect::kKylin};
+    project_.labels[{"project", ""}] = leniently([&] { return labels_of(contents_.project); });
     read_tables();
     for (const std::string& name : contents_.models) {
       if (const Json model = find_file(backup_.models, name); !model.empty()) {
@@ -215,7 +216,8 @@ class ProjectReader {
     for (CubeFiles& cube : contents_.cubes) {
       cube.project = contents_.project;
       try {
-        project_.definition.cubes.push_back(read_cube(cube, find_model(cube), notes("cube " + cube.name)));
+        project_.definition.cubes.push_back(read_cube(cube, find_model(cube), notes("cube " + cube.name),
+                                                      project_.labels[{"cube", cube.name}]));
       } catch (const UserError& error) {
         project_.refuse_cube(cube.name, error.what());
       }
@@ -254,8 +256,8 @@ class ProjectReader {
     const std::string name = file["name"].text();
     try {
       Model model(
-          file, [this](const std::string& table) -> const auto& { return find_table(table); },
-          notes("model " + name));
+          file, [this](const std::string& table) { return find_table(table); }, notes("model " + name));
+      project_.labels[{"model", name}] = labels_of(file);
       project_.definition.models.push_back(model.definition());
       models_.emplace(key, std::move(model));
     } catch (const UserError& error) {

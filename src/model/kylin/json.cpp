@@ -35,12 +35,15 @@ std::string without_placeholders(std::string_view text) {
 
 Json Json::read_file(const std::string& path) {
   const auto file = local_file_system().map(path);
-  const std::string_view text(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size());
+  return parse({reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()});
+}
+
+Json Json::parse(std::string_view text) {
   if (text.size() > kMaxBytes) {
     throw fault("It has {}; the limit is {}.", format_size(text.size()), format_size(kMaxBytes));
   }
   try {
-    return {std::make_shared<nlohmann::json>(nlohmann::json::parse(without_placeholders(text))), "the file"};
+    return {std::make_shared<nlohmann::json>(nlohmann::json::parse(without_placeholders(text))), "the whole"};
   } catch (const nlohmann::json::exception& error) {
     const std::string_view message = error.what();
     throw fault("It is not JSON: {}.", message.substr(message.find("] ") + 2));

@@ -4,6 +4,7 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
@@ -23,6 +24,7 @@ class Json {
   Json() = default;
 
   /// Placeholders such as %default_engine_type% are read as null.
+  static Json parse(std::string_view text);
   static Json read_file(const std::string& path);
 
   Json operator[](const std::string& key) const;

@@ -40,9 +40,20 @@ std::vector<Json> joins_of(const Json& model) {
   return joins;
 }
 
+/// Kylin keeps names in upper case, but a table that was defined in YAML keeps its own spelling.
+std::string alias_of(const TableDefinition& table, const Json& alias) {
+  return table.name.text == with_database(table.name.text) ? alias.name() : alias.text();
+}
+
 Model::Node node_of(const TableDefinition& table, const Json& alias, bool is_fact) {
-  return {alias.empty() ? std::string(without_schema(table.name.text)) : alias.name(), table.name.text,
-          table.declared, is_fact};
+  return {alias.empty() ? std::string(without_schema(table.name.text)) : alias_of(table, alias),
+          table.name.text, table.declared, is_fact};
+}
+
+/// The column of a primary key, which is the joined table's whatever comes before it.
+std::string key_name(const std::string& key, const std::string& alias) {
+  const bool has_alias = same_name(key.substr(0, alias.size() + 1), alias + '.');
+  return key.substr(has_alias ? alias.size() + 1 : key.rfind('.') + 1);
 }
 
 /// Removes the string or quoted name that `text` starts with, and returns its contents, as Hive reads them.
@@ -66,6 +77,10 @@ std::string take_quoted(std::string_view& text) {
 
 }  // namespace
 
+Labels labels_of(const Json& entity) {
+  return {.description = entity["description"].text(), .owner = entity["owner"].text()};
+}
+
 std::vector<std::string> tables_of(const Json& model) {
   std::vector<std::string> tables = {with_database(model["fact_table"].name())};
   for (const Json& join : joins_of(model)) {
@@ -82,7 +97,7 @@ Model::Model(const Json& model, const FindTable& find_table, const Notes& notes)
     nodes_.push_back(
         node_of(find_table(tables[nodes_.size()]), join["alias"], join["kind"].name() == "FACT"));
   }
-  definition_ = {.name = {model["name"].text()}, .fact = {tables.front()}};
+  definition_ = {.name = {model["name"].text()}, .fact = {nodes_.front().table}};
   for (std::size_t node = 1; node < nodes_.size(); ++node) {
     definition_.joins.push_back(read_join(node, joins[node - 1]["join"]));
   }
@@ -94,11 +109,12 @@ Model::Model(const Json& model, const FindTable& find_table, const Notes& notes)
 }
 
 std::size_t Model::find_node(const std::string& name) const {
-  if (const auto aliased = std::ranges::find(nodes_, name, &Node::alias); aliased != nodes_.end()) {
+  const auto has_alias = [&](const Node& node) { return same_name(node.alias, name); };
+  if (const auto aliased = std::ranges::find_if(nodes_, has_alias); aliased != nodes_.end()) {
     return static_cast<std::size_t>(aliased - nodes_.begin());
   }
   const auto is_named = [&](const Node& node) {
-    return node.table == name || without_schema(node.table) == name;
+    return same_name(with_database(node.table), name) || same_name(without_schema(node.table), name);
   };
   if (const auto uses = std::ranges::count_if(nodes_, is_named); uses != 1) {
     throw uses == 0 ? fault("Model {} has no table {}.", definition_.name.text, name)
@@ -108,12 +124,23 @@ std::size_t Model::find_node(const std::string& name) const {
 }
 
 const ColumnDefinition* Model::column_of(std::size_t node, const std::string& name) const {
-  const auto found = std::ranges::find(nodes_[node].columns, name, &ColumnDefinition::name);
+  const auto found = std::ranges::find_if(
+      nodes_[node].columns, [&](const ColumnDefinition& column) { return same_name(column.name, name); });
   return found == nodes_[node].columns.end() ? nullptr : &*found;
 }
 
 ModelColumn Model::find_column(const std::string& reference, std::size_t first) const {
-  const std::size_t dot = reference.rfind('.');
+  std::size_t dot = reference.rfind('.');
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {  // The column's own name may have dots.
+    const std::size_t length = nodes_[node].alias.size();
+    if (same_name(reference.substr(0, length + 1), nodes_[node].alias + '.') &&
+        column_of(node, reference.substr(length + 1)) != nullptr) {
+      dot = length;
+    }
+  }
+  if (column_of(first, reference) != nullptr) {
+    dot = std::string::npos;
+  }
   const std::string name = reference.substr(dot + 1);
   std::vector<std::size_t> searched = {dot == std::string::npos ? first
                                                                 : find_node(reference.substr(0, dot))};
@@ -126,8 +153,8 @@ ModelColumn Model::find_column(const std::string& reference, std::size_t first) 
   }
   std::vector<std::string> known;
   for (const std::size_t node : searched) {
-    if (column_of(node, name) != nullptr) {
-      return {node, name};
+    if (const ColumnDefinition* column = column_of(node, name)) {
+      return {node, column->name};
     }
     std::ranges::transform(nodes_[node].columns, std::back_inserter(known), &ColumnDefinition::name);
   }
@@ -141,32 +168,37 @@ std::string Model::alias_sql(std::size_t node) const {
 }
 
 std::string Model::sql(const ModelColumn& column) const {
-  return alias_sql(column.node) + '.' + quoted_if_needed(column.name);
+  return column.is_sql ? column.name : alias_sql(column.node) + '.' + quoted_if_needed(column.name);
+}
+
+std::string Model::equalities(std::size_t node, const Json& join) {
+  Node& joined = nodes_[node];
+  const std::vector<Json> primary = join["primary_key"].items();
+  const std::vector<Json> foreign = join["foreign_key"].items();
+  if (primary.empty() || primary.size() != foreign.size()) {
+    throw fault("The join of {} needs a primary_key and a foreign_key of equal length.", joined.alias);
+  }
+  std::vector<std::string> parts;
+  for (std::size_t index = 0; index < primary.size(); ++index) {
+    const std::string key = primary[index].name();
+    joined.primary_key.push_back(find_column(joined.alias + '.' + key_name(key, joined.alias), node));
+    joined.foreign_key.push_back(find_column(foreign[index].name()));
+    parts.push_back(sql(joined.foreign_key.back()) + " = " + sql(joined.primary_key.back()));
+  }
+  return cubit::join(parts, " AND ");
 }
 
 JoinDefinition Model::read_join(std::size_t node, const Json& join) {
-  Node& joined = nodes_[node];
+  const Node& joined = nodes_[node];
   const std::string type = join["type"].name();
-  const std::vector<Json> primary = join["primary_key"].items();
-  const std::vector<Json> foreign = join["foreign_key"].items();
   if (type != "INNER" && type != "LEFT") {
     throw fault("The join of {} has the type '{}'; it must be inner or left.", joined.alias,
                 join["type"].text());
   }
-  if (primary.empty() || primary.size() != foreign.size()) {
-    throw fault("The join of {} needs a primary_key and a foreign_key of equal length.", joined.alias);
-  }
-  std::vector<std::string> equalities;
-  for (std::size_t index = 0; index < primary.size(); ++index) {
-    const std::string key = primary[index].name();
-    joined.primary_key.push_back(find_column(key.substr(key.rfind('.') + 1), node));
-    joined.foreign_key.push_back(find_column(foreign[index].name()));
-    equalities.push_back(sql(joined.foreign_key.back()) + " = " + sql(joined.primary_key.back()));
-  }
   return {.table = {joined.table},
           .alias = joined.alias,
           .inner = type == "INNER",
-          .condition = {cubit::join(equalities, " AND ")},
+          .condition = {join["condition"].empty() ? equalities(node, join) : join["condition"].text()},
           .one_to_many = joined.is_fact};
 }
 

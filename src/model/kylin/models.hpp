@@ -10,10 +10,14 @@
 
 namespace cubit::kylin {
 
+/// Where Kylin has only columns, a reference that starts with this is an expression.
+inline constexpr std::string_view kSqlMark = "{SQL}";
+
 /// A column of one of a model's tables.
 struct ModelColumn {
   std::size_t node = 0;
   std::string name;
+  bool is_sql = false;  ///< Whether `name` is an expression instead.
 
   friend bool operator==(const ModelColumn&, const ModelColumn&) = default;
 };
@@ -21,8 +25,8 @@ struct ModelColumn {
 /// A file in model_desc/. Whatever is wrong with it, or with a name looked up in it, is a `fault`.
 class Model {
  public:
-  /// Gives the table called "DB.TABLE", or throws.
-  using FindTable = std::function<const TableDefinition&(const std::string& name)>;
+  /// Gives the table called "DB.TABLE", with all its columns as `declared`; or throws.
+  using FindTable = std::function<TableDefinition(const std::string& name)>;
 
   struct Node {
     std::string alias;
@@ -51,6 +55,7 @@ class Model {
 
  private:
   std::string alias_sql(std::size_t node) const;
+  std::string equalities(std::size_t node, const Json& join);
   const ColumnDefinition* column_of(std::size_t node, const std::string& name) const;
   JoinDefinition read_join(std::size_t node, const Json& join);
   std::optional<PartitionDefinition> read_partition(const Json& partition, const Notes& notes) const;
@@ -59,6 +64,9 @@ class Model {
   ModelDefinition definition_;
   std::vector<Node> nodes_;
 };
+
+/// The description and the owner of a model or a project.
+Labels labels_of(const Json& entity);
 
 /// The "DB.TABLE" of each table that a file in model_desc/ uses.
 std::vector<std::string> tables_of(const Json& model);

@@ -44,15 +44,6 @@ const Text& nonblank(const Node& node) {
   return node.value;
 }
 
-const Text& checked_name(const Text& name) {
-  constexpr std::size_t kLongestName = 255;
-  if (name.text.empty() || name.text.size() > kLongestName ||
-      std::ranges::any_of(name.text, [](unsigned char letter) { return letter < ' '; })) {
-    throw mistake(name, "A name must have 1 to {} bytes, and no control characters.", kLongestName);
-  }
-  return name;
-}
-
 const std::vector<Node>& children(const Node& node, Kind kind) {
   if (node.kind != kind && node.kind != Kind::kNothing) {
     wrong_kind(node, kind == Kind::kList ? "a list, like [a, b]" : "a map, like {key: value}");

@@ -7,6 +7,7 @@
 #include "sql/duck/errors.hpp"
 #include "sql/duck/flat/union_branches.hpp"
 #include "sql/duck/parameters.hpp"
+#include "sql/kylin/clients.hpp"
 #include "sql/kylin/dialect.hpp"
 
 namespace cubit::sql {
@@ -89,9 +90,7 @@ template <class Read>
 BoundSelect placing_mistakes(Session& session, const Text& sql, Read&& read) {
   std::string text = sql.text;
   try {
-    if (session.speaks_kylin()) {
-      text = kylin::respell(session, text);
-    }
+    text = session.speaks_kylin() ? kylin::respell(session, text) : kylin::respell_for_clients(text);
     return read(text);
   } catch (const UserError& error) {
     throw UserError(error.code(), "{}{}", sql.where(), error.what());

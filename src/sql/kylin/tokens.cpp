@@ -39,7 +39,7 @@ Tokens::Kind kind_of(duckdb::SimplifiedTokenType type, char first) {
 
 }  // namespace
 
-Tokens::Tokens(std::string sql) : sql_(std::move(sql)) {
+Tokens::Tokens(std::string sql, bool folds_case) : sql_(std::move(sql)) {
   const auto found = duckdb::Parser::Tokenize(sql_);
   tokens_.reserve(found.size());
   for (const duckdb::SimplifiedToken& one : found) {
@@ -47,7 +47,9 @@ Tokens::Tokens(std::string sql) : sql_(std::move(sql)) {
     Token& token = tokens_.emplace_back(Token{one.start, 1, kind_of(one.type, *begin)});
     if (is_word(size() - 1)) {
       const auto end = std::find_if_not(begin, sql_.end(), continues_word);
-      std::transform(begin, end, begin, duckdb::StringUtil::CharacterToUpper);
+      if (folds_case) {
+        std::transform(begin, end, begin, duckdb::StringUtil::CharacterToUpper);
+      }
       token.length = static_cast<std::size_t>(end - begin);
     } else if (token.kind == Kind::kQuotedName) {
       token.length = quoted_length(std::string_view(sql_).substr(one.start));

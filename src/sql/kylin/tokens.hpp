@@ -8,15 +8,15 @@
 
 namespace cubit::sql::kylin {
 
-/// A statement cut up by DuckDB's tokenizer, to be edited in place. Unquoted words are folded to upper case.
-/// Spaces and comments are kept, so every token stays on its line.
+/// A statement cut up by DuckDB's tokenizer, to be edited in place. Unquoted words are folded to upper case,
+/// unless told otherwise. Spaces and comments are kept, so every token stays on its line.
 /// Any index may be read: those outside the statement hold an empty token.
 class Tokens {
  public:
   enum class Kind : std::uint8_t { kOther, kName, kKeyword, kQuotedName, kString };
   static constexpr int kNone = -1;
 
-  explicit Tokens(std::string sql);
+  explicit Tokens(std::string sql, bool folds_case = true);
 
   int size() const { return static_cast<int>(tokens_.size()); }
   Kind kind(int index) const { return has(index) ? tokens_[index].kind : Kind::kOther; }
