@@ -3,20 +3,12 @@
 #include <exception>
 #include <string>
 
-#include "base/error.hpp"
 #include "server/api/route.hpp"
+#include "server/http/status_error.hpp"
 
 namespace cubit::server {
 
-/// A refusal with its own HTTP status, where the usual one for its code will not do.
-class StatusError : public UserError {
- public:
-  StatusError(int status, const UserError& error) : UserError(error), status_(status) {}
-  int status() const { return status_; }
-
- private:
-  int status_;
-};
+using http::StatusError;
 
 /// What a client is told of an exception.
 struct Failure {

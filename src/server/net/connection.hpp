@@ -49,6 +49,9 @@ class Connection {
   /// An IP address, without the port.
   const std::string& peer_address() const { return peer_address_; }
 
+  /// The shortest that the kernel has seen.
+  std::chrono::microseconds round_trip() const;
+
   /// All later reads together must end within `time`, or throw TimedOut. At first there is no deadline.
   void read_within(Clock::duration time) { read_deadline_ = Clock::now() + time; }
   void read_without_deadline() { read_deadline_ = Clock::time_point::max(); }
@@ -107,7 +110,7 @@ class Connection {
   int socket_;
   std::string peer_address_;
   std::unique_ptr<TlsStream> tls_;
-  std::unique_ptr<char[]> input_;  // NOLINT(modernize-avoid-c-arrays): left uninitialized
+  std::unique_ptr<char[]> input_;
   std::size_t input_capacity_ = 0;
   std::size_t input_begin_ = 0;
   std::size_t input_end_ = 0;

@@ -27,6 +27,9 @@ struct ListenerOptions {
 
   /// At the limit, a newcomer replaces the connection that has been expendable for longest, if any is.
   std::size_t max_connections = 1000;
+
+  /// Whether a connection that has been idle for some seconds may be replaced too.
+  bool replace_idle = false;
 };
 
 /// Accepts connections on one port, and serves each on a thread of its own.

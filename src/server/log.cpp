@@ -1,0 +1,72 @@
+#include "server/log.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <ctime>
+#include <iterator>
+#include <mutex>
+#include <system_error>
+
+#include "base/error.hpp"
+
+namespace cubit::server {
+namespace {
+
+constexpr std::size_t kMaxMessageBytes = std::size_t{16} << 10;
+
+std::atomic<LogLevel> least_level = LogLevel::kInfo;
+std::mutex file_mutex;
+int file = STDERR_FILENO;
+
+std::string timestamp() {
+  std::timespec now{};
+  std::timespec_get(&now, TIME_UTC);
+  std::tm parts{};
+  ::gmtime_r(&now.tv_sec, &parts);
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", text.data(), now.tv_nsec / 1'000'000);
+}
+
+}  // namespace
+
+void open_log(const LogSettings& settings) {
+  const int opened = settings.file.empty()
+                         ? STDERR_FILENO
+                         : ::open(settings.file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+  if (opened < 0) {
+    throw UserError(ErrorCode::kIo, "Cannot open the log {}: {}. Choose another log.file.", settings.file,
+                    std::generic_category().message(errno));
+  }
+  least_level = settings.level;
+  const std::scoped_lock lock(file_mutex);
+  if (const int earlier = std::exchange(file, opened); earlier != STDERR_FILENO) {
+    ::close(earlier);
+  }
+}
+
+bool is_logged(LogLevel level) { return level >= least_level.load(std::memory_order_relaxed); }
+
+void write_log(LogLevel level, std::string_view message) {
+  constexpr std::array kLevels{"debug", "info", "warning", "error"};
+  std::string line = fmt::format("{} {} ", timestamp(), kLevels.at(static_cast<std::size_t>(level)));
+  for (const char letter : message.substr(0, kMaxMessageBytes)) {
+    if (letter == '\n') {
+      line += "\\n";
+    } else if (const auto byte = static_cast<unsigned char>(letter); byte < ' ' || byte == 0x7f) {
+      fmt::format_to(std::back_inserter(line), "\\x{:02x}", byte);
+    } else {
+      line += letter;
+    }
+  }
+  line += message.size() > kMaxMessageBytes ? "...\n" : "\n";
+  const std::scoped_lock lock(file_mutex);
+  // A log that cannot be written has nowhere to say so.
+  [[maybe_unused]] const ssize_t written = ::write(file, line.data(), line.size());
+}
+
+}  // namespace cubit::server
