@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "cli/output/cells.hpp"
+#include "cli/output/format.hpp"
 
 namespace cubit::engine {
 class Engine;
@@ -43,6 +43,10 @@ struct Arguments {
   bool no_pushdown = false;
   bool no_cache = false;
   bool timer = false;
+
+  std::optional<std::string> host;
+  std::optional<std::uint16_t> port;
+  std::optional<std::uint16_t> postgresql_port;
 };
 
 /// If the command line asks for help or is wrong, prints that and gives the exit status instead.

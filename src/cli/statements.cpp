@@ -11,6 +11,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/progress.hpp"
 #include "engine/engine.hpp"
+#include "server/results/reports.hpp"
 
 namespace cubit::cli {
 namespace {
@@ -42,42 +43,6 @@ engine::QueryOptions options_of(const Arguments& arguments) {
     options.parameters.push_back({text});
   }
   return options;
-}
-
-/// "2024-01-31T08:30:15.250Z".
-std::string iso_time(Time time) {
-  constexpr std::string_view kWhole = "0000-00-00T00:00:00.000Z";
-  std::string text = format_time(time);
-  std::ranges::replace(text, ' ', 'T');
-  return text.append(kWhole.substr(std::min(text.size(), kWhole.size() - 1)));
-}
-
-Json json_of(const engine::QueryReport& report) {
-  return {{"route", name_of(report.route)}, {"as_of", iso_time(report.as_of)}, {"warnings", report.warnings}};
-}
-
-Json json_of(const engine::Explanation& explanation) {
-  Json json = json_of(explanation.report);
-  json["aggregations"] = Json::array();
-  for (const engine::AggregationPlan& plan : explanation.report.aggregations) {
-    Json& entry =
-        json["aggregations"].emplace_back(Json{{"cube", plan.cube.empty() ? Json() : Json(plan.cube)},
-                                               {"cuboids", Json::array()},
-                                               {"segments_skipped", plan.segments_skipped},
-                                               {"obstacles", Json::array()}});
-    for (const engine::CuboidRead& read : plan.cuboids) {
-      entry["cuboids"].push_back({{"dimensions", read.dimensions},
-                                  {"segments", read.segments},
-                                  {"cells", read.cells},
-                                  {"cells_read", read.cells_read}});
-    }
-    for (const engine::Obstacle& obstacle : plan.obstacles) {
-      entry["obstacles"].push_back(
-          {{"cube", obstacle.cube}, {"reason", obstacle.reason}, {"remedy", obstacle.remedy}});
-    }
-  }
-  json["tables_read"] = explanation.tables_read;
-  return json;
 }
 
 std::vector<std::string> lines_of(const engine::Explanation& explanation) {
@@ -132,12 +97,11 @@ void run_statement(engine::Engine& engine, const Arguments& arguments, const Tex
     batches.pass_to(*printer);
   }
   if (arguments.format == Format::kJson) {
-    Json more = json_of(report);
+    Json more = results::json_of(report);
     if (arguments.timer) {
       more["elapsed_us"] = std::round(elapsed.count() * 1e7) / 10;
     }
-    const std::string members = to_text(more);
-    printer->finish(',' + members.substr(1, members.size() - 2));
+    printer->finish(results::as_more_members(more));
   } else {
     printer->finish({});
     std::ranges::for_each(report.warnings, warn);
@@ -152,7 +116,7 @@ void explain_statement(engine::Engine& engine, const Arguments& arguments, const
   const Interruptible interruptible(control);
   const engine::Explanation explanation = engine.explain(statement, options_of(arguments), control);
   if (arguments.format == Format::kJson) {
-    write_output(to_text(json_of(explanation)) + '\n');
+    write_output(to_text(results::json_of(explanation)) + '\n');
     return;
   }
   if (arguments.format == Format::kTable) {

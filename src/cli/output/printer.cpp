@@ -7,111 +7,61 @@
 
 #include "base/counted.hpp"
 #include "cli/output/terminal.hpp"
+#include "server/results/writers.hpp"
 
 namespace cubit::cli {
 namespace {
 
-constexpr std::size_t kFlushBytes = std::size_t{256} << 10;
+using results::append_json_string;
+using results::Cells;
 
-/// Turns batches into rows of cells, and text into few writes.
-class RowPrinter : public Printer {
+class StandardOutput final : public results::Output {
  public:
-  void begin(std::span<const sql::ResultColumn> columns) override {
-    columns_.assign(columns.begin(), columns.end());
-  }
+  explicit StandardOutput(bool make_printable) : make_printable_(make_printable) {}
 
-  void add(std::vector<Column> rows) override {
-    std::vector<Cells> cells(rows.begin(), rows.end());
-    for (std::size_t row = 0; row < rows.front().size(); ++row, ++row_count_) {
-      print_row(cells, row);
-      if (out_.size() >= kFlushBytes) {
-        flush();
-      }
-    }
-  }
-
- protected:
-  virtual void print_row(std::span<Cells> cells, std::size_t row) = 0;
-
-  virtual void flush() {
-    write_output(out_);
-    out_.clear();
-  }
-
-  std::vector<sql::ResultColumn> columns_;
-  std::size_t row_count_ = 0;
-  std::string out_;
-};
-
-class CsvPrinter final : public RowPrinter {
- public:
-  void begin(std::span<const sql::ResultColumn> columns) override {
-    for (const sql::ResultColumn& column : columns) {
-      append_csv_text(out_, column.name);
-      out_ += ',';
-    }
-    out_.back() = '\n';
-  }
-
-  void finish(std::string_view /*more_json*/) override { flush(); }
-
- private:
-  void print_row(std::span<Cells> cells, std::size_t row) override {
-    for (Cells& column : cells) {
-      column.append_csv(out_, row);
-      out_ += ',';
-    }
-    out_.back() = '\n';
-  }
+  std::string& text() override { return text_; }
 
   void flush() override {
-    if (::isatty(STDOUT_FILENO) != 0) {
-      out_ = printable_lines(out_);
+    if (make_printable_) {
+      text_ = printable_lines(text_);
     }
-    RowPrinter::flush();
+    write_output(text_);
+    text_.clear();
   }
+
+ private:
+  bool make_printable_;
+  std::string text_;
 };
 
-class JsonPrinter final : public RowPrinter {
+template <class Writer>
+class PrinterOf final : public Printer {
  public:
-  void begin(std::span<const sql::ResultColumn> columns) override {
-    out_ = R"({"columns":[)";
-    for (const sql::ResultColumn& column : columns) {
-      out_ += R"({"name":)";
-      append_json_string(out_, column.name);
-      out_ += R"(,"type":)";
-      append_json_string(out_, column.type_name);
-      out_ += "},";
-    }
-    out_.back() = ']';
-    out_ += R"(,"rows":[)";
-  }
+  explicit PrinterOf(bool make_printable = false) : output_(make_printable) {}
+
+  void begin(std::span<const sql::ResultColumn> columns) override { writer_.begin(columns); }
+  void add(std::vector<Column> rows) override { writer_.add(std::move(rows)); }
 
   void finish(std::string_view more_json) override {
-    out_.append("]").append(more_json).append("}\n");
-    flush();
+    writer_.finish(more_json);
+    output_.flush();
   }
 
  private:
-  void print_row(std::span<Cells> cells, std::size_t row) override {
-    out_ += row_count_ == 0 ? "[" : ",[";
-    for (Cells& column : cells) {
-      column.append_json(out_, row);
-      out_ += ',';
-    }
-    out_.back() = ']';
-  }
+  StandardOutput output_;
+  Writer writer_{output_};
 };
 
-class JsonObjectsPrinter final : public RowPrinter {
+class JsonObjectsWriter final : public results::RowWriter {
  public:
+  using RowWriter::RowWriter;
+
   void finish(std::string_view /*more_json*/) override {
     out_ += row_count_ == 0 ? "[]\n" : "]\n";
-    flush();
   }
 
  private:
-  void print_row(std::span<Cells> cells, std::size_t row) override {
+  void write_row(std::span<Cells> cells, std::size_t row) override {
     out_ += row_count_ == 0 ? "[{" : ",{";
     for (std::size_t column = 0; column < cells.size(); ++column) {
       append_json_string(out_, columns_[column].name);
@@ -124,10 +74,12 @@ class JsonObjectsPrinter final : public RowPrinter {
 };
 
 /// The first rows set the columns' widths. A later value that is wider pushes its own row out.
-class TablePrinter final : public RowPrinter {
+class TableWriter final : public results::RowWriter {
  public:
+  using RowWriter::RowWriter;
+
   void begin(std::span<const sql::ResultColumn> columns) override {
-    RowPrinter::begin(columns);
+    RowWriter::begin(columns);
     widths_.assign(columns.size(), 0);
     for (std::size_t column = 0; column < columns.size(); ++column) {
       hold(column, columns[column].name);
@@ -137,7 +89,6 @@ class TablePrinter final : public RowPrinter {
   void finish(std::string_view /*more_json*/) override {
     print_held();
     out_ += fmt::format("({})\n", counted(row_count_, "row"));
-    flush();
   }
 
  private:
@@ -149,7 +100,7 @@ class TablePrinter final : public RowPrinter {
     std::size_t width = 0;
   };
 
-  void print_row(std::span<Cells> cells, std::size_t row) override {
+  void write_row(std::span<Cells> cells, std::size_t row) override {
     if (row_count_ == kRowsMeasured) {
       print_held();
     }
@@ -202,11 +153,11 @@ class TablePrinter final : public RowPrinter {
 std::unique_ptr<Printer> make_printer(Format format) {
   switch (format) {
     case Format::kCsv:
-      return std::make_unique<CsvPrinter>();
+      return std::make_unique<PrinterOf<results::CsvWriter>>(::isatty(STDOUT_FILENO) != 0);
     case Format::kJson:
-      return std::make_unique<JsonPrinter>();
+      return std::make_unique<PrinterOf<results::JsonWriter>>();
     default:
-      return std::make_unique<TablePrinter>();
+      return std::make_unique<PrinterOf<TableWriter>>();
   }
 }
 
@@ -225,7 +176,7 @@ void Listing::add(const std::vector<Value>& row) {
 
 void Listing::print(Format format) && {
   const auto printer =
-      format == Format::kJson ? std::make_unique<JsonObjectsPrinter>() : make_printer(format);
+      format == Format::kJson ? std::make_unique<PrinterOf<JsonObjectsWriter>>() : make_printer(format);
   printer->begin(columns_);
   printer->add(std::move(values_));
   printer->finish({});

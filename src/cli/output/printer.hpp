@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/output/cells.hpp"
+#include "cli/output/format.hpp"
 #include "sql/result.hpp"
 
 namespace cubit::cli {

@@ -18,6 +18,10 @@ std::string to_text(const Json& json);
 /// UserError(kInvalidArgument): "The request's body".
 Json parse_json(std::string_view text, std::string_view what);
 
+/// The value of a member or parameter called `name`. Throws UserError(kInvalidArgument).
+std::int64_t integer_in(std::string_view text, std::string_view name);
+bool boolean_in(std::string_view text, std::string_view name);
+
 /// Members of an object. One that is absent or null gives nothing, and one of the wrong kind is a
 /// UserError(kInvalidArgument). Numbers and booleans may come as strings, where "" counts as absent.
 std::optional<std::string> text_field(const Json& object, std::string_view name);

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
-#include <span>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +28,9 @@ class Section {
 
   /// For a map whose keys are the user's, such as names of projects.
   std::vector<std::string> keys() const;
+
+  /// Refuses the section, with `message`, unless `holds`.
+  void require(bool holds, std::string_view message) const;
 
   /// ${NAME} stands for an environment variable, which is the way to give a secret.
   void read(std::string_view key, std::string& setting);
@@ -57,9 +60,9 @@ class Section {
   Section(const yaml::Node& node, const std::string& folder) : node_(node), folder_(folder) {}
 
   const yaml::Node* find(std::string_view key);
-  const Text* scalar(std::string_view key);
+  std::optional<Text> scalar(std::string_view key);
   std::uint64_t number(std::string_view key, std::uint64_t otherwise, std::uint64_t greatest);
-  std::size_t choice(std::string_view key, std::size_t otherwise, std::span<const std::string> names);
+  std::size_t choice(std::string_view key, std::size_t otherwise, const std::vector<std::string>& names);
 
   const yaml::Node& node_;
   const std::string& folder_;

@@ -101,10 +101,9 @@ std::string Tokens::text() const {
   std::size_t copied = 0;
   for (const auto& [place, written] : edits_) {
     const auto [index, removed] = place;
-    const std::size_t start = has(index) ? tokens_[index].start : sql_.size();
-    if (start >= copied) {  // Else the token has been replaced already.
-      text.append(sql_, copied, start - copied).append(written).append(" ");
-      copied = start + removed;
+    if (start(index) >= copied) {  // Else the token has been replaced already.
+      text.append(sql_, copied, start(index) - copied).append(written).append(" ");
+      copied = start(index) + removed;
     }
   }
   return text.append(sql_, copied);

@@ -25,6 +25,9 @@ class Tokens {
   /// The token as it was before any edit. Of a string or a number, only its first character.
   std::string_view operator[](int index) const;
 
+  /// Where it begins in the statement; for one outside, where that ends.
+  std::size_t start(int index) const { return has(index) ? tokens_[index].start : sql_.size(); }
+
   /// For a bracket of any kind, the one that pairs with it; else kNone.
   int partner(int index) const { return has(index) ? tokens_[index].partner : kNone; }
 

@@ -1,14 +1,14 @@
-#include "cli/output/cells.hpp"
+#include "server/results/cells.hpp"
 
 #include <fmt/compile.h>
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
-#include "cli/output/json.hpp"
 #include "sql/result.hpp"
 
-namespace cubit::cli {
+namespace cubit::results {
 namespace {
 
 bool looks_like_a_formula(std::string_view text) {
@@ -20,16 +20,18 @@ bool looks_like_a_formula(std::string_view text) {
   return !signed_number;
 }
 
-void append_json_number(std::string& out, std::string_view digits) {
-  if (digits.starts_with('-')) {
-    out += '-';
-    digits.remove_prefix(1);
+bool needs_escape(char letter) {
+  return static_cast<unsigned char>(letter) < ' ' || letter == '"' || letter == '\\';
+}
+
+void append_escape(std::string& out, char letter) {
+  constexpr std::string_view kShort = "\"\\\b\f\n\r\t";
+  constexpr std::string_view kLetters = "\"\\bfnrt";
+  if (const std::size_t found = kShort.find(letter); found != std::string_view::npos) {
+    out.append(1, '\\') += kLetters[found];
+  } else {
+    fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(letter));
   }
-  // A decimal with no room for whole digits is cast to ".5".
-  if (digits.starts_with('.')) {
-    out += '0';
-  }
-  out += digits;
 }
 
 }  // namespace
@@ -76,14 +78,27 @@ void Cells::append_csv(std::string& out, std::size_t row) {
   }
 }
 
-void append_json_string(std::string& out, std::string_view text) {
-  if (std::ranges::all_of(text, [](char letter) {
-        return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
-      })) {
-    out.append(1, '"').append(text).append(1, '"');
-  } else {
-    out += to_text(Json(text));
+void append_json_number(std::string& out, std::string_view digits) {
+  if (digits.starts_with('-')) {
+    out += '-';
+    digits.remove_prefix(1);
   }
+  // A decimal with no room for whole digits is cast to ".5".
+  if (digits.starts_with('.')) {
+    out += '0';
+  }
+  out += digits;
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  for (const char* next = std::ranges::find_if(text, needs_escape); next != text.end();
+       next = std::ranges::find_if(text, needs_escape)) {
+    out.append(text.begin(), next);
+    append_escape(out, *next);
+    text = {next + 1, text.end()};
+  }
+  out.append(text) += '"';
 }
 
 void append_csv_text(std::string& out, std::string_view text) {
@@ -101,4 +116,4 @@ void append_csv_text(std::string& out, std::string_view text) {
   out.append(text).append(quoted ? 1 : 0, '"');
 }
 
-}  // namespace cubit::cli
+}  // namespace cubit::results

@@ -1,16 +1,13 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/column.hpp"
 
-namespace cubit::cli {
-
-enum class Format : std::uint8_t { kTable, kCsv, kJson };
+namespace cubit::results {
 
 /// The values of a column as text. The column must outlive it.
 class Cells {
@@ -34,9 +31,12 @@ class Cells {
   std::array<char, 48> digits_{};
 };
 
+void append_json_number(std::string& out, std::string_view digits);
+
+/// `text` must be UTF-8, as all of SQL's is.
 void append_json_string(std::string& out, std::string_view text);
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe before it.
 void append_csv_text(std::string& out, std::string_view text);
 
-}  // namespace cubit::cli
+}  // namespace cubit::results

@@ -1,0 +1,62 @@
+#include "server/results/reports.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace cubit::results {
+
+std::string iso_time(Time time) {
+  constexpr std::string_view kWhole = "0000-00-00T00:00:00.000Z";
+  std::string text = format_time(time);
+  std::ranges::replace(text, ' ', 'T');
+  return text.append(kWhole.substr(std::min(text.size(), kWhole.size() - 1)));
+}
+
+Json json_of(const engine::QueryReport& report) {
+  Json json;
+  json["route"] = name_of(report.route);
+  json["as_of"] = iso_time(report.as_of);
+  json["warnings"] = report.warnings;
+  return json;
+}
+
+// Members are set one by one: lists of initializers copy every value twice, which a fast query would feel.
+Json json_of(const std::vector<engine::AggregationPlan>& aggregations) {
+  Json json = Json::array();
+  for (const engine::AggregationPlan& plan : aggregations) {
+    Json cuboids = Json::array();
+    for (const engine::CuboidRead& read : plan.cuboids) {
+      Json& cuboid = cuboids.emplace_back();
+      cuboid["segments"] = read.segments;
+      cuboid["cells"] = read.cells;
+      cuboid["cells_read"] = read.cells_read;
+      cuboid["dimensions"] = read.dimensions;
+    }
+    Json obstacles = Json::array();
+    for (const engine::Obstacle& obstacle : plan.obstacles) {
+      obstacles.push_back({{"cube", obstacle.cube}, {"reason", obstacle.reason}, {"remedy", obstacle.remedy}});
+    }
+    Json& entry = json.emplace_back();
+    entry["cube"] = plan.cube.empty() ? Json() : Json(plan.cube);
+    entry["segments_skipped"] = plan.segments_skipped;
+    entry["obstacles"] = std::move(obstacles);
+    entry["cuboids"] = std::move(cuboids);
+  }
+  return json;
+}
+
+Json json_of(const engine::Explanation& explanation) {
+  Json json = json_of(explanation.report);
+  json["aggregations"] = json_of(explanation.report.aggregations);
+  json["tables_read"] = explanation.tables_read;
+  return json;
+}
+
+std::string as_more_members(const Json& object) {
+  std::string text = server::to_text(object);
+  text.front() = ',';
+  text.pop_back();
+  return text;
+}
+
+}  // namespace cubit::results
