@@ -39,6 +39,7 @@ class Grammar {
     add_cube_verbs(*noun("cube", "List, enable, disable, purge, clone or drop cubes"));
     add_job_verbs(*noun("job", "List, show, cancel, pause, resume or retry jobs"));
     add_home_commands();
+    add_serve();
   }
 
   CLI::App& app() { return app_; }
@@ -145,6 +146,17 @@ class Grammar {
     verb("pause", "Stop a job, to resume it later", pause_job);
     verb("resume", "Run the rest of a paused job", resume_job);
     verb("retry", "Run the rest of a failed or cancelled job", resume_job);
+  }
+
+  void add_serve() {
+    CLI::App* added = command(app_, "serve", "Serve the REST API and the PostgreSQL protocol", serve);
+    added->add_option("--config", arguments_.path, "The settings [server.yaml in the home, if it exists]")
+        ->envname("CUBIT_CONFIG")
+        ->type_name("FILE");
+    added->add_option("--host", arguments_.host, "The address to listen on [127.0.0.1]")->type_name("ADDRESS");
+    added->add_option("--port", arguments_.port, "For HTTP; 0 takes a free one [7070]")->type_name("PORT");
+    added->add_option("--pg-port", arguments_.postgresql_port, "For the PostgreSQL protocol [7071]")
+        ->type_name("PORT");
   }
 
   void add_home_commands() {

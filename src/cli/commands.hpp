@@ -28,6 +28,9 @@ int cancel_job(engine::Engine& engine, const Arguments& arguments);
 int pause_job(engine::Engine& engine, const Arguments& arguments);
 int resume_job(engine::Engine& engine, const Arguments& arguments);
 
+// serve_command.cpp
+int serve(engine::Engine& engine, const Arguments& arguments);
+
 // admin_commands.cpp
 int list_segments(engine::Engine& engine, const Arguments& arguments);
 int verify(engine::Engine& engine, const Arguments& arguments);

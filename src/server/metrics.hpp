@@ -33,7 +33,7 @@ class Histogram {
   std::atomic<std::uint64_t> microseconds_ = 0;
 };
 
-/// One time series. Those of one name follow each other.
+/// One time series.
 struct Series {
   enum class Kind : std::uint8_t { kCounter, kGauge, kHistogram };
 

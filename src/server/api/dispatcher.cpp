@@ -35,7 +35,7 @@ void add_security_headers(http::Response& response) {
 }
 
 std::string only_project_of_caller(Call& call) {
-  const std::vector<std::string> projects = projects_of_caller(call);
+  const std::vector<std::string> projects = projects_of(call, call.caller());
   if (projects.size() == 1) {
     return projects.front();
   }
@@ -66,7 +66,7 @@ std::string checked_project(const Permission& permission, Call& call) {
     // Kylin's status for it is 400.
     const bool kylins = call.request().segments.front() == "kylin";
     throw StatusError(kylins ? 400 : 404, {ErrorCode::kNotFound, "There is no project {}.{}", quote_text(name),
-                                           suggestion(name, projects_of_caller(call))});
+                                           suggestion(name, projects_of(call, call.caller()))});
   }
 }
 

@@ -51,9 +51,9 @@ void Routes::add(Route route) {
   entries_.push_back({std::move(route), group_, std::move(segments)});
 }
 
-std::vector<std::string> projects_of_caller(Call& call, engine::Role role) {
+std::vector<std::string> projects_of(Call& call, const engine::Caller& caller, engine::Role role) {
   auto projects = metastore_of(call).read([](catalog::Reader& reader) { return reader.projects(); });
-  std::erase_if(projects, [&](const std::string& project) { return !call.caller().may(role, project); });
+  std::erase_if(projects, [&](const std::string& project) { return !caller.may(role, project); });
   return projects;
 }
 

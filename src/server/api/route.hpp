@@ -33,8 +33,9 @@ std::string find_project_of_cube(Call& call, const std::string& cube);
 std::string find_project_of_model(Call& call, const std::string& model);
 std::string find_project_of_job(Call& call, std::int64_t job);
 
-/// The projects in which the caller has at least `role`.
-std::vector<std::string> projects_of_caller(Call& call, engine::Role role = engine::Role::kQuery);
+/// The projects in which `caller` has at least `role`.
+std::vector<std::string> projects_of(Call& call, const engine::Caller& caller,
+                                     engine::Role role = engine::Role::kQuery);
 
 /// Who may use a route. The dispatcher checks it before the handler runs.
 struct Permission {

@@ -4,6 +4,13 @@ namespace cubit::server {
 
 Routes all_routes() {
   Routes routes;
+  add_session_routes(routes);
+  add_query_routes(routes);
+  add_kylin_query_routes(routes);
+  add_saved_query_routes(routes);
+  add_history_routes(routes);
+  add_admin_routes(routes);
+  add_monitoring_routes(routes);
   return routes;
 }
 

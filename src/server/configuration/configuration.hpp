@@ -4,12 +4,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
+
+#include "engine/access/access.hpp"
+#include "engine/serving/options.hpp"
 
 /// The settings of `cubit serve`, as docs/server.md describes them.
 namespace cubit::server {
 
 enum class Compression : std::uint8_t { kAuto, kAlways, kNever };
 enum class LogLevel : std::uint8_t { kDebug, kInfo, kWarning, kError };
+
+/// As the file spells them, in order.
+const std::vector<std::string>& log_level_names();
 
 struct HttpSettings {
   std::uint16_t port = 7070;
@@ -46,6 +53,8 @@ struct Configuration {
   PostgresqlSettings postgresql;
   TlsSettings tls;
   LogSettings log;
+  engine::ServingOptions queries;
+  engine::AccessOptions access;
 };
 
 /// Reads a YAML file. Throws UserError, with the line, for a key that is unknown or a value that is wrong.

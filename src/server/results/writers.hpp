@@ -34,8 +34,8 @@ class RowWriter : public sql::ResultSink {
   /// `more_json` is `,"key":value` for each further member of a JSON result.
   virtual void finish(std::string_view /*more_json*/) {}
 
-  /// Leaves out the rows after the first `rows`.
-  void keep_at_most(std::uint64_t rows) { max_rows_ = rows; }
+  /// Leaves out the rows after the first `rows`, unless that is 0.
+  void keep_at_most(std::uint64_t rows) { max_rows_ = rows == 0 ? UINT64_MAX : rows; }
   bool truncated() const { return truncated_; }
 
  protected:

@@ -1,0 +1,73 @@
+#include "server/api/kylin_parameters.hpp"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "model/text/value.hpp"
+
+namespace cubit::server {
+namespace {
+
+constexpr int kMaxDecimalDigits = 38;
+
+TypeId type_of_class(const std::string& name) {
+  using enum TypeId;
+  static const std::map<std::string, TypeId> kTypes{
+      {"java.lang.String", kVarchar},     {"java.lang.Character", kVarchar}, {"java.lang.Boolean", kBoolean},
+      {"java.lang.Byte", kInteger},       {"java.lang.Short", kInteger},     {"java.lang.Integer", kInteger},
+      {"java.lang.Long", kBigInt},        {"java.lang.Float", kDouble},      {"java.lang.Double", kDouble},
+      {"java.math.BigDecimal", kDecimal}, {"java.sql.Date", kDate},          {"java.util.Date", kDate},
+      {"java.sql.Time", kTime},           {"java.sql.Timestamp", kTimestamp}};
+  const auto found = kTypes.find(name);
+  if (found == kTypes.end()) {
+    throw UserError(ErrorCode::kInvalidArgument, "A parameter cannot be a {}. Send it as a java.lang.String.",
+                    excerpt(name));
+  }
+  return found->second;
+}
+
+/// The narrowest decimal that holds the number, or a double if none does.
+Type decimal_for(std::string_view text) {
+  const std::optional<Numeral> numeral = parse_numeral(text, '.');
+  if (!numeral || std::abs(numeral->exponent.value_or(0)) > kMaxDecimalDigits) {
+    return {TypeId::kDouble};
+  }
+  const int exponent = numeral->exponent.value_or(0);
+  const int scale = std::max(0, static_cast<int>(numeral->fraction.size()) - exponent);
+  const int precision = std::max(1, numeral->whole_digits + exponent) + scale;
+  return precision > kMaxDecimalDigits
+             ? Type{TypeId::kDouble}
+             : Type{TypeId::kDecimal, static_cast<std::uint8_t>(precision), static_cast<std::uint8_t>(scale)};
+}
+
+}  // namespace
+
+sql::Parameter typed_parameter(TypeId id, const std::string& text, std::size_t position) {
+  if (id == TypeId::kVarchar) {
+    return {text};
+  }
+  const Type type = id == TypeId::kDecimal ? decimal_for(text) : Type{id};
+  const std::optional<Value> value = parse_value(text, type, {.mark = DecimalMark::kPoint, .declared = true});
+  if (!value || std::holds_alternative<std::monostate>(*value)) {
+    throw UserError(ErrorCode::kInvalidArgument, "Parameter {} is {}, which is no {}.", position, excerpt(text),
+                    type.name());
+  }
+  return {*value, type};
+}
+
+std::vector<sql::Parameter> kylin_parameters(const Json& params) {
+  if (!params.is_array() && !params.is_null()) {
+    throw UserError(ErrorCode::kInvalidArgument, "'params' must be an array.");
+  }
+  std::vector<sql::Parameter> parameters;
+  for (const Json& param : params) {
+    const TypeId type = type_of_class(text_field(param, "className").value_or("java.lang.String"));
+    const std::optional<std::string> text = text_field(param, "value");
+    parameters.push_back(text ? typed_parameter(type, *text, parameters.size() + 1) : sql::Parameter{});
+  }
+  return parameters;
+}
+
+}  // namespace cubit::server
