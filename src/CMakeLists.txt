@@ -51,6 +51,7 @@ cubit_layer(engine PUBLIC cubit_catalog cubit_advisor
   PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto ${sodium_LIBRARY})
 
 cubit_layer(server PUBLIC cubit_engine nlohmann_json::nlohmann_json PRIVATE OpenSSL::SSL ${z_LIBRARY})
+target_compile_definitions(cubit_server PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 
 cubit_layer(cli PUBLIC cubit_server PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
 target_compile_definitions(cubit_cli PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")

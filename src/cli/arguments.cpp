@@ -153,7 +153,8 @@ class Grammar {
     added->add_option("--config", arguments_.path, "The settings [server.yaml in the home, if it exists]")
         ->envname("CUBIT_CONFIG")
         ->type_name("FILE");
-    added->add_option("--host", arguments_.host, "The address to listen on [127.0.0.1]")->type_name("ADDRESS");
+    added->add_option("--host", arguments_.host, "The address to listen on [127.0.0.1]")
+        ->type_name("ADDRESS");
     added->add_option("--port", arguments_.port, "For HTTP; 0 takes a free one [7070]")->type_name("PORT");
     added->add_option("--pg-port", arguments_.postgresql_port, "For the PostgreSQL protocol [7071]")
         ->type_name("PORT");

@@ -84,7 +84,8 @@ void announce(const server::Server& running, const server::Configuration& config
   if (!encrypted && !host.starts_with("127.") && host != "::1" && host != "localhost") {
     server::log(LogLevel::kWarning, "Passwords and data cross the network in the clear. Configure 'tls'.");
   }
-  std::string line = fmt::format("Listening on http{}://{}:{}", encrypted ? "s" : "", in_url, running.http_port());
+  std::string line =
+      fmt::format("Listening on http{}://{}:{}", encrypted ? "s" : "", in_url, running.http_port());
   if (const auto port = running.postgresql_port()) {
     line += fmt::format(" and postgresql://{}:{}", in_url, *port);
   }

@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 // Editors and component libraries set styles from scripts; scripts themselves come only from files.
 constexpr std::string_view kPolicy =
-    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' "
+    "data:; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 fs::path installed_folder() {
@@ -49,11 +50,12 @@ std::string_view type_of(const fs::path& file) {
 
 }  // namespace
 
-Console::Console(const std::string& folder) : folder_(folder.empty() ? installed_folder() : fs::path(folder)) {
+Console::Console(const std::string& folder)
+    : folder_(folder.empty() ? installed_folder() : fs::path(folder)) {
   std::error_code ignored;
   if (!folder.empty() && !fs::is_regular_file(folder_ / "index.html", ignored)) {
-    throw UserError(ErrorCode::kNotFound, "{} has no index.html. Set http.console to the web console's folder.",
-                    folder);
+    throw UserError(ErrorCode::kNotFound,
+                    "{} has no index.html. Set http.console to the web console's folder.", folder);
   }
 }
 

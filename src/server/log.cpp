@@ -76,7 +76,8 @@ void log_if_slow(const catalog::QueryRecord& query) {
 bool is_logged(LogLevel level) { return level >= least_level.load(std::memory_order_relaxed); }
 
 void write_log(LogLevel level, std::string_view message) {
-  std::string line = fmt::format("{} {} ", timestamp(), log_level_names().at(static_cast<std::size_t>(level)));
+  std::string line =
+      fmt::format("{} {} ", timestamp(), log_level_names().at(static_cast<std::size_t>(level)));
   for (const char letter : message.substr(0, kMaxMessageBytes)) {
     if (letter == '\n') {
       line += "\\n";

@@ -40,7 +40,12 @@ Metrics::Metrics() {
     add_counter("cubit_http_requests_total", "HTTP requests, by the class of their status.",
                 fmt::format("status=\"{}xx\"", index + 2), requests_.at(index));
   }
-  add({kHistogram, "cubit_http_request_seconds", "The time to answer an HTTP request.", "", {}, &request_times_});
+  add({kHistogram,
+       "cubit_http_request_seconds",
+       "The time to answer an HTTP request.",
+       "",
+       {},
+       &request_times_});
   for (std::size_t index = 0; index < queries_.size(); ++index) {
     add_counter("cubit_queries_total", "Queries on either port, by where their fact rows came from.",
                 fmt::format("route=\"{}\"", kRoutes.at(index)), queries_.at(index));
@@ -48,7 +53,8 @@ Metrics::Metrics() {
   add_counter("cubit_cached_queries_total", "Queries whose whole result was reused.", "", cached_queries_);
   add_counter("cubit_cells_read_total", "Cells of cuboids that queries read.", "", cells_read_);
   add({kHistogram, "cubit_query_seconds", "The time to run a query.", "", {}, &query_times_});
-  add({kGauge, "process_resident_memory_bytes", "Resident memory, with mapped segments.", "", resident_bytes});
+  add({kGauge, "process_resident_memory_bytes", "Resident memory, with mapped segments.", "",
+       resident_bytes});
   add({kCounter, "process_cpu_seconds_total", "Processor time used.", "",
        [] { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }});
   add({kGauge, "process_start_time_seconds", "When the server started, since 1970.", "",
@@ -56,7 +62,8 @@ Metrics::Metrics() {
 }
 
 void Metrics::add_counter(const char* name, const char* help, std::string labels, const Counter& counter) {
-  add({Series::Kind::kCounter, name, help, std::move(labels), [&counter] { return static_cast<double>(counter); }});
+  add({Series::Kind::kCounter, name, help, std::move(labels),
+       [&counter] { return static_cast<double>(counter); }});
 }
 
 void Metrics::add(Series series) {

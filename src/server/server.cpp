@@ -25,8 +25,10 @@ engine::Core& with_a_home(engine::Core& core) {
 void add_serving_metrics(Metrics& metrics, engine::QueryService& queries) {
   using enum Series::Kind;
   using Counters = engine::ServingCounters;
-  const auto add = [&](Series::Kind kind, const char* name, const char* help, std::uint64_t Counters::* count) {
-    metrics.add({kind, name, help, "", [&queries, count] { return static_cast<double>(queries.counters().*count); }});
+  const auto add = [&](Series::Kind kind, const char* name, const char* help,
+                       std::uint64_t Counters::* count) {
+    metrics.add(
+        {kind, name, help, "", [&queries, count] { return static_cast<double>(queries.counters().*count); }});
   };
   add(kGauge, "cubit_queries_running", "Queries under way.", &Counters::running);
   add(kGauge, "cubit_queries_waiting", "Heavy queries that wait for their turn.", &Counters::waiting);
@@ -34,7 +36,8 @@ void add_serving_metrics(Metrics& metrics, engine::QueryService& queries) {
   add(kCounter, "cubit_cache_hits_total", "Results found in a cache.", &Counters::cache_hits);
   add(kCounter, "cubit_cache_misses_total", "Results found in no cache.", &Counters::cache_misses);
   add(kCounter, "cubit_memcached_hits_total", "Results found in memcached.", &Counters::memcached_hits);
-  add(kCounter, "cubit_memcached_failures_total", "Calls to memcached that failed.", &Counters::memcached_failures);
+  add(kCounter, "cubit_memcached_failures_total", "Calls to memcached that failed.",
+      &Counters::memcached_failures);
 }
 
 }  // namespace
@@ -66,7 +69,8 @@ struct Server::Impl {
 
   std::uint16_t listen(std::string_view name, net::Protocol& protocol, net::ListenerOptions options) {
     options.host = configuration.host;
-    const net::Listener& listener = *listeners.emplace_back(std::make_unique<net::Listener>(options, protocol));
+    const net::Listener& listener =
+        *listeners.emplace_back(std::make_unique<net::Listener>(options, protocol));
     metrics->add({Series::Kind::kGauge, "cubit_connections", "Open connections.",
                   fmt::format("protocol=\"{}\"", name),
                   [&listener] { return static_cast<double>(listener.connections()); }});

@@ -56,9 +56,7 @@ class JsonObjectsWriter final : public results::RowWriter {
  public:
   using RowWriter::RowWriter;
 
-  void finish(std::string_view /*more_json*/) override {
-    out_ += row_count_ == 0 ? "[]\n" : "]\n";
-  }
+  void finish(std::string_view /*more_json*/) override { out_ += row_count_ == 0 ? "[]\n" : "]\n"; }
 
  private:
   void write_row(std::span<Cells> cells, std::size_t row) override {

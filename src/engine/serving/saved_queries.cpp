@@ -26,7 +26,8 @@ std::vector<SavedQuery> SavedQueries::list(const std::string& project) {
        core_.home().catalog().read([&](catalog::Reader& reader) { return list_documents(reader, kind_); })) {
     if (project.empty() || same_name(project, document.project)) {
       const auto json = nlohmann::json::parse(document.text);
-      queries.push_back({document.name, document.project, json.at("name"), json.at("description"), json.at("sql")});
+      queries.push_back(
+          {document.name, document.project, json.at("name"), json.at("description"), json.at("sql")});
     }
   }
   std::ranges::sort(queries, {}, [](const SavedQuery& query) { return std::tie(query.project, query.name); });

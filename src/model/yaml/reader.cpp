@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 
 #include "base/text.hpp"
 #include "model/mistake.hpp"
@@ -274,21 +273,6 @@ ProjectDefinition parse_yaml(std::string_view yaml, const std::string& path) {
           read_each(settings["views"], Kind::kMap, read_view)};
 }
 
-ProjectDefinition read_yaml_file(const std::string& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) {
-    throw UserError(ErrorCode::kInvalidArgument, "{} is a folder. Name a YAML file.", path);
-  }
-  std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw UserError(errno == ENOENT ? ErrorCode::kNotFound : ErrorCode::kIo, "Cannot read {}: {}.", path,
-                    std::generic_category().message(errno));
-  }
-  std::string yaml;
-  for (char letter = 0; yaml.size() <= yaml::kMaxBytes && file.get(letter);) {
-    yaml += letter;
-  }
-  return parse_yaml(yaml, path);
-}
+ProjectDefinition read_yaml_file(const std::string& path) { return parse_yaml(yaml::read_file(path), path); }
 
 }  // namespace cubit

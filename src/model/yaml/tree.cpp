@@ -5,8 +5,12 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <sstream>
+#include <system_error>
 #include <utility>
 
 #include "base/text.hpp"
@@ -248,6 +252,23 @@ Node parse(std::string_view text, const std::string& file) {
                   error.msg);
   }
   return builder.take_root();
+}
+
+std::string read_file(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    throw UserError(ErrorCode::kInvalidArgument, "{} is a folder. Name a YAML file.", path);
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    throw UserError(errno == ENOENT ? ErrorCode::kNotFound : ErrorCode::kIo, "Cannot read {}: {}.", path,
+                    std::generic_category().message(errno));
+  }
+  std::string yaml;
+  for (char letter = 0; yaml.size() <= kMaxBytes && file.get(letter);) {
+    yaml += letter;
+  }
+  return yaml;
 }
 
 }  // namespace cubit::yaml

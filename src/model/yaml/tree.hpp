@@ -21,6 +21,9 @@ struct Node {
   std::vector<Node> children;  ///< A list's items or a map's entries.
 };
 
+/// The text of a file, cut just after `kMaxBytes`.
+std::string read_file(const std::string& path);
+
 /// Parses one document, within limits on its size, nesting and aliases.
 Node parse(std::string_view text, const std::string& file);
 

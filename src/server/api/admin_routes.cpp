@@ -20,7 +20,9 @@ std::string public_settings(const Configuration& configuration) {
 std::string settings(const Configuration& configuration) {
   const LogSettings log = log_settings();
   std::string text = public_settings(configuration);
-  const auto add = [&](std::string_view key, const auto& value) { text += fmt::format("{}={}\n", key, value); };
+  const auto add = [&](std::string_view key, const auto& value) {
+    text += fmt::format("{}={}\n", key, value);
+  };
   add("kylin.query.cache-enabled", configuration.queries.cache_bytes > 0);
   add("kylin.query.timeout-seconds", configuration.queries.timeout.count() / 1000);
   add("host", configuration.host);
@@ -70,10 +72,11 @@ void reload(Call& call) {
 
 void add_cache_routes(Routes& routes) {
   routes.begin_group("Caches");
-  for (const auto& [method, pattern] : {std::pair(Method::kDelete, "/api/cache"),
-                                        std::pair(Method::kPut, "/kylin/api/cache/{entity}/{key}/{event}"),
-                                        std::pair(Method::kPut, "/kylin/api/cache/announce/{entity}/{key}/{event}"),
-                                        std::pair(Method::kPost, "/kylin/api/cache/announce/config")}) {
+  for (const auto& [method, pattern] :
+       {std::pair(Method::kDelete, "/api/cache"),
+        std::pair(Method::kPut, "/kylin/api/cache/{entity}/{key}/{event}"),
+        std::pair(Method::kPut, "/kylin/api/cache/announce/{entity}/{key}/{event}"),
+        std::pair(Method::kPost, "/kylin/api/cache/announce/config")}) {
     routes.add({.method = method,
                 .pattern = pattern,
                 .permission = system_admin(),
@@ -92,13 +95,15 @@ void add_admin_routes(Routes& routes) {
               .summary = "Get the version of Kylin's API, and of cubit",
               .reply = R"({"kylin.version":"3.1.3","kylin.version.commitId":"cubit-0.1.0"})",
               .handler = [](Call& call) {
-                call.reply({{"kylin.version", kKylinVersion}, {"kylin.version.commitId", "cubit-" CUBIT_VERSION}});
+                call.reply(
+                    {{"kylin.version", kKylinVersion}, {"kylin.version.commitId", "cubit-" CUBIT_VERSION}});
               }});
-  routes.add({.pattern = "/kylin/api/admin/public_config",
-              .permission = anyone(),
-              .summary = "Get the settings that clients need before they sign in",
-              .reply = kConfig,
-              .handler = [](Call& call) { call.reply({{"config", public_settings(call.configuration())}}); }});
+  routes.add(
+      {.pattern = "/kylin/api/admin/public_config",
+       .permission = anyone(),
+       .summary = "Get the settings that clients need before they sign in",
+       .reply = kConfig,
+       .handler = [](Call& call) { call.reply({{"config", public_settings(call.configuration())}}); }});
   routes.add({.pattern = "/kylin/api/admin/config",
               .permission = system_admin(),
               .summary = "Get the main settings",

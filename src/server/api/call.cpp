@@ -63,7 +63,8 @@ std::vector<std::string> Call::query_list(std::string_view name) const {
 const Json& Call::body() {
   if (!body_) {
     const bool blank = request_.body.find_first_not_of(" \t\r\n") == std::string::npos;
-    body_ = std::make_unique<Json>(parse_json(blank ? std::string_view("{}") : request_.body, "The request's body"));
+    body_ = std::make_unique<Json>(
+        parse_json(blank ? std::string_view("{}") : request_.body, "The request's body"));
   }
   return *body_;
 }

@@ -18,8 +18,8 @@ bool is_from_another_origin(const http::Request& request) {
   }
   const std::string_view origin = request.header("Origin");
   const std::size_t slashes = origin.find("//");
-  return !origin.empty() &&
-         (slashes == std::string_view::npos || !same_name(origin.substr(slashes + 2), request.header("Host")));
+  return !origin.empty() && (slashes == std::string_view::npos ||
+                             !same_name(origin.substr(slashes + 2), request.header("Host")));
 }
 
 std::string decode_basic(std::string_view encoded) {
@@ -62,9 +62,10 @@ engine::CallerPtr resume(std::string_view session, engine::Access& access) {
 engine::CallerPtr authenticate(const http::Request& request, engine::Access& access) {
   const std::optional<std::string_view> session = request.cookie(kSessionCookie);
   if ((session || request.method != http::Method::kGet) && is_from_another_origin(request)) {
-    throw UserError(ErrorCode::kForbidden,
-                    "This request came from a page of another site. If a proxy stands before the server, have "
-                    "it pass on the Host header.");
+    throw UserError(
+        ErrorCode::kForbidden,
+        "This request came from a page of another site. If a proxy stands before the server, have "
+        "it pass on the Host header.");
   }
   if (const std::string_view authorization = request.header("Authorization"); !authorization.empty()) {
     return sign_in(authorization, request.peer_address, access);

@@ -42,8 +42,9 @@ std::string only_project_of_caller(Call& call) {
   if (projects.empty() && !call.caller().is_system_admin()) {
     throw UserError(ErrorCode::kForbidden, "You have no role in any project. Ask an admin for one.");
   }
-  throw StatusError(400, {ErrorCode::kInvalidArgument, "The request names no project. {}",
-                          projects.empty() ? "Create one first." : "Name one of: " + join(projects, ", ") + '.'});
+  throw StatusError(400,
+                    {ErrorCode::kInvalidArgument, "The request names no project. {}",
+                     projects.empty() ? "Create one first." : "Name one of: " + join(projects, ", ") + '.'});
 }
 
 /// Checks the role before it looks for the project, so that a refusal does not tell which projects exist.
@@ -65,8 +66,9 @@ std::string checked_project(const Permission& permission, Call& call) {
     }
     // Kylin's status for it is 400.
     const bool kylins = call.request().segments.front() == "kylin";
-    throw StatusError(kylins ? 400 : 404, {ErrorCode::kNotFound, "There is no project {}.{}", quote_text(name),
-                                           suggestion(name, projects_of(call, call.caller()))});
+    throw StatusError(kylins ? 400 : 404,
+                      {ErrorCode::kNotFound, "There is no project {}.{}", quote_text(name),
+                       suggestion(name, projects_of(call, call.caller()))});
   }
 }
 
@@ -128,11 +130,13 @@ void Dispatcher::respond_without_route(Call& call) const {
     }
   }
   if (methods.empty()) {
-    throw StatusError(404, {ErrorCode::kNotFound, "There is no route {}. /api/openapi.json lists them.", request.path});
+    throw StatusError(
+        404, {ErrorCode::kNotFound, "There is no route {}. /api/openapi.json lists them.", request.path});
   }
   const std::string allowed = join(std::vector(methods.begin(), methods.end()), ", ");
   call.response().add_header("Allow", allowed);
-  throw StatusError(405, {ErrorCode::kUnsupported, "{} takes {}, not {}.", request.path, allowed, name_of(request.method)});
+  throw StatusError(
+      405, {ErrorCode::kUnsupported, "{} takes {}, not {}.", request.path, allowed, name_of(request.method)});
 }
 
 bool Dispatcher::respond(const http::Request& request, http::Response& response, Control& control) {
@@ -151,7 +155,8 @@ bool Dispatcher::respond(const http::Request& request, http::Response& response,
   } catch (const net::Disconnected&) {
     throw;
   } catch (const std::exception& error) {
-    const Failure failure = failure_of(error, request, entry != nullptr ? entry->route.refusals : KylinRefusals::kByCode);
+    const Failure failure =
+        failure_of(error, request, entry != nullptr ? entry->route.refusals : KylinRefusals::kByCode);
     if (failure.code == "internal") {
       log(LogLevel::kError, "{} {} failed: {}", name_of(request.method), request.path, failure.message);
     }

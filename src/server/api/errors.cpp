@@ -60,7 +60,8 @@ int kylin_status_of(ErrorCode code, KylinRefusals refusals) {
 Failure failure_of(const std::exception& error, const http::Request& request, KylinRefusals refusals) {
   if (const auto* const known = dynamic_cast<const UserError*>(&error)) {
     const auto* const chosen = dynamic_cast<const StatusError*>(&error);
-    const int usual = is_kylins(request) ? kylin_status_of(known->code(), refusals) : status_of(known->code());
+    const int usual =
+        is_kylins(request) ? kylin_status_of(known->code(), refusals) : status_of(known->code());
     return {chosen != nullptr ? chosen->status() : usual, std::string(name_of(known->code())), error.what()};
   }
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {

@@ -61,16 +61,19 @@ Json json_of(const catalog::QueryTotals& totals) {
 }
 
 void show_dashboard(Call& call) {
-  const Duration period = std::clamp(parse_duration(call.query("period").value_or("1h")), kMinute, 3650 * kDay);
+  const Duration period =
+      std::clamp(parse_duration(call.query("period").value_or("1h")), kMinute, 3650 * kDay);
   const auto asked_step = call.query("step");
-  const Duration least_step = std::max(asked_step ? parse_duration(*asked_step) : period / kUsualPoints, period / kMaxPoints);
+  const Duration least_step =
+      std::max(asked_step ? parse_duration(*asked_step) : period / kUsualPoints, period / kMaxPoints);
   const Duration step = (std::clamp(least_step, kMinute, period) + kMinute - 1) / kMinute * kMinute;
   const Duration count = (period + step - 1) / step;
   const Time start = (now_of(call) / step + 1 - count) * step;
 
   std::vector<catalog::QueryTotals> points(count);
   catalog::QueryTotals whole;
-  for (const catalog::QueryTotals& minute : queries_of(call).totals(call.project(), {start, start + count * step})) {
+  for (const catalog::QueryTotals& minute :
+       queries_of(call).totals(call.project(), {start, start + count * step})) {
     points.at((minute.minute - start) / step).add(minute);
     whole.add(minute);
   }
@@ -90,17 +93,18 @@ void add_history_routes(Routes& routes) {
       R"({"time":"2024-02-01T08:30:00.000Z","queries":120,"from_cubes":110,"from_source":8,"cached":60,)"
       R"("failed":2,"mean_us":950,"p50_us":200,"p95_us":4100,"p99_us":23000})";
   routes.begin_group("History");
-  routes.add({.pattern = "/api/projects/{project}/history",
-              .permission = needs(engine::Role::kQuery, project_in_path()),
-              .summary = "List past queries: the caller's, or for the project's admins everyone's",
-              .parameters = {{"order", "newest, slowest or most_missed"},
-                             {"period", "How far back, such as 24h"},
-                             {"user", "Only this user's"},
-                             {"limit", "100 by default, 1,000 at most", "integer"}},
-              .reply = R"([{"time":"2024-02-01T08:30:00.000Z","user":"ana","sql":"...","count":1,"elapsed_us":180,)"
-                       R"("rows":12,"cells_read":12,"route":"cube","cubes":"sales_cube","cuboids":"[city]",)"
-                       R"("cached":false,"reason":null}])",
-              .handler = list_history});
+  routes.add(
+      {.pattern = "/api/projects/{project}/history",
+       .permission = needs(engine::Role::kQuery, project_in_path()),
+       .summary = "List past queries: the caller's, or for the project's admins everyone's",
+       .parameters = {{"order", "newest, slowest or most_missed"},
+                      {"period", "How far back, such as 24h"},
+                      {"user", "Only this user's"},
+                      {"limit", "100 by default, 1,000 at most", "integer"}},
+       .reply = R"([{"time":"2024-02-01T08:30:00.000Z","user":"ana","sql":"...","count":1,"elapsed_us":180,)"
+                R"("rows":12,"cells_read":12,"route":"cube","cubes":"sales_cube","cuboids":"[city]",)"
+                R"("cached":false,"reason":null}])",
+       .handler = list_history});
   routes.add({.pattern = "/api/projects/{project}/dashboard",
               .permission = needs(engine::Role::kQuery, project_in_path()),
               .summary = "Get the rate, latency and hit rates of a project's queries over time",

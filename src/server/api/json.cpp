@@ -35,7 +35,8 @@ bool within_limits(std::string_view text) {
       }
     } else if ((letter == '}' || letter == ']') && members.size() > 1) {
       members.pop_back();
-    } else if ((letter == ':' && ++members.back() > kMaxMembers) || (letter == ',' && ++values > kMaxValues)) {
+    } else if ((letter == ':' && ++members.back() > kMaxMembers) ||
+               (letter == ',' && ++values > kMaxValues)) {
       return false;
     }
   }
@@ -109,7 +110,8 @@ std::optional<std::string> text_field(const Json& object, std::string_view name)
 std::optional<std::int64_t> integer_field(const Json& object, std::string_view name) {
   const std::string text = text_field(object, name).value_or("");
   // Some clients have only floating-point numbers.
-  const std::string_view digits = std::string_view(text).substr(0, text.size() - (text.ends_with(".0") ? 2 : 0));
+  const std::string_view digits =
+      std::string_view(text).substr(0, text.size() - (text.ends_with(".0") ? 2 : 0));
   return text.empty() ? std::nullopt : std::optional(integer_in(digits, name));
 }
 

@@ -51,8 +51,8 @@ sql::Parameter typed_parameter(TypeId id, const std::string& text, std::size_t p
   const Type type = id == TypeId::kDecimal ? decimal_for(text) : Type{id};
   const std::optional<Value> value = parse_value(text, type, {.mark = DecimalMark::kPoint, .declared = true});
   if (!value || std::holds_alternative<std::monostate>(*value)) {
-    throw UserError(ErrorCode::kInvalidArgument, "Parameter {} is {}, which is no {}.", position, excerpt(text),
-                    type.name());
+    throw UserError(ErrorCode::kInvalidArgument, "Parameter {} is {}, which is no {}.", position,
+                    excerpt(text), type.name());
   }
   return {*value, type};
 }

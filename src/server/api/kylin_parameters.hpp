@@ -11,8 +11,8 @@ namespace cubit::server {
 /// Throws UserError(kInvalidArgument).
 std::vector<sql::Parameter> kylin_parameters(const Json& params);
 
-/// A value of `type` from its text, in which a decimal takes the size that it needs. `position` counts from 1,
-/// for the UserError(kInvalidArgument).
+/// A value of `type` from its text, in which a decimal takes the size that it needs. `position` counts from
+/// 1, for the UserError(kInvalidArgument).
 sql::Parameter typed_parameter(TypeId type, const std::string& text, std::size_t position);
 
 }  // namespace cubit::server

@@ -42,15 +42,17 @@ KylinQuery read_query(Call& call) {
   if (const auto params = body.find("params"); params != body.end() && !params->empty()) {
     // The JDBC driver wants a value for each question mark, also for one in a string.
     query.options.parameters = kylin_parameters(*params);
-    query.options.parameters.resize(std::min(query.options.parameters.size(), count_parameter_marks(query.sent)));
+    query.options.parameters.resize(
+        std::min(query.options.parameters.size(), count_parameter_marks(query.sent)));
   }
   const auto at_least_zero = [&](std::string_view name) {
     return static_cast<std::uint64_t>(std::max<std::int64_t>(0, integer_field(body, name).value_or(0)));
   };
   const Paging paging{at_least_zero("limit"), at_least_zero("offset")};
-  query.sql.text = with_paging(same_name(trimmed(query.sent), "SELECT 1") ? R"(SELECT 1 AS "COL")"
-                                                                          : without_default_catalog(query.sent),
-                               {paging.limit == 0 ? query.max_rows : paging.limit, paging.offset});
+  query.sql.text =
+      with_paging(same_name(trimmed(query.sent), "SELECT 1") ? R"(SELECT 1 AS "COL")"
+                                                             : without_default_catalog(query.sent),
+                  {paging.limit == 0 ? query.max_rows : paging.limit, paging.offset});
   return query;
 }
 
@@ -64,13 +66,14 @@ std::string members_for(const engine::QueryReport& report, std::string_view fail
   }
   std::string members = R"(,"cube":)";
   results::append_json_string(members, join(cubes, ","));
-  return members + fmt::format(
-                       FMT_COMPILE(R"(,"affectedRowCount":0,"isException":{},"exceptionMessage":{},"duration":{},)"
-                                   R"("totalScanCount":{},"totalScanBytes":0,"hitExceptionCache":false,)"
-                                   R"("storageCacheUsed":{},"partial":false,"pushDown":{},"traceUrl":null)"),
-                       !failure.empty(), failure.empty() ? "null" : to_text(Json(failure)),
-                       report.microseconds / 1000, report.cells_read(), report.cached,
-                       report.route == engine::Route::kSource || report.route == engine::Route::kMixed);
+  return members +
+         fmt::format(
+             FMT_COMPILE(R"(,"affectedRowCount":0,"isException":{},"exceptionMessage":{},"duration":{},)"
+                         R"("totalScanCount":{},"totalScanBytes":0,"hitExceptionCache":false,)"
+                         R"("storageCacheUsed":{},"partial":false,"pushDown":{},"traceUrl":null)"),
+             !failure.empty(), failure.empty() ? "null" : to_text(Json(failure)), report.microseconds / 1000,
+             report.cells_read(), report.cached,
+             report.route == engine::Route::kSource || report.route == engine::Route::kMixed);
 }
 
 /// Runs `action`, whose failures take the form that Kylin's clients expect of a query's.
@@ -80,8 +83,9 @@ void with_kylins_errors(Call& call, std::string_view sql, Action&& action) {
   try {
     action();
   } catch (const UserError& error) {
-    throw StatusError(failure_of(error, call.request(), KylinRefusals::kAlways500).status,
-                      {error.code(), "{}\nwhile executing SQL: \"{}\"", error.what(), sql.substr(0, kMaxQuotedBytes)});
+    throw StatusError(
+        failure_of(error, call.request(), KylinRefusals::kAlways500).status,
+        {error.code(), "{}\nwhile executing SQL: \"{}\"", error.what(), sql.substr(0, kMaxQuotedBytes)});
   }
 }
 
@@ -93,7 +97,8 @@ void answer(Call& call, bool only_describe) {
     return;
   }
   const std::string_view client = call.request().header("User-Agent");
-  results::KylinWriter writer(output, /*for_driver=*/client == "KylinJDBCDriver" || client == "KylinODBCDriver");
+  results::KylinWriter writer(output,
+                              /*for_driver=*/client == "KylinJDBCDriver" || client == "KylinODBCDriver");
   writer.keep_at_most(query.max_rows);
   engine::QueryReport report;
   try {

@@ -30,10 +30,11 @@ std::string full_name(const Series& series) {
 void write_histogram(std::string& text, const Series& series) {
   const std::vector<std::uint64_t> counts = series.histogram->cumulative();
   for (std::size_t bucket = 0; bucket < Histogram::kBounds.size(); ++bucket) {
-    text += fmt::format("{}_bucket{{le=\"{}\"}} {}\n", series.name, Histogram::kBounds.at(bucket), counts[bucket]);
+    text += fmt::format("{}_bucket{{le=\"{}\"}} {}\n", series.name, Histogram::kBounds.at(bucket),
+                        counts[bucket]);
   }
-  text += fmt::format("{0}_bucket{{le=\"+Inf\"}} {1}\n{0}_sum {2}\n{0}_count {1}\n", series.name, counts.back(),
-                      series.histogram->seconds());
+  text += fmt::format("{0}_bucket{{le=\"+Inf\"}} {1}\n{0}_sum {2}\n{0}_count {1}\n", series.name,
+                      counts.back(), series.histogram->seconds());
 }
 
 void show_for_prometheus(Call& call) {
@@ -86,7 +87,8 @@ Json dropwizard_dump(const Metrics& metrics) {
 void show_one_kind(Call& call) {
   const Json dump = dropwizard_dump(call.services().metrics);
   if (!dump.contains(call.path("type"))) {
-    throw UserError(ErrorCode::kInvalidArgument, "The type is gauges, counters, histograms, meters or timers.");
+    throw UserError(ErrorCode::kInvalidArgument,
+                    "The type is gauges, counters, histograms, meters or timers.");
   }
   call.reply(dump.at(call.path("type")));
 }

@@ -19,9 +19,9 @@ Json schema_of(const Json& example) {
     return {{"type", "object"}, {"properties", std::move(properties)}};
   }
   if (example.is_array()) {
-    const bool uniform = !example.empty() && std::all_of(example.begin(), example.end(), [&](const Json& item) {
-      return item.type() == example.front().type();
-    });
+    const bool uniform = !example.empty() &&
+                         std::all_of(example.begin(), example.end(),
+                                     [&](const Json& item) { return item.type() == example.front().type(); });
     return {{"type", "array"}, {"items", uniform ? schema_of(example.front()) : Json::object()}};
   }
   if (example.is_number_integer()) {
@@ -108,14 +108,15 @@ Json components() {
   const auto error = [](const char* example) {
     return Json{{"description", "A refusal or a failure."}, {"content", content_of(example, {})}};
   };
-  return {{"securitySchemes",
-           {{"password", {{"type", "http"}, {"scheme", "basic"}}},
-            {"token", {{"type", "http"}, {"scheme", "bearer"}}},
-            {"session", {{"type", "apiKey"}, {"in", "cookie"}, {"name", kSessionCookie}}}}},
-          {"responses",
-           {{"Error", error(R"({"code":"not_found","message":"..."})")},
-            {"KylinError",
-             error(R"({"code":"999","data":null,"msg":"...","exception":"...","stacktrace":"","url":"..."})")}}}};
+  return {
+      {"securitySchemes",
+       {{"password", {{"type", "http"}, {"scheme", "basic"}}},
+        {"token", {{"type", "http"}, {"scheme", "bearer"}}},
+        {"session", {{"type", "apiKey"}, {"in", "cookie"}, {"name", kSessionCookie}}}}},
+      {"responses",
+       {{"Error", error(R"({"code":"not_found","message":"..."})")},
+        {"KylinError",
+         error(R"({"code":"999","data":null,"msg":"...","exception":"...","stacktrace":"","url":"..."})")}}}};
 }
 
 }  // namespace

@@ -14,13 +14,14 @@ using engine::Role;
 
 sql::Parameter parameter_of(const Json& value, std::size_t position) {
   if (value.is_structured()) {
-    throw UserError(ErrorCode::kInvalidArgument, "Parameter {} must be a string, a number, a boolean or null.",
-                    position);
+    throw UserError(ErrorCode::kInvalidArgument,
+                    "Parameter {} must be a string, a number, a boolean or null.", position);
   }
   if (value.is_null() || value.is_string()) {
     return value.is_null() ? sql::Parameter{} : sql::Parameter{value.get<std::string>()};
   }
-  const bool is_bigint = value.is_number_integer() && (!value.is_number_unsigned() || value.get<std::uint64_t>() <= INT64_MAX);
+  const bool is_bigint =
+      value.is_number_integer() && (!value.is_number_unsigned() || value.get<std::uint64_t>() <= INT64_MAX);
   const TypeId number = is_bigint ? TypeId::kBigInt : TypeId::kDecimal;
   return typed_parameter(value.is_boolean() ? TypeId::kBoolean : number, value.dump(), position);
 }
@@ -97,7 +98,8 @@ void list_running(Call& call) {
 
 void stop(Call& call) {
   const auto id = static_cast<std::uint64_t>(integer_in(call.path("id"), "id"));
-  if (std::ranges::count(running_for(call), id, &engine::RunningQuery::id) == 0 || !queries_of(call).stop(id)) {
+  if (std::ranges::count(running_for(call), id, &engine::RunningQuery::id) == 0 ||
+      !queries_of(call).stop(id)) {
     throw UserError(ErrorCode::kNotFound, "No query of yours with the id {} is running.", id);
   }
 }
@@ -124,18 +126,20 @@ void add_miss_policy_routes(Routes& routes) {
               .summary = "Get what queries may do when no cube has their fact rows",
               .reply = kPolicy,
               .handler = reply_policy});
-  routes.add({.method = Method::kPut,
-              .pattern = "/api/projects/{project}/miss_policy",
-              .permission = needs(Role::kProjectAdmin, project_in_path()),
-              .summary = "Allow or refuse queries that miss the cubes, or cap the bytes that they read (0: no cap)",
-              .body = kPolicy,
-              .reply = kPolicy,
-              .handler = set_policy});
+  routes.add(
+      {.method = Method::kPut,
+       .pattern = "/api/projects/{project}/miss_policy",
+       .permission = needs(Role::kProjectAdmin, project_in_path()),
+       .summary = "Allow or refuse queries that miss the cubes, or cap the bytes that they read (0: no cap)",
+       .body = kPolicy,
+       .reply = kPolicy,
+       .handler = set_policy});
 }
 
 }  // namespace
 
-void reply_csv(Call& call, const std::string& sql, const engine::QueryOptions& options, std::uint64_t max_rows) {
+void reply_csv(Call& call, const std::string& sql, const engine::QueryOptions& options,
+               std::uint64_t max_rows) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   ResponseOutput output(call.response(), "text/csv;charset=UTF-8");
   output.text() = kByteOrderMark;
@@ -153,15 +157,16 @@ void add_query_routes(Routes& routes) {
   const std::string statement =
       R"("sql":"SELECT count(*) FROM sales WHERE amount > ?","project":"shop","parameters":[100],"use_cubes":true)";
   routes.begin_group("Queries");
-  routes.add({.method = Method::kPost,
-              .pattern = "/api/query",
-              .permission = needs(Role::kQuery, project_in_body()),
-              .summary = "Run a query, and get its rows as JSON or CSV",
-              .body = '{' + statement +
-                      R"(,"pushdown":true,"use_cache":true,"max_rows":1000,"timeout_ms":30000,"format":"json"})",
-              .reply = R"({"columns":[{"name":"sales","type":"BIGINT"}],"rows":[[42]],)" + report +
-                       R"(,"truncated":false,"cached":false,"elapsed_us":180})",
-              .handler = run_query});
+  routes.add(
+      {.method = Method::kPost,
+       .pattern = "/api/query",
+       .permission = needs(Role::kQuery, project_in_body()),
+       .summary = "Run a query, and get its rows as JSON or CSV",
+       .body = '{' + statement +
+               R"(,"pushdown":true,"use_cache":true,"max_rows":1000,"timeout_ms":30000,"format":"json"})",
+       .reply = R"({"columns":[{"name":"sales","type":"BIGINT"}],"rows":[[42]],)" + report +
+                R"(,"truncated":false,"cached":false,"elapsed_us":180})",
+       .handler = run_query});
   routes.add({.method = Method::kPost,
               .pattern = "/api/explain",
               .permission = needs(Role::kQuery, project_in_body()),
@@ -169,11 +174,12 @@ void add_query_routes(Routes& routes) {
               .body = '{' + statement + '}',
               .reply = '{' + report + R"(,"tables_read":[]})",
               .handler = explain});
-  routes.add({.pattern = "/api/running_queries",
-              .permission = signed_in(),
-              .summary = "List the running queries: the caller's, and those of the projects that they administer",
-              .reply = R"([{"id":7,"project":"shop","user":"ana","sql":"...","began":"2024-02-01T08:30:00.000Z"}])",
-              .handler = list_running});
+  routes.add(
+      {.pattern = "/api/running_queries",
+       .permission = signed_in(),
+       .summary = "List the running queries: the caller's, and those of the projects that they administer",
+       .reply = R"([{"id":7,"project":"shop","user":"ana","sql":"...","began":"2024-02-01T08:30:00.000Z"}])",
+       .handler = list_running});
   routes.add({.method = Method::kDelete,
               .pattern = "/api/running_queries/{id}",
               .permission = signed_in(),

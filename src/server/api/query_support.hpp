@@ -20,7 +20,8 @@ inline engine::QueryOptions query_options_of(Call& call) {
 }
 
 /// Refuses a negative number.
-inline std::uint64_t count_or(std::optional<std::int64_t> count, std::string_view name, std::uint64_t otherwise) {
+inline std::uint64_t count_or(std::optional<std::int64_t> count, std::string_view name,
+                              std::uint64_t otherwise) {
   if (count.value_or(0) < 0) {
     throw UserError(ErrorCode::kInvalidArgument, "'{}' cannot be negative.", name);
   }
@@ -44,6 +45,7 @@ class ResponseOutput final : public results::Output {
 };
 
 /// Answers with a statement's rows as a CSV file that is safe to open in a spreadsheet.
-void reply_csv(Call& call, const std::string& sql, const engine::QueryOptions& options, std::uint64_t max_rows);
+void reply_csv(Call& call, const std::string& sql, const engine::QueryOptions& options,
+               std::uint64_t max_rows);
 
 }  // namespace cubit::server

@@ -14,7 +14,8 @@ using sql::kylin::Tokens;
 
 /// Whether the keyword stands from `first` up to `end`, outside brackets, and not as a name.
 bool has_clause(const Tokens& tokens, std::string_view keyword, int first, int end) {
-  for (int at = tokens.find(keyword, first, end); at != Tokens::kNone; at = tokens.find(keyword, at + 1, end)) {
+  for (int at = tokens.find(keyword, first, end); at != Tokens::kNone;
+       at = tokens.find(keyword, at + 1, end)) {
     if (tokens[at - 1] != "." && tokens[at - 1] != "AS") {
       return true;
     }
@@ -44,7 +45,8 @@ std::string with_paging(std::string sql, Paging paging) {
     return sql;
   }
   sql.resize(length);
-  if (paging.limit > 0 && !has_clause(tokens, "LIMIT", first, end) && !has_clause(tokens, "FETCH", first, end)) {
+  if (paging.limit > 0 && !has_clause(tokens, "LIMIT", first, end) &&
+      !has_clause(tokens, "FETCH", first, end)) {
     sql += fmt::format("\nLIMIT {}", paging.limit);
   }
   if (paging.offset > 0 && !has_clause(tokens, "OFFSET", first, end)) {

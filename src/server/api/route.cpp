@@ -27,10 +27,11 @@ std::string project_with(Call& call, std::string_view kind, const std::string& n
   if (found.empty()) {
     throw UserError(ErrorCode::kNotFound, "Cannot find {} '{}'.", kind, name);
   }
-  std::erase_if(found, [&](const auto& project) { return !call.caller().may(engine::Role::kQuery, project); });
+  std::erase_if(found,
+                [&](const auto& project) { return !call.caller().may(engine::Role::kQuery, project); });
   if (found.empty()) {
-    throw UserError(ErrorCode::kForbidden, "You have no role in the project of {} '{}'. Ask its admin for one.",
-                    kind, name);
+    throw UserError(ErrorCode::kForbidden,
+                    "You have no role in the project of {} '{}'. Ask its admin for one.", kind, name);
   }
   if (found.size() > 1) {
     throw UserError(ErrorCode::kInvalidArgument,
@@ -106,7 +107,9 @@ ProjectFinder project_of_model(std::string name) {
 }
 
 ProjectFinder project_of_job(std::string name) {
-  return [name = std::move(name)](Call& call) { return find_project_of_job(call, integer_in(call.path(name), name)); };
+  return [name = std::move(name)](Call& call) {
+    return find_project_of_job(call, integer_in(call.path(name), name));
+  };
 }
 
 }  // namespace cubit::server

@@ -33,7 +33,8 @@ bool remove(Call& call) { return saved_by_caller(call).remove(call.path("id")); 
 }  // namespace
 
 void add_saved_query_routes(Routes& routes) {
-  const std::string query = R"("project":"shop","name":"Sales","description":"","sql":"SELECT count(*) FROM sales")";
+  const std::string query =
+      R"("project":"shop","name":"Sales","description":"","sql":"SELECT count(*) FROM sales")";
   routes.begin_group("Saved queries");
   for (const bool kylins : {false, true}) {
     const std::string pattern = kylins ? "/kylin/api/saved_queries" : "/api/saved_queries";

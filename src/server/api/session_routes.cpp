@@ -7,9 +7,9 @@ namespace cubit::server {
 namespace {
 
 void set_cookie(Call& call, std::string_view value, std::string_view lifetime = {}) {
-  call.response().add_header("Set-Cookie",
-                             fmt::format("{}={}; Path=/; HttpOnly; SameSite=Strict{}{}", kSessionCookie, value,
-                                         call.request().encrypted ? "; Secure" : "", lifetime));
+  call.response().add_header(
+      "Set-Cookie", fmt::format("{}={}; Path=/; HttpOnly; SameSite=Strict{}{}", kSessionCookie, value,
+                                call.request().encrypted ? "; Secure" : "", lifetime));
 }
 
 void open_session(Call& call, const engine::CallerPtr& caller) {
@@ -29,7 +29,8 @@ void authenticate_for_kylin(Call& call) {
     return;
   }
   // Kylin's JDBC driver signs in for each connection, and sends the password with every request anyway.
-  if (!call.request().header("Authorization").empty() && call.request().header("User-Agent") != "KylinJDBCDriver") {
+  if (!call.request().header("Authorization").empty() &&
+      call.request().header("User-Agent") != "KylinJDBCDriver") {
     open_session(call, call.shared_caller());
   }
   std::vector<std::string> names = call.caller().groups();

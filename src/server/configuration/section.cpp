@@ -154,7 +154,8 @@ std::uint64_t Section::number(std::string_view key, std::uint64_t otherwise, std
   return number;
 }
 
-std::size_t Section::choice(std::string_view key, std::size_t otherwise, const std::vector<std::string>& names) {
+std::size_t Section::choice(std::string_view key, std::size_t otherwise,
+                            const std::vector<std::string>& names) {
   const auto value = scalar(key);
   return value ? parse_choice(*value, key, names) : otherwise;
 }

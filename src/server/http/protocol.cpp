@@ -38,9 +38,10 @@ Protocol::Protocol(server::HttpSettings settings, const net::TlsContext* tls, Ap
     : settings_(std::move(settings)),
       tls_(tls),
       application_(application),
-      limits_{.max_body_bytes = settings_.max_body_bytes,
-              .timeout = settings_.request_timeout,
-              .admit_large_body = [&application](const Request& head) { application.admit_large_body(head); }} {}
+      limits_{
+          .max_body_bytes = settings_.max_body_bytes,
+          .timeout = settings_.request_timeout,
+          .admit_large_body = [&application](const Request& head) { application.admit_large_body(head); }} {}
 
 void Protocol::serve(net::Connection& connection) {
   connection.set_write_timeout(settings_.write_timeout);

@@ -107,10 +107,11 @@ class Reader final : public beast::http::basic_parser<true> {
 
   void admit(std::uint64_t body_bytes) {
     if (body_bytes > limits_.max_body_bytes) {
-      throw StatusError(413, {ErrorCode::kLimitExceeded,
-                              "The request's body is larger than {} bytes. Send less, or raise http.max_body in "
-                              "the server's configuration.",
-                              with_commas(limits_.max_body_bytes)});
+      throw StatusError(413,
+                        {ErrorCode::kLimitExceeded,
+                         "The request's body is larger than {} bytes. Send less, or raise http.max_body in "
+                         "the server's configuration.",
+                         with_commas(limits_.max_body_bytes)});
     }
     if (body_bytes > kSmallBodyBytes && !std::exchange(admitted_, true)) {
       limits_.admit_large_body(request_);

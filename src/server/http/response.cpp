@@ -79,7 +79,8 @@ Response::Response(net::Connection& connection, Framing framing)
 Response::~Response() = default;
 
 void Response::add_header(std::string_view name, std::string_view value) {
-  ensure(std::ranges::none_of(value, [](char letter) { return letter == '\r' || letter == '\n' || letter == 0; }),
+  ensure(std::ranges::none_of(value,
+                              [](char letter) { return letter == '\r' || letter == '\n' || letter == 0; }),
          "a header's value has a line break");
   headers_.append(name).append(": ").append(value).append("\r\n");
 }

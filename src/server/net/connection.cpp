@@ -33,7 +33,8 @@ constexpr auto kBetweenLooksAtPeer = 50ms;
 /// False if `deadline` came first.
 bool wait_for(int socket, short events, Clock::time_point deadline) {
   for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
-    const auto time = std::chrono::ceil<std::chrono::milliseconds>(std::min<Clock::duration>(deadline - now, 1h));
+    const auto time =
+        std::chrono::ceil<std::chrono::milliseconds>(std::min<Clock::duration>(deadline - now, 1h));
     pollfd wanted{.fd = socket, .events = events};
     if (::poll(&wanted, 1, static_cast<int>(time.count())) > 0) {
       return true;

@@ -10,9 +10,9 @@
 #include <condition_variable>
 #include <list>
 #include <mutex>
-#include <utility>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "base/error.hpp"
 #include "server/log.hpp"
@@ -162,7 +162,8 @@ class Listener::Impl {
   /// Since when the connection could be replaced; perhaps in the future.
   Clock::time_point replaceable_since(const Served& one) const {
     const Activity activity = one.connection->activity();
-    if (one.replaced || activity == Activity::kBusy || (activity == Activity::kIdle && !options_.replace_idle)) {
+    if (one.replaced || activity == Activity::kBusy ||
+        (activity == Activity::kIdle && !options_.replace_idle)) {
       return Clock::time_point::max();
     }
     return one.connection->activity_since() + (activity == Activity::kIdle ? kIdleBeforeReplaced : 0s);
@@ -193,7 +194,8 @@ class Listener::Impl {
     } catch (const Disconnected& error) {
       server::log(LogLevel::kDebug, "{}: {}", connection.peer_address(), error.what());
     } catch (const std::exception& error) {
-      server::log(LogLevel::kError, "The connection from {} failed: {}", connection.peer_address(), error.what());
+      server::log(LogLevel::kError, "The connection from {} failed: {}", connection.peer_address(),
+                  error.what());
     }
     // Each thread joins the one that ended before it, and `finish` joins the last.
     std::unique_lock lock(mutex_);

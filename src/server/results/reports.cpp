@@ -34,7 +34,8 @@ Json json_of(const std::vector<engine::AggregationPlan>& aggregations) {
     }
     Json obstacles = Json::array();
     for (const engine::Obstacle& obstacle : plan.obstacles) {
-      obstacles.push_back({{"cube", obstacle.cube}, {"reason", obstacle.reason}, {"remedy", obstacle.remedy}});
+      obstacles.push_back(
+          {{"cube", obstacle.cube}, {"reason", obstacle.reason}, {"remedy", obstacle.remedy}});
     }
     Json& entry = json.emplace_back();
     entry["cube"] = plan.cube.empty() ? Json() : Json(plan.cube);
