@@ -9,6 +9,7 @@ BENCH_VENV ?= build/venv/bench
 BENCH_DATA ?= build/bench/data
 BENCH_OPTIONS ?=
 
+INTEGRATION_VENV = build/venv/integration
 LINT_VENV = build/venv/lint
 
 .PHONY: all demo test integration sanitize bench lint format clean build-packages
@@ -25,10 +26,11 @@ test: build/build.ninja
 	cmake --build --preset release -j $(JOBS)
 	ctest --preset release -j $(JOBS)
 
-integration: all
-	@scripts/install-packages python
+integration: all $(INTEGRATION_VENV)/pyvenv.cfg
+	@scripts/install-packages integration
 	cmake --build --preset release -j $(JOBS) --target write_sample
 	for test in tests/integration/*_test; do echo "$$test"; "$$test" || exit; done
+	$(INTEGRATION_VENV)/bin/pytest tests/integration
 
 sanitize: build-sanitize/build.ninja
 	cmake --build --preset sanitize -j $(JOBS)
@@ -67,8 +69,9 @@ build/build.ninja build-sanitize/build.ninja: | build-packages
 	cmake --preset $(PRESET)
 
 build/venv/bench/pyvenv.cfg: bench/requirements.txt
+$(INTEGRATION_VENV)/pyvenv.cfg: tests/integration/requirements.txt
 $(LINT_VENV)/pyvenv.cfg: scripts/lint-requirements.txt
-build/venv/bench/pyvenv.cfg $(LINT_VENV)/pyvenv.cfg:
+build/venv/bench/pyvenv.cfg $(INTEGRATION_VENV)/pyvenv.cfg $(LINT_VENV)/pyvenv.cfg:
 	@scripts/install-packages python
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^ || { rm -f $@; exit 1; }
