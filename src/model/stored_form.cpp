@@ -24,8 +24,10 @@ void fields(auto& field, Text& text) {
 void fields(auto& field, ColumnDefinition& column) { field("name", column.name)("type", column.type); }
 void fields(auto& field, ViewDefinition& view) { field("name", view.name)("select", view.select); }
 void fields(auto& field, TableDefinition& table) {
-  field("name", table.name)("path", table.path)("options", table.options)("declared", table.declared);
+  field("name", table.name)("path", table.path)("options", table.options)("declared", table.declared)
+       ("source", table.source);
 }
+void fields(auto& field, SourceDefinition& source) { field("name", source.name)("options", source.options); }
 void fields(auto& field, TableSchema& schema) { field("columns", schema.columns)("reading", schema.reading); }
 void fields(auto& field, JoinDefinition& join) {
   field("table", join.table)("alias", join.alias)("inner", join.inner)("condition", join.condition)
@@ -51,7 +53,7 @@ void fields(auto& field, CubeDefinition& cube) {
        ("parent_forward", cube.lattice.parent_forward)("auto_merge", cube.auto_merge)
        ("volatile", cube.volatile_range)("retention", cube.retention)("start", cube.start)
        ("freeze_after", cube.freeze_after)("freshness", cube.freshness)("derived", cube.derived)
-       ("extended", cube.extended);
+       ("extended", cube.extended)("interval", cube.interval);
 }
 void fields(auto& field, Type& type) { field("id", type.id)("precision", type.precision)("scale", type.scale); }
 void fields(auto& field, BoundColumn& column) { field("node", column.node)("name", column.name); }
@@ -261,6 +263,7 @@ bool same_definition(const T& left, const T& right) {
   template T from_stored<T>(std::string_view); \
   template bool same_definition(const T&, const T&)
 
+CUBIT_STORED(SourceDefinition);
 CUBIT_STORED(TableDefinition);
 CUBIT_STORED(TableSchema);
 CUBIT_STORED(ModelDefinition);

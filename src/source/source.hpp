@@ -74,15 +74,19 @@ class Source {
   virtual std::uint64_t expected_rows(std::span<const Part> parts, Control& control) const = 0;
 };
 
+// In these, `origin` is the definition that the table's `source` names; null for a table of files.
+
 /// Works out a table's schema, for `apply`. Text files are read whole, so that no type rests on a sample.
 /// A mistake in the table's options is kInvalidDefinition.
-TableSchema inspect_table(sql::Database& database, const TableDefinition& table, Control& control);
+TableSchema inspect_table(sql::Database& database, const TableDefinition& table, Control& control,
+                          const SourceDefinition* origin = nullptr);
 
 /// Differs when the same bytes would be read as other values; not when the table moves or gains a column.
-std::string meaning(const TableDefinition& table, const TableSchema& schema);
+std::string meaning(const TableDefinition& table, const TableSchema& schema,
+                    const SourceDefinition* origin = nullptr);
 
 /// Opens nothing yet. `schema` is what `inspect_table` gave. `database` must outlive the source.
 std::unique_ptr<Source> open_source(sql::Database& database, const TableDefinition& table,
-                                    const TableSchema& schema);
+                                    const TableSchema& schema, const SourceDefinition* origin = nullptr);
 
 }  // namespace cubit::source

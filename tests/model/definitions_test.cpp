@@ -100,10 +100,7 @@ TEST(YamlTest, AMistakeNamesItsLineAndTheNearestValidName) {
 }
 
 TEST(YamlTest, KeysOfMissingFeaturesAreRefusedByName) {
-  EXPECT_THAT([] { parse_yaml("sources: {}", "x"); }, fails_with(ErrorCode::kUnsupported, "'sources'"));
-  EXPECT_THAT([] { parse_yaml("tables: {t: {transform: x}}", "x"); },
-              fails_with(ErrorCode::kUnsupported, "'transform'"));
-  for (const std::string key : {"schedule", "interval", "autopilot"}) {
+  for (const std::string key : {"schedule", "autopilot"}) {
     EXPECT_THAT([&] { parse_yaml("cubes: {c: {" + key + ": x}}", "x"); },
                 fails_with(ErrorCode::kUnsupported, key));
   }

@@ -57,6 +57,9 @@ Names parts_of(const Cube& cube) {
   if (definition.start) {
     add("start " + format_time(*definition.start));
   }
+  if (definition.interval) {
+    add("interval " + format_duration(*definition.interval));
+  }
   if (definition.freeze_after) {
     add("freeze_after " + format_duration(*definition.freeze_after));
   }
@@ -93,6 +96,12 @@ std::vector<std::string> describe_changes(const Project& old, const Project& nex
   if (old.dialect() != next.dialect()) {
     lines.push_back(
         fmt::format("Use {} SQL dialect", next.dialect() == Dialect::kKylin ? "Kylin's" : "DuckDB's"));
+  }
+  for (const SourceDefinition& source : next.sources()) {
+    if (const SourceDefinition* was = find_source(old.sources(), source.name.text);
+        was == nullptr || !same_definition(*was, source)) {
+      lines.push_back((was == nullptr ? "Create source " : "Change source ") + source.name.text);
+    }
   }
   for (const Table& table : next.tables()) {
     if (const Table* was = old.find_table(table.name()); was == nullptr) {

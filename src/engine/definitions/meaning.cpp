@@ -17,7 +17,9 @@ std::string set_of(std::vector<std::string> members) {
   return '{' + join(members, ",") + '}';
 }
 
-std::string reading_of(const Table& table) { return source::meaning(table.definition, table.schema); }
+std::string reading_of(const Table& table) {
+  return source::meaning(table.definition, table.schema, table.origin);
+}
 
 std::string columns_meaning(const BoundCube& cube) {
   std::string text;

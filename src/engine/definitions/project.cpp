@@ -49,6 +49,8 @@ Project::Project(std::string name, std::vector<catalog::Definition> stored, sql:
     if (one.kind == kSettingKind) {
       ensure(one.name == kDialectSetting, "a stored setting is unknown");
       options_.dialect = one.written == "kylin" ? Dialect::kKylin : Dialect::kDuckDb;
+    } else if (one.kind == kSourceKind) {
+      sources_.push_back(from_stored<SourceDefinition>(one.written));
     } else if (one.kind == kTableKind) {
       Table& table = tables_.emplace_back();
       table.definition = from_stored<TableDefinition>(one.written);
@@ -67,6 +69,9 @@ Project::Project(std::string name, std::vector<catalog::Definition> stored, sql:
     }
   }
   for (Table& table : tables_) {
+    if (table.definition.source) {
+      table.origin = required(find_source(sources_, table.definition.source->text));
+    }
     table.lookup_only = is_lookup_only(table, models_);
   }
 }
@@ -90,7 +95,8 @@ ProjectDefinition Project::definition() const {
           definitions_of(models_),
           definitions_of(cubes_),
           dialect() == Dialect::kDuckDb ? std::nullopt : std::optional(dialect()),
-          views_};
+          views_,
+          sources_};
 }
 
 const Table* Project::find_table(std::string_view name) const { return find_named(tables_, name); }
@@ -128,7 +134,8 @@ sql::Database& Project::database() const {
 }
 
 const source::Source& Project::source(const Table& table) const {
-  return table.source.get([&] { return source::open_source(database(), table.definition, table.schema); });
+  return table.source.get(
+      [&] { return source::open_source(database(), table.definition, table.schema, table.origin); });
 }
 
 std::string resolve_project(catalog::Reader& reader, const std::string& name) {

@@ -7,11 +7,13 @@
 
 #include "engine/home/home.hpp"
 #include "model/bound.hpp"
+#include "model/sources.hpp"
 #include "source/source.hpp"
 
 namespace cubit::engine {
 
 // The kinds of catalog::Definition.
+inline constexpr const char* kSourceKind = "source";
 inline constexpr const char* kTableKind = "table";
 inline constexpr const char* kModelKind = "model";
 inline constexpr const char* kCubeKind = "cube";
@@ -23,10 +25,16 @@ inline constexpr const char* kDialectSetting = "dialect";
 
 struct Table {
   const std::string& name() const { return definition.name.text; }
+  bool comes_from(SourceKind kind) const { return origin != nullptr && kind_of(*origin) == kind; }
+
+  /// Whether its rows can change with no sign that a snapshot would see.
+  bool is_live() const { return comes_from(SourceKind::kDatabase); }
+  bool is_stream() const { return comes_from(SourceKind::kKafka); }
 
   TableDefinition definition;
   TableSchema schema;
-  bool lookup_only = false;  ///< Some model joins it, and none has it as its fact table.
+  const SourceDefinition* origin = nullptr;  ///< Null for files. Show it only `masked`.
+  bool lookup_only = false;                  ///< Some model joins it, and none has it as its fact table.
   Lazy<source::Source> source;
 };
 
@@ -56,13 +64,14 @@ struct Cube {
 /// may use it. Names are found in any letter case.
 class Project {
  public:
-  /// `stored` has the settings, the tables, the models, the cubes, and then each view after those that it
-  /// reads.
+  /// `stored` has the settings, the sources, the tables, the models, the cubes, and then each view after
+  /// those that it reads.
   Project(std::string name, std::vector<catalog::Definition> stored, sql::DatabaseOptions options);
 
   const std::string& name() const { return name_; }
   Dialect dialect() const { return options_.dialect; }
   const std::vector<catalog::Definition>& stored() const { return stored_; }
+  const std::vector<SourceDefinition>& sources() const { return sources_; }
   const std::deque<Table>& tables() const { return tables_; }
   const std::deque<Model>& models() const { return models_; }
   const std::deque<Cube>& cubes() const { return cubes_; }
@@ -87,6 +96,7 @@ class Project {
   std::vector<catalog::Definition> stored_;
   sql::DatabaseOptions options_;
   Lazy<sql::Database> database_;
+  std::vector<SourceDefinition> sources_;
   std::deque<Table> tables_;
   std::deque<Model> models_;
   std::deque<Cube> cubes_;

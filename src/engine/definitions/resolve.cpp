@@ -7,6 +7,7 @@
 #include "engine/definitions/meaning.hpp"
 #include "measure/recipes.hpp"
 #include "model/stored_form.hpp"
+#include "model/yaml/sources.hpp"
 #include "sql/cube_binder.hpp"
 #include "sql/definition_binder.hpp"
 
@@ -42,6 +43,12 @@ void require(const std::vector<Definition>& definitions, const Text& name, std::
 }
 
 void check_references(const ProjectDefinition& project) {
+  for (const TableDefinition& table : project.tables) {
+    if (table.source) {
+      require(project.sources, *table.source, "source");
+      check_keys(table, *find_source(project.sources, table.source->text));
+    }
+  }
   for (const ViewDefinition& view : project.views) {
     if (find_named(project.tables, view.name) != project.tables.end() ||
         find_named(project.models, view.name) != project.models.end()) {
@@ -105,17 +112,18 @@ std::vector<ViewDefinition> define_views(sql::Database& database, std::vector<Vi
 /// A table that is defined as before keeps its schema while its files are away, so its cubes can still
 /// change. Kylin's tables may be declared before their files arrive.
 TableSchema schema_of(sql::Database& database, const TableDefinition& table, bool mentioned,
-                      const Table* known, Dialect dialect) {
+                      const Table* known, const ProjectDefinition& project, Dialect dialect) {
+  const SourceDefinition* origin = table.source ? find_source(project.sources, table.source->text) : nullptr;
   if (!mentioned || (known != nullptr && same_definition(known->definition, table) &&
-                     !is_reachable(*source::open_source(database, table, known->schema)))) {
+                     !is_reachable(*source::open_source(database, table, known->schema, origin)))) {
     return known->schema;
   }
-  if (dialect == Dialect::kKylin && !table.declared.empty() &&
+  if (dialect == Dialect::kKylin && origin == nullptr && !table.declared.empty() &&
       !is_reachable(*source::open_source(database, table, {table.declared}))) {
     return {table.declared};
   }
   Control control;
-  return source::inspect_table(database, table, control);
+  return source::inspect_table(database, table, control, origin);
 }
 
 }  // namespace
@@ -138,6 +146,9 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
                                  const Schemas& inspected, const Home& home) {
   const Dialect dialect = written.dialect.value_or(old.dialect());
   ProjectDefinition all = old.definition();
+  for (const SourceDefinition& source : written.sources) {
+    overlay(all.sources, {unmasked(source, find_source(old.sources(), source.name.text))});
+  }
   overlay(all.tables, written.tables);
   overlay(all.models, written.models);
   overlay(all.cubes, written.cubes);
@@ -149,12 +160,15 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
   if (dialect == Dialect::kKylin) {
     stored.push_back({kSettingKind, kDialectSetting, "kylin"});
   }
+  for (const SourceDefinition& source : all.sources) {
+    stored.push_back({kSourceKind, lower_case(source.name.text), to_stored(source)});
+  }
   for (const TableDefinition& table : all.tables) {
     const bool mentioned = find_named(written.tables, table.name) != written.tables.end();
     const TableSchema schema =
         inspected.contains(table.name.text)
             ? inspected.at(table.name.text)
-            : schema_of(database, table, mentioned, old.find_table(table.name.text), dialect);
+            : schema_of(database, table, mentioned, old.find_table(table.name.text), all, dialect);
     database.define_table(table.name.text, schema.columns);
     stored.push_back({kTableKind, lower_case(table.name.text), to_stored(table), to_stored(schema)});
   }

@@ -18,7 +18,7 @@ class Copier {
         listings_(listings),
         table_(*cube.model->tables[derived.node]),
         shape_(copy_cube(cube.bound(), derived)) {
-    std::string contents = source::meaning(table_.definition, table_.schema);
+    std::string contents = source::meaning(table_.definition, table_.schema, table_.origin);
     for (const Dimension& dimension : shape_.dimensions) {
       contents += '\n' + dimension.expr.meaning;
     }

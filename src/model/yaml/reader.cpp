@@ -3,7 +3,9 @@
 
 #include "base/text.hpp"
 #include "model/mistake.hpp"
+#include "model/sources.hpp"
 #include "model/yaml.hpp"
+#include "model/yaml/sources.hpp"
 #include "model/yaml/tree.hpp"
 
 namespace cubit {
@@ -157,19 +159,69 @@ Text absolute_path(Text path) {
   return path;
 }
 
+/// It shows no value in a mistake, as that may be a secret.
+SourceDefinition read_source(const Node& node) {
+  SourceDefinition source{checked_name(node.key)};
+  for (const Node& setting : node.children) {
+    if (node.kind == Kind::kMap && setting.kind != Kind::kScalar) {
+      throw mistake(setting.key, "'{}' takes one value. Put quotes around it.", setting.key.text);
+    }
+    source.options[setting.key.text] = with_absolute_references(setting.value);
+  }
+  check_keys(source);
+  return source;
+}
+
+std::vector<ColumnDefinition> read_columns(const Node& node) {
+  return read_each(node, Kind::kMap, [](const Node& column) {
+    return ColumnDefinition{checked_name(column.key).text, nonblank(column).text};
+  });
+}
+
+/// The entries of a map become options named "key.entry", and a list becomes one with commas.
+void add_option(const std::string& key, const Node& node, TableDefinition& table) {
+  if (key == "paths" || key == "formats" || key == "schemas" || key == "start_offsets") {
+    for (const Node& entry : children(node, Kind::kMap)) {
+      add_option(key + '.' + entry.key.text, entry, table);
+    }
+  } else if (key == "fields" && node.kind == Kind::kList) {
+    const auto names = read_each(node, Kind::kList, [](const Node& item) { return nonblank(item).text; });
+    table.options[key] = {join(names, ", "), node.value.file, node.value.line};
+  } else {
+    const bool is_schema = key == "schema" || key.starts_with("schemas.");
+    const bool is_path = key == "plugin" || (is_schema && scalar(node).text.find('{') == std::string::npos);
+    table.options[key] = is_path ? absolute_path(nonblank(node)) : scalar(node);
+  }
+}
+
+TableDefinition read_table_of_source(const Node& node) {
+  TableDefinition table{checked_name(node.key)};
+  for (const Node& setting : node.children) {
+    if (setting.key.text == "source") {
+      table.source = nonblank(setting);
+    } else if (setting.key.text == "columns") {
+      table.declared = read_columns(setting);
+    } else {
+      add_option(setting.key.text, setting, table);
+    }
+  }
+  return table;
+}
+
 TableDefinition read_table(const Node& node) {
-  Names keys = {"path", "columns"};
+  if (std::ranges::any_of(node.children, [](const Node& setting) { return setting.key.text == "source"; })) {
+    return read_table_of_source(node);
+  }
+  Names keys = {"path", "source", "columns"};
   keys.insert(keys.end(), kReaderOptions.begin(), kReaderOptions.end());
-  const Settings settings(node, "a table", keys, {"source", "name", "topic", "parser", "transform"});
+  const Settings settings(node, "a table", keys);
   TableDefinition table{checked_name(node.key), absolute_path(nonblank(settings.required("path")))};
   for (const std::string& option : kReaderOptions) {
     if (const Node* value = settings.find(option)) {
       table.options[option] = scalar(*value);
     }
   }
-  table.declared = read_each(settings["columns"], Kind::kMap, [](const Node& column) {
-    return ColumnDefinition{checked_name(column.key).text, nonblank(column).text};
-  });
+  table.declared = read_columns(settings["columns"]);
   return table;
 }
 
@@ -223,6 +275,7 @@ void read_upkeep(const Settings& settings, CubeDefinition& cube) {
   cube.retention = settings.optional("retention", positive_duration);
   cube.start =
       settings.optional("start", [](const Node& node) { return parse_at(scalar(node), parse_time); });
+  cube.interval = settings.optional("interval", positive_duration);
   cube.freeze_after = settings.optional("freeze_after", duration);
   cube.freshness = settings.chooses("freshness", "source", "built") ? Freshness::kBuilt : Freshness::kSource;
 }
@@ -231,8 +284,8 @@ CubeDefinition read_cube(const Node& node) {
   const Settings settings(node, "a cube",
                           {"model", "dimensions", "derived", "extended", "measures", "aggregation_groups",
                            "cuboids", "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge",
-                           "volatile", "retention", "start", "freeze_after", "freshness"},
-                          {"schedule", "interval", "autopilot"});
+                           "volatile", "retention", "start", "freeze_after", "freshness", "interval"},
+                          {"schedule", "autopilot"});
   CubeDefinition cube{
       .name = checked_name(node.key),
       .model = nonblank(settings.required("model")),
@@ -263,14 +316,15 @@ ProjectDefinition parse_yaml(std::string_view yaml, const std::string& path) {
   if (root.kind == Kind::kNothing) {
     throw mistake({"", path, 1}, "The file defines nothing. Give it 'tables', 'models' and 'cubes'.");
   }
-  const Settings settings(root, "a project", {"project", "dialect", "tables", "models", "cubes", "views"},
-                          {"sources"});
+  const Settings settings(root, "a project",
+                          {"project", "dialect", "tables", "models", "cubes", "views", "sources"});
   return {settings.optional("project", [](const Node& node) { return checked_name(nonblank(node)); }),
           read_each(settings["tables"], Kind::kMap, read_table),
           read_each(settings["models"], Kind::kMap, read_model),
           read_each(settings["cubes"], Kind::kMap, read_cube),
           settings.optional("dialect", read_dialect),
-          read_each(settings["views"], Kind::kMap, read_view)};
+          read_each(settings["views"], Kind::kMap, read_view),
+          read_each(settings["sources"], Kind::kMap, read_source)};
 }
 
 ProjectDefinition read_yaml_file(const std::string& path) { return parse_yaml(yaml::read_file(path), path); }

@@ -1,5 +1,6 @@
 #include <yaml-cpp/yaml.h>
 
+#include "model/sources.hpp"
 #include "model/yaml.hpp"
 
 namespace cubit {
@@ -13,6 +14,7 @@ class Writer {
     entry("project", project.name);
     entry_if(project.dialect.has_value(), "dialect",
              Text{project.dialect == Dialect::kKylin ? "kylin" : "duckdb"});
+    section("sources", project.sources);
     section("tables", project.tables);
     section("models", project.models);
     section("cubes", project.cubes);
@@ -111,8 +113,14 @@ class Writer {
     }
   }
 
+  void entries(const SourceDefinition& source) {
+    for (const auto& [option, text] : masked(source).options) {
+      entry(option, text);
+    }
+  }
+
   void entries(const TableDefinition& table) {
-    entry("path", table.path);
+    entry(table.source ? "source" : "path", table.source.value_or(table.path));
     for (const auto& [option, text] : table.options) {
       entry(option, text);
     }
@@ -176,6 +184,7 @@ class Writer {
     entry_if(cube.volatile_range != 0, "volatile", cube.volatile_range);
     entry("retention", cube.retention);
     entry_if(cube.start.has_value(), "start", Text{format_time(cube.start.value_or(0))});
+    entry("interval", cube.interval);
     entry("freeze_after", cube.freeze_after);
     entry_if(cube.freshness == Freshness::kBuilt, "freshness", Text{"built"});
   }

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "base/text.hpp"
+#include "source/files/files.hpp"
 #include "source/files/format.hpp"
 #include "source/files/location.hpp"
 
@@ -249,12 +250,12 @@ class FileSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(sql::Database& database, const TableDefinition& table,
-                                    const TableSchema& schema) {
+std::unique_ptr<Source> open_files(sql::Database& database, const TableDefinition& table,
+                                   const TableSchema& schema) {
   return std::make_unique<FileSource>(database, table, schema);
 }
 
-std::string meaning(const TableDefinition& table, const TableSchema& schema) {
+std::string meaning_of_files(const TableDefinition& table, const TableSchema& schema) {
   std::string text;
   for (const auto& [option, value] : table.options) {
     text += option == "format" ? "" : fmt::format("{}={};", option, quote_text(value.text));

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "model/mistake.hpp"
+#include "source/files/files.hpp"
 #include "source/files/format.hpp"
 #include "source/files/location.hpp"
 
@@ -95,7 +96,7 @@ Listing list_at(const Location& location, const Text& path) {
 
 }  // namespace
 
-TableSchema inspect_table(sql::Database& database, const TableDefinition& table, Control& control) {
+TableSchema inspect_files(sql::Database& database, const TableDefinition& table, Control& control) {
   const Options options(table);
   const Location location(table.path.text);
   const Listing listing = list_at(location, table.path);
