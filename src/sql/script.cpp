@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "sql/statement.hpp"
+#include "sql/tokens.hpp"
 
 /// Finds the semicolons of a script by SQL's lexical rules alone.
 namespace cubit::sql {
@@ -119,6 +120,13 @@ std::vector<Text> split_statements(std::string_view script, const std::string& f
   });
   end_statement();
   return statements;
+}
+
+std::vector<std::string_view> tokens_of(std::string_view script) {
+  std::vector<std::string_view> tokens;
+  tokens.reserve(std::min<std::size_t>(script.size() / 2, 256));
+  for_each_token(script, [&](std::string_view token) { tokens.push_back(token); });
+  return tokens;
 }
 
 bool ends_statement(std::string_view script) {

@@ -4,7 +4,9 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "sql/duck/errors.hpp"
 #include "sql/result.hpp"
+#include "sql/value_text.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -155,6 +157,19 @@ void fill_directly(const Column& column, Rows rows, duckdb::Vector& vector) {
   }
 }
 
+/// `value` is not NULL, and its type is not kOther.
+Value widened(const duckdb::Value& value) {
+  Value converted;
+  with_physical_type(value.type(), [&]<class Theirs, class Ours>() {
+    if constexpr (std::is_same_v<Ours, std::string_view>) {
+      converted = duckdb::StringValue::Get(value);
+    } else {
+      converted = widen<Ours>(value.GetValueUnsafe<Theirs>());
+    }
+  });
+  return converted;
+}
+
 }  // namespace
 
 Type type_of(const duckdb::LogicalType& type) {
@@ -182,15 +197,16 @@ Value value_of(duckdb::ClientContext& context, const duckdb::Value& value) {
   if (type_of(value.type()).id == TypeId::kOther) {
     return duckdb::StringValue::Get(value.CastAs(context, duckdb::LogicalType::VARCHAR));
   }
-  Value converted;
-  with_physical_type(value.type(), [&]<class Theirs, class Ours>() {
-    if constexpr (std::is_same_v<Ours, std::string_view>) {
-      converted = duckdb::StringValue::Get(value);
-    } else {
-      converted = widen<Ours>(value.GetValueUnsafe<Theirs>());
-    }
+  return widened(value);
+}
+
+Value value_from_text(std::string_view text, Type type) {
+  if (type.id == TypeId::kVarchar) {
+    return std::string(text);
+  }
+  return guarded(ErrorCode::kEvaluation, [&] {
+    return widened(duckdb::Value(std::string(text)).DefaultCastAs(logical_type_of(type)));
   });
-  return converted;
 }
 
 void view_vector(duckdb::ClientContext& context, duckdb::Vector& vector, std::size_t count, Column& column) {
