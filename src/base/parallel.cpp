@@ -4,6 +4,8 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
+#include "base/workers.hpp"
+
 namespace cubit {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
@@ -16,6 +18,9 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
   }
 }
 
-std::size_t thread_count() { return tbb::this_task_arena::max_concurrency(); }
+std::size_t thread_count() {
+  const Workers* workers = Workers::current();
+  return workers == nullptr ? tbb::this_task_arena::max_concurrency() : workers->count();
+}
 
 }  // namespace cubit

@@ -42,7 +42,7 @@ void compare_with_source(Home& home, const Listings& listings, const Cube& cube,
 }
 
 void discard_everything(const Home& home, catalog::Writer& writer, const Cube& cube) {
-  for (const JobStatus status : {JobStatus::kRunning, JobStatus::kPaused}) {
+  for (const JobStatus status : {JobStatus::kPending, JobStatus::kRunning, JobStatus::kPaused}) {
     for (const catalog::Job& job : writer.jobs_with_status(status)) {
       if (job.project == cube.key.project && job.cube == cube.key.cube) {
         writer.set_job_status(job.id, JobStatus::kCancelled, home.now(), "");

@@ -272,6 +272,7 @@ void Attempt::execute(JobReport& report) {
   const auto start = std::chrono::steady_clock::now();
   for (std::size_t done = 0; done < plan_.targets.size(); ++done) {
     const Target& target = plan_.targets[done];
+    run_.set_part(done, plan_.targets.size());
     run_.set_subject(
         target.range == TimeRange{} ? "" : format_range(target.range) + ": ",
         outlook(done, plan_.targets.size(), maker.source_rows(), std::chrono::steady_clock::now() - start));

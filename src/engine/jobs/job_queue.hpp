@@ -65,6 +65,9 @@ class JobQueue {
   /// Removes from the history a job that is neither pending, running nor paused.
   catalog::Job drop(catalog::JobId id, const Caller* caller);
 
+  /// Whether any server is running the queue.
+  bool is_served();
+
  private:
   Core& core_;
 };

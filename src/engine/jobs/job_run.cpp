@@ -1,6 +1,13 @@
 #include "engine/jobs/job_run.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+
+#include "catalog/events.hpp"
+#include "catalog/unreachable.hpp"
+#include "engine/jobs/queue.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -10,7 +17,10 @@ using std::chrono_literals::operator""ms;
 
 constexpr auto kTick = 10ms;
 constexpr int kTicksPerLook = 20;
-constexpr int kTicksPerSave = 300;
+constexpr int kTicksPerSave = 80;
+
+// A job that kills its process, as by exhausting memory, must not take down every node in turn.
+constexpr int kMaxInterruptions = 3;
 
 std::vector<catalog::Job> dead_jobs(Home& home, catalog::Reader& reader) {
   std::vector<catalog::Job> jobs = reader.jobs_with_status(JobStatus::kRunning);
@@ -18,9 +28,40 @@ std::vector<catalog::Job> dead_jobs(Home& home, catalog::Reader& reader) {
   return jobs;
 }
 
-bool is_cancellation(const std::exception& error) {
+std::optional<ErrorCode> code_of(const std::exception& error) {
   const auto* user = dynamic_cast<const UserError*>(&error);
-  return user != nullptr && user->code() == ErrorCode::kCancelled;
+  return user == nullptr ? std::nullopt : std::optional(user->code());
+}
+
+std::string this_node() {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}:{}", host.data(), ::getpid());
+}
+
+/// Roughly how much of a segment's work is done. Its rows are read first, and then its cuboids written.
+double share_done(const catalog::JobStep& step, std::uint64_t total) {
+  if (total == 0) {
+    return 0;
+  }
+  const double share = std::min(1.0, static_cast<double>(step.done) / static_cast<double>(total));
+  if (step.unit == "cuboids") {
+    return 0.5 + (0.45 * share);
+  }
+  return step.unit == "rows" ? 0.5 * share : 0;
+}
+
+/// The error's text stays out of it, as that may quote rows.
+void announce_failure(const Home& home, catalog::Writer& writer, const catalog::Job& job,
+                      std::string_view cause) {
+  // The trigger that runs it will try again within moments, and tells if that does not help.
+  if (job.routine && !job.queued) {
+    return;
+  }
+  catalog::add_event(writer, {"job_failed", job.project, job.cube,
+                              fmt::format("Job {0} ({1} of cube {2}) failed: {3}. See 'cubit job show {0}'.",
+                                          job.id, name_of(job.kind), job.cube, cause),
+                              job.id, home.now()});
 }
 
 }  // namespace
@@ -35,6 +76,7 @@ JobRun::JobRun(Home& home, catalog::Job job, Control& caller)
       saved_lines_(job_.log.size()) {
   if (id_ == 0) {
     job_.submitted = job_.changed = job_.started = home.now();
+    job_.node = this_node();
   } else {
     take_over();
   }
@@ -42,29 +84,40 @@ JobRun::JobRun(Home& home, catalog::Job job, Control& caller)
 }
 
 void JobRun::take_over() {
-  const auto confirm_resumable = [&](catalog::Reader& reader) {
-    const JobStatus status = reader.job_status(id_).value_or(JobStatus::kSuperseded);
-    if (status != JobStatus::kPaused && status != JobStatus::kFailed && status != JobStatus::kCancelled) {
-      throw UserError(ErrorCode::kConflict,
-                      "Job {} is {}. Only one that is paused, failed or cancelled can be run again.", id(),
-                      name_of(status));
+  const bool from_queue = job_.status == JobStatus::kPending;
+  const auto confirm = [&](catalog::Reader& reader) {
+    if (!from_queue) {
+      require_resumable(id_, reader.job_status(id_).value_or(JobStatus::kSuperseded));
+    } else if (std::ranges::count(startable_jobs(reader), id(), &catalog::Job::id) == 0) {
+      throw Taken();
     }
   };
   // Its last runner may still be winding down.
   while (!lease_.try_acquire(id_)) {
-    home_.catalog().read(confirm_resumable);
+    if (from_queue) {
+      throw Taken();
+    }
+    home_.catalog().read(confirm);
     caller_.check();
     std::this_thread::sleep_for(kTick);
   }
+  bool ran_before = false;
   home_.catalog().write([&](catalog::Writer& writer) {
-    confirm_resumable(writer);
+    confirm(writer);
+    job_ = existing_job(writer, id_);
+    ran_before = job_.started != 0;
+    job_.queued = from_queue;
+    job_.node = this_node();
+    job_.started = ran_before ? job_.started : home_.now();
+    writer.update_job(job_);
     writer.set_job_status(id_, JobStatus::kRunning, home_.now(), "");
-    job_ = writer.job(id_).value();
   });
   saved_steps_ = job_.steps.size();
   saved_lines_ = job_.log.size();
   started_ = true;
-  log("Resumed.");
+  if (ran_before) {
+    log("Resumed.");
+  }
 }
 
 void JobRun::watch(const std::stop_token& stop) {
@@ -72,7 +125,7 @@ void JobRun::watch(const std::stop_token& stop) {
   std::condition_variable_any stopped;
   std::unique_lock lock(mutex);
   for (int tick = 1; !stopped.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); }); ++tick) {
-    if (caller_.cancelled()) {
+    if (caller_.cancelled() || (started_ && lease_.lost())) {
       cancel();
     } else if (started_ && tick % kTicksPerLook == 0) {
       look_at_metastore(tick % kTicksPerSave == 0);
@@ -86,7 +139,7 @@ void JobRun::look_at_metastore(bool save) {
         JobStatus::kRunning) {
       cancel();
     } else if (save) {
-      write_with_progress([](catalog::Writer&) {});
+      write_if_running([](catalog::Writer&) {});
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): if it lasts, the next commit reports it.
   }
@@ -104,6 +157,8 @@ void JobRun::time_step() {
     job_.steps.back().microseconds =
         std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - *step_began_).count();
     job_.steps.back().done = step_done_;
+    const double parts = static_cast<double>(parts_done_) + share_done(job_.steps.back(), step_total_);
+    job_.progress = std::max(job_.progress, static_cast<int>(100 * parts / static_cast<double>(parts_)));
   }
 }
 
@@ -116,6 +171,7 @@ void JobRun::begin_step(std::string_view name, std::uint64_t total, std::string_
     job_.steps.push_back({.name = subject_ + std::string(name), .unit = std::string(unit)});
     step_began_ = Clock::now();
     step_done_ = 0;
+    step_total_ = total;
   }
   caller_.begin_step(full_name, total, unit);
 }
@@ -131,6 +187,14 @@ void JobRun::set_subject(std::string subject, std::string outlook) {
   outlook_ = std::move(outlook);
 }
 
+void JobRun::set_part(std::size_t done, std::size_t total) {
+  const std::scoped_lock lock(mutex_);
+  time_step();
+  step_total_ = 0;
+  parts_done_ = done;
+  parts_ = std::max<std::size_t>(total, 1);
+}
+
 void JobRun::log(std::string line) {
   const std::scoped_lock lock(mutex_);
   job_.log.push_back({home_.now(), std::move(line)});
@@ -144,7 +208,10 @@ void JobRun::write_with_progress(const std::function<void(catalog::Writer&)>& ac
     const std::scoped_lock lock(mutex_);
     time_step();
     job_.id = id_;
-    writer.put_job_progress(job_, saved_steps_, saved_lines_);
+    // A job that was cancelled may have been dropped since.
+    if (writer.job_status(id_)) {
+      writer.put_job_progress(job_, saved_steps_, saved_lines_);
+    }
     steps = job_.steps.size() - (step_began_ ? 1 : 0);
     lines = job_.log.size();
   });
@@ -155,7 +222,7 @@ void JobRun::write_with_progress(const std::function<void(catalog::Writer&)>& ac
 
 void JobRun::start(const std::function<void(catalog::Writer&)>& action) {
   if (started_) {
-    commit(action);
+    write_if_running(action);
     return;
   }
   try {
@@ -171,7 +238,7 @@ void JobRun::start(const std::function<void(catalog::Writer&)>& action) {
   started_ = true;
 }
 
-void JobRun::commit(const std::function<void(catalog::Writer&)>& action) {
+void JobRun::write_if_running(const std::function<void(catalog::Writer&)>& action) {
   check();
   write_with_progress([&](catalog::Writer& writer) {
     if (writer.job_status(id_) != JobStatus::kRunning) {
@@ -182,9 +249,18 @@ void JobRun::commit(const std::function<void(catalog::Writer&)>& action) {
   });
 }
 
+void JobRun::commit(const std::function<void(catalog::Writer&)>& action) {
+  write_if_running([&](catalog::Writer& writer) {
+    action(writer);
+    const std::scoped_lock lock(mutex_);
+    job_.interruptions = 0;
+  });
+}
+
 void JobRun::finish() {
   stop_watching();
   if (started_) {
+    job_.progress = 100;
     write_with_progress([&](catalog::Writer& writer) {
       writer.remove_claims(id_);
       writer.set_job_status(id_, JobStatus::kFinished, home_.now(), "");
@@ -194,19 +270,26 @@ void JobRun::finish() {
 
 JobStatus JobRun::fail(const std::exception& error) {
   stop_watching();
-  const bool cancelled = is_cancellation(error);
+  const std::optional<ErrorCode> code = code_of(error);
+  const bool cancelled = code == ErrorCode::kCancelled;
   JobStatus status = cancelled ? JobStatus::kCancelled : JobStatus::kFailed;
   if (cancelled && !started_) {
     return status;
+  }
+  if (job_.queued && (cancelled || dynamic_cast<const catalog::Unreachable*>(&error) != nullptr)) {
+    status = JobStatus::kPending;
   }
   const auto record = [&](catalog::Writer& writer) {
     if (const auto stored = writer.job_status(id_); stored != JobStatus::kRunning) {
       status = stored.value_or(JobStatus::kCancelled);
       return;
     }
-    writer.set_job_status(id_, status, home_.now(), cancelled ? "" : error.what());
-    if (cancelled) {
+    writer.set_job_status(id_, status, home_.now(), status == JobStatus::kFailed ? error.what() : "");
+    if (status == JobStatus::kCancelled) {
       writer.remove_claims(id_);
+    } else if (status == JobStatus::kFailed) {
+      job_.id = id_;
+      announce_failure(home_, writer, job_, code ? name_of(*code) : "internal");
     }
   };
   log(cancelled ? "Stopped." : error.what());
@@ -216,14 +299,29 @@ JobStatus JobRun::fail(const std::exception& error) {
     } else {
       start(record);
     }
-  } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): once its lease is gone, it counts as failed.
+  } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): once its lease is gone, it counts as dead.
   }
   return status;
 }
 
 void notice_dead_jobs(Home& home, catalog::Writer& writer) {
-  for (const catalog::Job& job : dead_jobs(home, writer)) {
-    writer.set_job_status(job.id, JobStatus::kFailed, home.now(), "Its process ended before it finished.");
+  for (catalog::Job& job : dead_jobs(home, writer)) {
+    ++job.interruptions;
+    writer.update_job(job);
+    if (job.queued && job.interruptions < kMaxInterruptions) {
+      writer.set_job_status(job.id, JobStatus::kPending, home.now(), "");
+      writer.add_job_log_line(
+          job.id,
+          {home.now(), fmt::format("Its process, {}, ended or stalled. It is back in the queue.", job.node)});
+      continue;
+    }
+    writer.set_job_status(job.id, JobStatus::kFailed, home.now(),
+                          job.queued
+                              ? fmt::format("Its process ended {} times in a row while it ran. If memory ran "
+                                            "out, lower the budget of jobs; then resume it.",
+                                            job.interruptions)
+                              : "Its process ended before it finished.");
+    announce_failure(home, writer, job, "its process ended");
   }
 }
 

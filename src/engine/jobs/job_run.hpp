@@ -12,12 +12,20 @@
 
 namespace cubit::engine {
 
+/// Another process was first to start a pending job, or it was stopped meanwhile.
+class Taken : public UserError {
+ public:
+  Taken() : UserError(ErrorCode::kConflict, "The job is no longer pending.") {}
+};
+
 /// One run of a job, and the Control of its work. It times the steps, keeps the log, passes progress on to
 /// the caller's Control, and is cancelled when that is or when any process pauses or cancels the job. The
 /// metastore hears of a new job only at `start`, so a command with nothing to do leaves no trace.
 class JobRun final : public Control {
  public:
-  /// A `job` with an id is resumed. The references must outlive the run.
+  /// A `job` with an id is resumed or, if it is pending, taken from the queue: that throws Taken if it is no
+  /// longer there to take, and the job goes back there if `caller` is cancelled or the metastore is away.
+  /// The references must outlive the run.
   JobRun(Home& home, catalog::Job job, Control& caller);
 
   void check() override;
@@ -27,6 +35,9 @@ class JobRun final : public Control {
   /// These go before the names of the steps that follow. Only the caller sees `outlook`.
   void set_subject(std::string subject, std::string outlook);
   void log(std::string line);
+
+  /// Says that `done` of the job's `total` like parts, such as segments, lie behind it.
+  void set_part(std::size_t done, std::size_t total);
 
   /// 0 until it has one.
   catalog::JobId id() const { return id_; }
@@ -48,6 +59,7 @@ class JobRun final : public Control {
   using Clock = std::chrono::steady_clock;
 
   void take_over();
+  void write_if_running(const std::function<void(catalog::Writer&)>& action);
   void watch(const std::stop_token& stop);
   void look_at_metastore(bool save);
   void write_with_progress(const std::function<void(catalog::Writer&)>& action);
@@ -68,13 +80,17 @@ class JobRun final : public Control {
   std::string subject_;
   std::string outlook_;
   std::optional<Clock::time_point> step_began_;
+  std::uint64_t step_total_ = 0;
+  std::size_t parts_done_ = 0;
+  std::size_t parts_ = 1;
   std::size_t saved_steps_;
   std::size_t saved_lines_;
 
   std::jthread watcher_;
 };
 
-/// Marks as failed the running jobs whose processes have died.
+/// Of the running jobs whose processes have died, puts back those that came from the queue, and fails the
+/// rest.
 void notice_dead_jobs(Home& home, catalog::Writer& writer);
 
 /// The same, but it writes only if there are any.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
-#include "engine/definitions/meaning.hpp"
+#include "base/workers.hpp"
 #include "engine/freshness/derived_copies.hpp"
 #include "engine/jobs/attempt.hpp"
-#include "engine/jobs/schedule.hpp"
+#include "engine/jobs/queue.hpp"
+#include "engine/jobs/upkeep.hpp"
+#include "model/job_settings.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -14,24 +16,6 @@ using catalog::JobKind;
 using catalog::JobStatus;
 
 constexpr int kMaxPlans = 100;
-
-TimeRange range_of(const RangeRequest& request, const Cube& cube) {
-  const TimeRange range{request.from.empty() ? kOpenStart : parse_time(request.from),
-                        request.to.empty() ? kOpenEnd : parse_time(request.to)};
-  if (range != TimeRange{} && !cube.model->partitioning) {
-    throw UserError(
-        ErrorCode::kInvalidArgument,
-        "Cube {} has one segment for all time, as model {} has no partition. Leave out --from and --to.",
-        cube.name(), cube.model->definition.name.text);
-  }
-  if (range.empty()) {
-    throw UserError(
-        ErrorCode::kInvalidArgument,
-        "The range {} is empty. It stops just before --to, so for one day, give the next day there.",
-        format_range(range));
-  }
-  return range;
-}
 
 void wait_for(Home& home, catalog::JobId other, Control& control) {
   control.begin_step(fmt::format("Wait for job {}, which has part of the range", other), 0, "");
@@ -52,6 +36,10 @@ void plan_and_execute(Home& home, std::shared_ptr<const Project>& project, const
       const auto other = attempt.emplace(home, project, job, run).claim();
       if (other) {
         attempt.reset();
+        if (run.started()) {
+          // Two jobs that kept their claims could wait for each other.
+          run.commit([&](catalog::Writer& writer) { writer.remove_claims(run.id()); });
+        }
         wait_for(home, *other, run);
       }
     } catch (const Outdated&) {
@@ -104,55 +92,12 @@ void run_one(Home& home, std::shared_ptr<const Project>& project, const catalog:
   }
 }
 
-void apply_retention(Home& home, const Cube& cube, Duration retention, JobReport& report) {
-  const auto expired = [&](catalog::Reader& reader) {
-    std::vector<catalog::SegmentRecord> segments = reader.segments(cube.key);
-    const Time cutoff = shifted(newest_end(segments, home.now()), -retention);
-    std::erase_if(segments,
-                  [&](const catalog::SegmentRecord& segment) { return segment.range.end > cutoff; });
-    return segments;
-  };
-  if (home.catalog().read(expired).empty()) {
-    return;
-  }
-  report.segments_dropped += home.catalog().write([&](catalog::Writer& writer) {
-    catalog::CubeSettings settings = writer.settings(cube.key);
-    const std::vector<catalog::SegmentRecord> segments = expired(writer);
-    for (const catalog::SegmentRecord& segment : segments) {
-      writer.retire_segment(cube.key, segment.file, home.now());
-      settings.retained_from = std::max(settings.retained_from, segment.range.end);
-    }
-    writer.put_settings(cube.key, settings);
-    writer.remove_unused_lookup_copies(cube.key);
-    return segments.size();
-  });
-}
-
-/// Leaves out what other jobs are at work on, and segments that the next build will change anyway.
-std::optional<TimeRange> next_merge(Home& home, const Cube& cube) {
-  const std::string contents = contents_meaning(cube);
-  return home.catalog().read([&](catalog::Reader& reader) {
-    const std::vector<catalog::SegmentRecord> segments = reader.segments(cube.key);
-    TimeSet excluded;
-    for (const catalog::Claim& claim : reader.claims(cube.key)) {
-      if (claim.status != JobStatus::kFailed) {
-        excluded.add(claim.range);
-      }
-    }
-    for (const catalog::SegmentRecord& segment : segments) {
-      // Merged into one that is frozen, an empty segment would no longer take its rows when they come.
-      if (segment.contents != contents ||
-          (segment.rows == 0 && segment.range.end <= frozen_until(home, cube))) {
-        excluded.add(segment.range);
-      }
-    }
-    return next_auto_merge(segments, cube.definition, home.now(), excluded);
-  });
-}
-
 void merge_automatically(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job,
                          Control& control, JobReport& report) {
-  while (const auto range = next_merge(home, project->cube(job.cube))) {
+  const auto next = [&](catalog::Reader& reader) {
+    return next_merge(home, reader, project->cube(job.cube));
+  };
+  while (const auto range = home.catalog().read(next)) {
     JobReport merge;
     try {
       run_one(home, project,
@@ -178,77 +123,123 @@ void merge_automatically(Home& home, std::shared_ptr<const Project> project, con
   }
 }
 
-[[noreturn]] void no_such_job(catalog::JobId id) {
-  throw UserError(ErrorCode::kNotFound, "There is no job {}. 'cubit job list' shows them.", id);
+void keep_up(Home& home, const std::shared_ptr<const Project>& project, const catalog::Job& job,
+             Control& control, JobReport& report) {
+  const Cube& cube = project->cube(job.cube);
+  if (job.kind != JobKind::kMerge) {
+    store_derived_copies(home, project, cube, control);
+  }
+  const bool adds = job.kind == JobKind::kBuild || job.kind == JobKind::kStream;
+  if (adds) {
+    report.segments_dropped += apply_retention(home, cube);
+  }
+  const bool merged = job.kind == JobKind::kMerge && job.request == kAutomatic && report.segments_written > 0;
+  if (cube.definition.auto_merge.empty() || (!adds && !merged)) {
+    return;
+  }
+  if (job.status == JobStatus::kPending || job.routine) {
+    enqueue_next_merge(home, cube, kScheduler, job.routine);
+  } else {
+    merge_automatically(home, project, job, control, report);
+  }
+}
+
+/// Within what the cube's `settings` allow.
+JobReport run_as_set(Home& home, const std::shared_ptr<const Project>& project, const catalog::Job& job,
+                     Control& control) {
+  const JobSettings settings = job_settings_of(project->cube(job.cube).definition);
+  if (settings.memory_bytes == 0 && settings.threads == 0) {
+    return run_job(home, project, job, control);
+  }
+  EngineOptions options = home.options();
+  if (settings.memory_bytes != 0) {
+    options.memory_bytes = std::min(options.memory_bytes, settings.memory_bytes);
+  }
+  JobReport report;
+  Workers::run(settings.threads, 0, [&] {
+    Home own(options);
+    report = run_job(own, load_project(own, job.project), job, control);
+  });
+  return report;
 }
 
 }  // namespace
+
+void check_range(const Cube& cube, TimeRange range) {
+  if (range != TimeRange{} && !cube.model->partitioning) {
+    throw UserError(
+        ErrorCode::kInvalidArgument,
+        "Cube {} has one segment for all time, as model {} has no partition. Leave out --from and --to.",
+        cube.name(), cube.model->definition.name.text);
+  }
+  if (range.empty()) {
+    throw UserError(
+        ErrorCode::kInvalidArgument,
+        "The range {} is empty. It stops just before --to, so for one day, give the next day there.",
+        format_range(range));
+  }
+}
 
 JobReport run_job(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job,
                   Control& control) {
   JobReport report;
   run_one(home, project, job, control, report);
-  if (job.kind != JobKind::kMerge) {
-    store_derived_copies(home, project, project->cube(job.cube), control);
+  if (report.job || !job.routine) {
+    keep_up(home, project, job, control, report);
   }
-  if (const CubeDefinition& cube = project->cube(job.cube).definition;
-      job.kind == JobKind::kBuild || job.kind == JobKind::kStream) {
-    if (cube.retention) {
-      apply_retention(home, project->cube(job.cube), *cube.retention, report);
-    }
-    if (!cube.auto_merge.empty()) {
-      merge_automatically(home, project, job, control, report);
-    }
+  // Routine jobs come too often for this, and the scheduler that starts them sees to it.
+  if (!job.routine) {
+    try_to_remove_unused_files(home);
   }
-  try_to_remove_unused_files(home);
   return report;
 }
 
 JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, JobKind kind,
                   const RangeRequest& request, Control& control) {
   const Cube& cube = project->cube(request.cube);
-  return run_job(home, project,
-                 {.project = cube.key.project,
-                  .cube = cube.key.cube,
-                  .kind = kind,
-                  .range = range_of(request, cube),
-                  .force = request.force},
-                 control);
+  const TimeRange range{request.from.empty() ? kOpenStart : parse_time(request.from),
+                        request.to.empty() ? kOpenEnd : parse_time(request.to)};
+  check_range(cube, range);
+  return run_as_set(home, project,
+                    {.project = cube.key.project,
+                     .cube = cube.key.cube,
+                     .kind = kind,
+                     .range = range,
+                     .force = request.force},
+                    control);
 }
 
 JobReport resume_job(Home& home, catalog::JobId id, Control& control) {
-  const catalog::Job job = find_job(home, id);
-  return run_job(home, load_project(home, job.project), job, control);
+  catalog::Job job = find_job(home, id);
+  require_resumable(id, job.status);
+  job.routine = false;
+  return run_as_set(home, load_project(home, job.project), job, control);
+}
+
+void stop_job(catalog::Writer& writer, const catalog::Job& job, JobStatus status, Time now) {
+  const bool cancels = status == JobStatus::kCancelled;
+  const bool goes_on = job.status == JobStatus::kPending || job.status == JobStatus::kRunning;
+  const bool unfinished = job.status == JobStatus::kPaused || job.status == JobStatus::kFailed;
+  if (!goes_on && job.status != status && !(cancels && unfinished)) {
+    throw UserError(ErrorCode::kConflict, "Job {} is {}, so there is nothing to {}.", job.id,
+                    name_of(job.status), cancels ? "cancel" : "pause");
+  }
+  writer.set_job_status(job.id, status, now, job.error);
+  if (cancels) {
+    writer.remove_claims(job.id);
+  }
 }
 
 void stop_job(Home& home, catalog::JobId id, JobStatus status) {
   home.catalog().write([&](catalog::Writer& writer) {
     notice_dead_jobs(home, writer);
-    const std::optional<catalog::Job> job = writer.job(id);
-    if (!job) {
-      no_such_job(id);
-    }
-    const bool cancels = status == JobStatus::kCancelled;
-    const bool unfinished = job->status == JobStatus::kPaused || job->status == JobStatus::kFailed;
-    if (job->status != JobStatus::kRunning && job->status != status && !(cancels && unfinished)) {
-      throw UserError(ErrorCode::kConflict, "Job {} is {}, so there is nothing to {}.", id,
-                      name_of(job->status), cancels ? "cancel" : "pause");
-    }
-    writer.set_job_status(id, status, home.now(), job->error);
-    if (cancels) {
-      writer.remove_claims(id);
-    }
+    stop_job(writer, existing_job(writer, id), status, home.now());
   });
 }
 
 catalog::Job find_job(Home& home, catalog::JobId id) {
   notice_dead_jobs(home);
-  std::optional<catalog::Job> job =
-      home.catalog().read([&](catalog::Reader& reader) { return reader.job(id); });
-  if (!job) {
-    no_such_job(id);
-  }
-  return std::move(*job);
+  return home.catalog().read([&](catalog::Reader& reader) { return existing_job(reader, id); });
 }
 
 }  // namespace cubit::engine

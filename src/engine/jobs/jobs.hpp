@@ -7,16 +7,21 @@
 /// Runs and steers jobs. The contracts are those of the Engine's methods.
 namespace cubit::engine {
 
+/// Throws UserError(kInvalidArgument) unless a job of the cube can have that range.
+void check_range(const Cube& cube, TimeRange range);
+
 JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, catalog::JobKind kind,
                   const RangeRequest& request, Control& control);
 
-/// Runs a new job of any kind on the calling thread. `job` names its cube as a CubeKey does.
+/// Runs a job of any kind on the calling thread; see JobRun. `job` names its cube as a CubeKey does.
+/// The automatic merges that follow a pending or routine one go into the queue.
 JobReport run_job(Home& home, std::shared_ptr<const Project> project, const catalog::Job& job,
                   Control& control);
 JobReport resume_job(Home& home, catalog::JobId id, Control& control);
 
 /// `status` is kPaused or kCancelled.
 void stop_job(Home& home, catalog::JobId id, catalog::JobStatus status);
+void stop_job(catalog::Writer& writer, const catalog::Job& job, catalog::JobStatus status, Time now);
 
 catalog::Job find_job(Home& home, catalog::JobId id);
 

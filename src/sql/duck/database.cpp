@@ -1,5 +1,6 @@
 #include "sql/database.hpp"
 
+#include "base/workers.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/feeds.hpp"
 #include "sql/duck/files/functions.hpp"
@@ -24,6 +25,9 @@ duckdb::DuckDB start_instance(const DatabaseOptions& options) {
   config.options.use_temporary_directory = !options.temp_folder.empty();
   if (options.memory_bytes != 0) {
     config.options.maximum_memory = options.memory_bytes;
+  }
+  if (const Workers* workers = Workers::current()) {
+    config.options.maximum_threads = workers->count();
   }
   return duckdb::DuckDB(nullptr, &config);
 }

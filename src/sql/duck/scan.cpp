@@ -1,4 +1,5 @@
 #include "sql/scan.hpp"
+#include "base/workers.hpp"
 
 #include <array>
 #include <bit>
@@ -90,7 +91,11 @@ class Scan {
   template <class Action>
   void keeping_failure(Action&& action) {
     try {
-      action();
+      if (workers_ == nullptr) {
+        action();
+      } else {
+        workers_->join(action);
+      }
     } catch (...) {
       const std::lock_guard lock(mutex_);
       if (!failure_) {
@@ -108,6 +113,7 @@ class Scan {
 
  private:
   ScanSink& sink_;
+  Workers* workers_ = Workers::current();  ///< What consumers fork stays with those who began the scan.
   std::mutex mutex_;
   std::exception_ptr failure_;
 };

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace cubit::catalog {
+
+/// The metastore's server is away. The same call may work once it is back.
+class Unreachable : public UserError {
+ public:
+  explicit Unreachable(std::string_view cause)
+      : UserError(ErrorCode::kUnavailable,
+                  "The metastore cannot be reached: {}. Try again once PostgreSQL is up.", cause) {}
+};
+
+}  // namespace cubit::catalog

@@ -1,0 +1,193 @@
+#include "engine/jobs/job_queue.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "engine/access/caller.hpp"
+#include "engine/core.hpp"
+#include "engine/jobs/job_run.hpp"
+#include "engine/jobs/jobs.hpp"
+#include "engine/jobs/plan.hpp"
+#include "engine/jobs/queue.hpp"
+#include "engine/jobs/upkeep.hpp"
+
+namespace cubit::engine {
+namespace {
+
+using catalog::Job;
+using catalog::JobKind;
+using catalog::JobStatus;
+
+void require(const Caller* caller, Role role, const std::string& project) {
+  if (caller != nullptr) {
+    caller->require(role, project);
+  }
+}
+
+Job as_seen_by(const Caller* caller, Job job) {
+  if (caller != nullptr && caller->has_rules(job.project)) {
+    job.log.clear();
+    if (!job.error.empty()) {
+      job.error = "The cause is hidden from you, as it may quote rows. Ask an administrator of the project.";
+    }
+  }
+  return job;
+}
+
+/// Returns false if it can match nothing.
+bool narrow(catalog::JobFilter& filter, catalog::Reader& reader, const Caller* caller) {
+  filter.cube = lower_case(filter.cube);
+  filter.cube_contains = lower_case(filter.cube_contains);
+  if (caller == nullptr && filter.projects.empty()) {
+    return true;
+  }
+  std::vector<std::string> projects = reader.projects();
+  std::erase_if(projects, [&](const std::string& project) {
+    const auto names_it = [&](const std::string& name) { return same_name(name, project); };
+    return (caller != nullptr && !caller->may(Role::kQuery, project)) ||
+           (!filter.projects.empty() && std::ranges::none_of(filter.projects, names_it));
+  });
+  filter.projects = std::move(projects);
+  return !filter.projects.empty();
+}
+
+/// The segments in the range may still change before the job's turn.
+bool has_jobs_ahead(Home& home, const Cube& cube, TimeRange range) {
+  const auto ahead = home.catalog().read([&](catalog::Reader& reader) {
+    return reader.jobs({.projects = {cube.key.project},
+                        .cube = cube.key.cube,
+                        .statuses = {JobStatus::kPending, JobStatus::kRunning}});
+  });
+  return std::ranges::any_of(ahead, [&](const Job& job) { return job.range.overlaps(range); });
+}
+
+void refuse_if_futile(Home& home, const Cube& cube, const JobRequest& request) {
+  check_range(cube, request.range);
+  const bool merges = request.kind == JobKind::kMerge;
+  if ((!merges && request.kind != JobKind::kRefresh) || has_jobs_ahead(home, cube, request.range)) {
+    return;
+  }
+  const CubeRecords records = read_records(home, cube);
+  if (merges) {
+    if (const Plan plan = plan_merge(home, cube, records, request.range, request.force);
+        plan.targets.empty()) {
+      throw UserError(ErrorCode::kInvalidArgument, "{}", join(plan.warnings, " "));
+    }
+  } else if (!ranges_of(records.segments).overlaps(request.range)) {
+    throw UserError(ErrorCode::kNotFound,
+                    "Cube {} has no segment in {} to refresh. Build that range instead.", cube.name(),
+                    format_range(request.range));
+  }
+}
+
+/// Returns what `action` makes of a cube that the caller may build.
+template <class Action>
+Job with_cube(Core& core, const CubeName& name, const Caller* caller, Action&& action) {
+  return until_current([&] {
+    const std::shared_ptr<const Project> project = core.project(name.project);
+    require(caller, Role::kOperation, project->name());
+    return action(project->cube(name.cube));
+  });
+}
+
+/// Returns the job as `action` leaves it, or as it was if that removes it.
+Job steer(Home& home, catalog::JobId id, const Caller* caller,
+          const std::function<void(catalog::Writer&, const Job&)>& action) {
+  return as_seen_by(caller, home.catalog().write([&](catalog::Writer& writer) {
+    notice_dead_jobs(home, writer);
+    const Job job = existing_job(writer, id);
+    require(caller, Role::kOperation, job.project);
+    action(writer, job);
+    return writer.job(id).value_or(job);
+  }));
+}
+
+}  // namespace
+
+Job JobQueue::submit(const JobRequest& request, const Caller* caller) {
+  Home& home = core_.home();
+  return with_cube(core_, request.cube, caller, [&](const Cube& cube) {
+    refuse_if_futile(home, cube, request);
+    return home.catalog().write([&](catalog::Writer& writer) {
+      return enqueue(home, writer, cube,
+                     {.kind = request.kind,
+                      .range = request.range,
+                      .force = request.force,
+                      .request = request.request,
+                      .submitter = caller == nullptr ? request.submitter : caller->name(),
+                      .priority = request.priority});
+    });
+  });
+}
+
+Job JobQueue::submit_automatic_merge(const CubeName& cube, const Caller* caller) {
+  return with_cube(core_, cube, caller, [&](const Cube& found) {
+    std::optional<Job> job =
+        enqueue_next_merge(core_.home(), found, caller == nullptr ? "" : caller->name(), /*routine=*/false);
+    if (!job) {
+      throw UserError(ErrorCode::kNotFound, "No automatic merge of cube {} is due. Merge a range instead.",
+                      found.name());
+    }
+    return std::move(*job);
+  });
+}
+
+std::vector<Job> JobQueue::list(catalog::JobFilter filter, catalog::JobPage page, const Caller* caller) {
+  notice_dead_jobs(core_.home());
+  std::vector<Job> jobs = core_.home().catalog().read([&](catalog::Reader& reader) {
+    return narrow(filter, reader, caller) ? reader.jobs(filter, page) : std::vector<Job>();
+  });
+  for (Job& job : jobs) {
+    job = as_seen_by(caller, std::move(job));
+  }
+  return jobs;
+}
+
+std::map<JobStatus, std::uint64_t> JobQueue::count(catalog::JobFilter filter, const Caller* caller) {
+  return core_.home().catalog().read([&](catalog::Reader& reader) {
+    return narrow(filter, reader, caller) ? reader.count_jobs(filter) : std::map<JobStatus, std::uint64_t>();
+  });
+}
+
+Job JobQueue::find(catalog::JobId id, const Caller* caller) {
+  Job job = find_job(core_.home(), id);
+  require(caller, Role::kQuery, job.project);
+  return as_seen_by(caller, std::move(job));
+}
+
+Job JobQueue::cancel(catalog::JobId id, const Caller* caller) {
+  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, const Job& job) {
+    stop_job(writer, job, JobStatus::kCancelled, core_.home().now());
+  });
+}
+
+Job JobQueue::pause(catalog::JobId id, const Caller* caller) {
+  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, const Job& job) {
+    stop_job(writer, job, JobStatus::kPaused, core_.home().now());
+  });
+}
+
+Job JobQueue::resume(catalog::JobId id, const Caller* caller) {
+  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, Job job) {
+    require_resumable(id, job.status);
+    job.queued = true;
+    job.interruptions = 0;
+    writer.update_job(job);
+    writer.set_job_status(id, JobStatus::kPending, core_.home().now(), "");
+  });
+}
+
+Job JobQueue::drop(catalog::JobId id, const Caller* caller) {
+  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, const Job& job) {
+    if (job.status == JobStatus::kPending || job.status == JobStatus::kRunning ||
+        job.status == JobStatus::kPaused) {
+      throw UserError(ErrorCode::kConflict, "Job {} is {}. Cancel it before you drop it.", id,
+                      name_of(job.status));
+    }
+    writer.remove_job(id);
+  });
+}
+
+bool JobQueue::is_served() { return core_.home().catalog().leases().is_held(timekeeper_lease()); }
+
+}  // namespace cubit::engine

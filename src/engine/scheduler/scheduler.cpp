@@ -1,0 +1,140 @@
+#include "engine/scheduler/scheduler.hpp"
+
+#include <atomic>
+#include <list>
+#include <optional>
+
+#include "base/workers.hpp"
+#include "catalog/lease.hpp"
+#include "engine/core.hpp"
+#include "engine/home/drafts.hpp"
+#include "engine/jobs/queue.hpp"
+#include "engine/scheduler/automatic_builds.hpp"
+#include "engine/scheduler/dispatcher.hpp"
+#include "engine/scheduler/periodic.hpp"
+#include "engine/scheduler/projects.hpp"
+#include "engine/scheduler/staleness.hpp"
+#include "engine/scheduler/trigger_clock.hpp"
+#include "engine/scheduler/webhook.hpp"
+
+namespace cubit::engine {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds kQuick{100};
+constexpr milliseconds kSteady{250};
+
+SchedulerOptions checked(SchedulerOptions options) {
+  if (options.concurrency == 0) {
+    throw UserError(
+        ErrorCode::kInvalidArgument,
+        "The concurrency of jobs must be 1 or more. A server that runs none has the role 'query'.");
+  }
+  if (options.lease < std::chrono::seconds(1)) {
+    throw UserError(ErrorCode::kInvalidArgument, "The lease of jobs must be 1s or more.");
+  }
+  return options;
+}
+
+}  // namespace
+
+struct Scheduler::Impl {
+  Impl(Core& core, SchedulerOptions given)
+      : options(checked(std::move(given))), home(core.home().options()), clock(core, options, triggers()) {
+    home.catalog().leases().set_term(options.lease);
+    core.home().catalog().leases().set_term(options.lease);
+    if (!options.webhook.url.empty()) {
+      webhook.emplace(home, options);
+    }
+    start_loops();
+  }
+
+  ~Impl() {
+    const std::scoped_lock lock(dispatching_mutex);
+    dispatching = nullptr;
+  }
+
+  void start_loops() {
+    keeps_time = lease.try_acquire(timekeeper_lease());
+    const std::scoped_lock lock(dispatching_mutex);
+    dispatching =
+        &loops.emplace_back(kQuick, [this](Control&) { dispatcher.start_jobs(); }, options.on_trouble);
+    loops.emplace_back(kQuick, [this](Control&) { keep_the_time(); }, options.on_trouble);
+    as_timekeeper(kSteady, [this](Control&) {
+      projects.for_each_cube(
+          [&](const auto& project, const Cube& cube) { builds.submit_if_due(project, cube); });
+    });
+    as_timekeeper(std::max<milliseconds>(home.options().grace, kSteady),
+                  [this](Control&) { remove_unused_files(home); });
+    if (webhook) {
+      as_timekeeper(kSteady, [this](Control& control) { webhook.value().deliver(control); });
+    }
+    if (const milliseconds limit = options.webhook.stale_after; webhook && limit.count() > 0) {
+      as_timekeeper(std::clamp<milliseconds>(limit / 10, kSteady, std::chrono::minutes(10)),
+                    [this](Control& control) { look_for_staleness(control); });
+    }
+  }
+
+  void as_timekeeper(milliseconds pause, std::function<void(Control&)> work) {
+    loops.emplace_back(
+        pause,
+        [this, work = std::move(work)](Control& control) {
+          if (keeps_time) {
+            work(control);
+          }
+        },
+        options.on_trouble);
+  }
+
+  /// Becomes the timekeeper if there is none, and then fires the triggers.
+  void keep_the_time() {
+    if (lease.lost()) {
+      keeps_time = false;
+      lease.release();
+      clock.stop();
+    }
+    keeps_time = lease.acquired() || lease.try_acquire(timekeeper_lease());
+    if (keeps_time) {
+      projects.for_each_cube(
+          [&](const auto& project, const Cube& cube) { clock.fire_if_due(project, cube); });
+    }
+  }
+
+  void look_for_staleness(Control& control) {
+    // It may read files, which the SQL engines of `projects` would do at the priority of queries.
+    Workers::run(1, options.niceness, [&] {
+      Projects(home).for_each_cube([&](const auto& project, const Cube& cube) {
+        control.check();
+        check_staleness(home, project, cube, options.webhook.stale_after.count(), control);
+      });
+    });
+  }
+
+  void wake_dispatcher() {
+    const std::scoped_lock lock(dispatching_mutex);
+    if (dispatching != nullptr) {
+      dispatching->wake();
+    }
+  }
+
+  SchedulerOptions options;
+  Home home;  ///< Its own connection, so that it keeps no query waiting.
+  catalog::Lease lease{home.catalog().leases()};
+  std::atomic<bool> keeps_time = false;
+  Projects projects{home};
+  AutomaticBuilds builds{home, options};
+  TriggerClock clock;
+  std::optional<Webhook> webhook;
+  std::mutex dispatching_mutex;
+  Periodic* dispatching = nullptr;
+  Dispatcher dispatcher{home, options, [this] { wake_dispatcher(); }};
+  std::list<Periodic> loops;  ///< Last, as they use all the rest.
+};
+
+Scheduler::Scheduler(Core& core, SchedulerOptions options)
+    : impl_(std::make_unique<Impl>(core, std::move(options))) {}
+
+Scheduler::~Scheduler() = default;
+
+}  // namespace cubit::engine

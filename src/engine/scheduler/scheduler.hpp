@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/scheduler/options.hpp"
+
+namespace cubit::engine {
+
+class Core;
+
+/// While it lives, it runs the home's queued jobs. Any number may share a metastore. One of them at a time
+/// also keeps time for all: it submits automatic builds, fires triggers, calls the webhook and cleans up. All
+/// that it must remember is in the metastore, so it can be killed at any moment.
+class Scheduler {
+ public:
+  /// Throws UserError for options that are wrong. `core` must outlive it.
+  Scheduler(Core& core, SchedulerOptions options);
+
+  /// Stops its jobs within moments, and puts them back in the queue.
+  ~Scheduler();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace cubit::engine

@@ -1,0 +1,96 @@
+#include "engine/scheduler/staleness.hpp"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "catalog/documents.hpp"
+#include "catalog/events.hpp"
+#include "engine/jobs/planner.hpp"
+
+namespace cubit::engine {
+namespace {
+
+constexpr std::string_view kStateKind = "staleness";
+
+struct State {
+  std::map<std::string, Time> since;  ///< When each arrear was first seen.
+  bool told = false;
+
+  friend bool operator==(const State&, const State&) = default;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(State, since, told)
+
+/// A name for each thing that a build would do, which that build makes disappear even if more rows keep
+/// coming.
+std::vector<std::string> arrears_of(Home& home, const std::shared_ptr<const Project>& project,
+                                    const Cube& cube, Control& control) {
+  CubeRecords records = read_records(home, cube);
+  if (!records.settings.enabled || (records.segments.empty() && !cube.definition.schedule)) {
+    return {};
+  }
+  const Listings listings(home, project);
+  try {
+    Planner planner(home, listings, cube, records, control);
+    const std::vector<std::string> reasons = planner.staleness();
+    std::vector<std::string> arrears;
+    for (std::size_t index = 0; index < reasons.size(); ++index) {
+      if (!reasons[index].empty()) {
+        arrears.push_back(records.segments[index].file);
+      }
+    }
+    const Time floor = std::max(cube.definition.start.value_or(kOpenStart), records.settings.retained_from);
+    const TimeSet unbuilt = times_of(planner.ledger().uncovered())
+                                .without(ranges_of(records.segments))
+                                .intersection(TimeRange{floor, kOpenEnd});
+    for (const TimeRange range : unbuilt.ranges()) {
+      arrears.push_back(std::to_string(range.start));
+    }
+    return arrears;
+  } catch (const UserError& error) {
+    if (!is_fault_of_the_rows(error)) {
+      throw;
+    }
+    return {"unreadable"};
+  }
+}
+
+}  // namespace
+
+void check_staleness(Home& home, const std::shared_ptr<const Project>& project, const Cube& cube,
+                     Duration limit, Control& control) {
+  // Only a build finds out what a database or a topic has.
+  if (cube.fact().definition.source) {
+    return;
+  }
+  const std::vector<std::string> arrears = arrears_of(home, project, cube, control);
+  const auto stored = home.catalog().read([&](catalog::Reader& reader) {
+    return catalog::find_document(reader, kStateKind, cube.key.project, cube.key.cube);
+  });
+  const State before = stored ? nlohmann::json::parse(*stored).get<State>() : State();
+  const Time now = home.now();
+  State state;
+  Time oldest = now;
+  for (const std::string& arrear : arrears) {
+    const auto known = before.since.find(arrear);
+    oldest = std::min(oldest, state.since[arrear] = known == before.since.end() ? now : known->second);
+  }
+  state.told = now - oldest >= limit;
+  if (state == before) {
+    return;
+  }
+  home.catalog().write([&](catalog::Writer& writer) {
+    catalog::put_document(writer, kStateKind,
+                          {cube.key.project, cube.key.cube, nlohmann::json(state).dump()});
+    if (state.told && !before.told) {
+      catalog::add_event(writer,
+                         {"cube_stale", cube.key.project, cube.key.cube,
+                          fmt::format("Cube {0} has been behind its source since {1} UTC. 'cubit segments "
+                                      "{0}' says where.",
+                                      cube.name(), format_time(oldest / 1000 * 1000)),
+                          0, now});
+    }
+  });
+}
+
+}  // namespace cubit::engine
