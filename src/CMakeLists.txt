@@ -50,6 +50,9 @@ cubit_layer(advisor PUBLIC cubit_query cubit_source)
 cubit_layer(engine PUBLIC cubit_catalog cubit_advisor
   PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto ${sodium_LIBRARY})
 
+set_source_files_properties(engine/serving/tiered_store.cpp
+  PROPERTIES COMPILE_DEFINITIONS CUBIT_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
 cubit_layer(server PUBLIC cubit_engine nlohmann_json::nlohmann_json PRIVATE OpenSSL::SSL ${z_LIBRARY})
 target_compile_definitions(cubit_server PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 
@@ -75,5 +78,6 @@ set_target_properties(cubit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 
 # jemalloc speeds up binding, and keeps large buffers on huge pages for reuse. Sanitizers bring their own malloc.
 if(NOT CUBIT_SANITIZE)
+  target_sources(cubit PRIVATE operator_new.cpp)
   target_link_libraries(cubit PRIVATE ${jemalloc_pic_LIBRARY})
 endif()

@@ -14,4 +14,19 @@ void release_free_memory() {
   }
 }
 
+std::int64_t thread_net_bytes() {
+  const auto counter = [](const char* name) {
+    static const std::uint64_t kNone = 0;
+    const std::uint64_t* address = &kNone;
+    std::size_t size = sizeof(address);
+    if (mallctl != nullptr) {
+      mallctl(name, static_cast<void*>(&address), &size, nullptr, 0);
+    }
+    return address;
+  };
+  thread_local const std::uint64_t* allocated = counter("thread.allocatedp");
+  thread_local const std::uint64_t* freed = counter("thread.deallocatedp");
+  return static_cast<std::int64_t>(*allocated - *freed);
+}
+
 }  // namespace cubit

@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
+#include "base/meter.hpp"
 #include "base/workers.hpp"
 
 namespace cubit {
@@ -14,7 +15,11 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
   } else if (count > 1) {
     // In its own context, a failure elsewhere cannot make this loop return with tasks skipped.
     tbb::task_group_context context(tbb::task_group_context::isolated);
-    tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner(), context);
+    const auto metered = [&task, meter = Meter::current()](std::size_t index) {
+      const Meter::Scope scope(meter);
+      task(index);
+    };
+    tbb::parallel_for(std::size_t{0}, count, metered, tbb::simple_partitioner(), context);
   }
 }
 

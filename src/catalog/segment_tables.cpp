@@ -135,6 +135,7 @@ std::vector<LookupCopy> Reader::lookup_copies(const CubeKey& key) {
 }
 
 void Writer::replace_derived_copies(const CubeKey& key, std::span<const LookupCopy> copies) {
+  note_change(*this, key);
   connection().execute("DELETE FROM lookup_copies WHERE project = ? AND cube = ?", {key.project, key.cube});
   for (const LookupCopy& copy : copies) {
     connection().insert(kLookupCopies.name, kLookupCopies.columns,

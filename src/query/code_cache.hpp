@@ -32,6 +32,13 @@ class CodeCache {
     return value;
   }
 
+  /// The two halves of `get`. Keeping replaces what the key had.
+  std::shared_ptr<const void> find(const std::string& key);
+  void keep(const std::string& key, std::shared_ptr<const void> value, std::size_t bytes);
+
+  std::size_t bytes();
+  void clear();
+
  private:
   struct Entry {
     std::string key;
@@ -39,8 +46,7 @@ class CodeCache {
     std::size_t bytes;
   };
 
-  std::shared_ptr<const void> find(const std::string& key);
-  void keep(const std::string& key, std::shared_ptr<const void> value, std::size_t bytes);
+  void forget(std::list<Entry>::iterator entry);
 
   std::size_t max_bytes_;
   CodeCache* dictionaries_;

@@ -1,7 +1,8 @@
 #include "query/cube_scan.hpp"
 
+#include "base/parallel.hpp"
 #include "query/finish/finish.hpp"
-#include "query/scan/separate_scans.hpp"
+#include "query/scan/kept_scans.hpp"
 
 namespace cubit::query {
 namespace {
@@ -20,7 +21,27 @@ struct CubeScan::Impl {
   explicit Impl(ScanContext given)
       : context(std::move(given)), groupings(groupings_of(context.match)), planner(context, groupings) {}
 
-  ScannedGroups scan(std::size_t set, std::span<const SegmentPlan* const> read, Control& control) {
+  using Plans = std::span<const SegmentPlan* const>;
+
+  /// The part of a scan that needs the evaluator, and so the calling thread.
+  std::vector<KeyDomain> domains_of(std::size_t set, Plans read) {
+    std::vector<KeyDomain> domains;
+    for (const ScanKey& key : groupings[set].keys) {
+      domains.emplace_back(context, key, read, set, domains.size());
+    }
+    return domains;
+  }
+
+  Groups groups_of(std::size_t set, Plans read, std::span<const KeyDomain> domains, Control& control) {
+    std::vector<CuboidScan> scans;
+    scans.reserve(read.size());
+    for (const SegmentPlan* plan : read) {
+      cells_read[set][plan - plans.data()] = scans.emplace_back(*plan, set, domains).cells;
+    }
+    return accumulate(scans, domains, context.match.states, control);
+  }
+
+  ScannedGroups scan(std::size_t set, Plans read, Control& control) {
     ScannedGroups scanned;
     if (read.empty()) {
       std::ranges::transform(context.match.states, std::back_inserter(scanned.groups.states), make_states);
@@ -33,20 +54,56 @@ struct CubeScan::Impl {
       }
       return unite(parts);
     }
-    for (const ScanKey& key : groupings[set].keys) {
-      scanned.domains.emplace_back(context, key, read, set, scanned.domains.size());
-    }
-    std::vector<CuboidScan> scans;
-    scans.reserve(read.size());
-    for (const SegmentPlan* plan : read) {
-      cells_read.push_back(scans.emplace_back(*plan, set, scanned.domains).cells);
-    }
-    scanned.groups = accumulate(scans, scanned.domains, context.match.states, control);
+    scanned.domains = domains_of(set, read);
+    scanned.groups = groups_of(set, read, scanned.domains, control);
     return scanned;
   }
 
-  std::vector<Column> run_set(std::size_t set, std::span<const SegmentPlan* const> read, Control& control) {
-    auto [domains, groups] = scan(set, read, control);
+  /// A part for each of `read`: from the store, or scanned and then kept there.
+  std::vector<ScannedGroups> find_or_scan(std::size_t set, Plans read, ResultStore& store, Control& control) {
+    std::vector<std::string> keys;
+    for (const SegmentPlan* plan : read) {
+      keys.push_back(scan_key(context, groupings[set], *plan));
+    }
+    const std::vector<ResultStore::Bytes> found = store.find(keys);
+    std::vector<ScannedGroups> parts(read.size());
+    std::vector<std::size_t> missing;
+    for (std::size_t index = 0; index < read.size(); ++index) {
+      if (found[index]) {
+        parts[index] = load_groups(*found[index], context.match.states);
+        owners->push_back(found[index]);
+      } else {
+        parts[index].domains = domains_of(set, read.subspan(index, 1));
+        missing.push_back(index);
+      }
+    }
+    parallel_for(missing.size(), [&](std::size_t task) {
+      ScannedGroups& part = parts[missing[task]];
+      part.groups = groups_of(set, read.subspan(missing[task], 1), part.domains, control);
+      store.keep(keys[missing[task]], store_groups(part));
+    });
+    return parts;
+  }
+
+  ScannedGroups scan(std::size_t set, Plans read, ResultStore* store, Control& control) {
+    std::vector<const SegmentPlan*> kept;
+    std::vector<const SegmentPlan*> others;
+    for (const SegmentPlan* plan : store == nullptr ? Plans() : read) {
+      (is_worth_keeping(*plan, set, context.match.states) ? kept : others).push_back(plan);
+    }
+    if (kept.empty()) {
+      return scan(set, read, control);
+    }
+    std::vector<ScannedGroups> parts = find_or_scan(set, kept, *store, control);
+    if (!others.empty()) {
+      parts.push_back(scan(set, others, control));
+    }
+    return unite(parts);
+  }
+
+  std::vector<Column> run_set(std::size_t set, Plans read, ResultStore* store, Control& control) {
+    cells_read.emplace_back(plans.size());
+    auto [domains, groups] = scan(set, read, store, control);
     return finish(context, groupings[set], domains, std::move(groups), control);
   }
 
@@ -54,9 +111,10 @@ struct CubeScan::Impl {
   std::vector<Grouping> groupings;
   SegmentPlanner planner;
   std::vector<SegmentPlan> plans;
+  std::vector<std::vector<std::uint64_t>> cells_read;  ///< By grouping set, then by plan.
 
-  /// By grouping set, then by segment that is not skipped.
-  std::vector<std::uint64_t> cells_read;
+  /// What the result's strings may be views of.
+  std::shared_ptr<std::vector<std::shared_ptr<const void>>> owners;
 };
 
 CubeScan::CubeScan(const Match& match, sql::Evaluator& evaluator, CodeCache& cache, LookupCopies copies)
@@ -64,13 +122,23 @@ CubeScan::CubeScan(const Match& match, sql::Evaluator& evaluator, CodeCache& cac
 
 CubeScan::~CubeScan() = default;
 
-std::optional<Miss> CubeScan::add(std::shared_ptr<const Segment> segment) {
+std::optional<Miss> CubeScan::add(std::shared_ptr<const Segment> segment, std::string_view name) {
   std::variant<SegmentPlan, Miss> plan = impl_->planner.plan(std::move(segment));
   if (Miss* miss = std::get_if<Miss>(&plan)) {
     return std::move(*miss);
   }
-  impl_->plans.push_back(std::get<SegmentPlan>(std::move(plan)));
+  impl_->plans.emplace_back(std::get<SegmentPlan>(std::move(plan))).name = name;
   return std::nullopt;
+}
+
+std::vector<std::string> CubeScan::names_to_read() const {
+  std::vector<std::string> names;
+  for (const SegmentPlan& plan : impl_->plans) {
+    if (!plan.choices.empty()) {
+      names.emplace_back(plan.name);
+    }
+  }
+  return names;
 }
 
 double CubeScan::cost() const {
@@ -83,31 +151,30 @@ double CubeScan::cost() const {
   return cells;
 }
 
-std::vector<Column> CubeScan::run(Control& control) {
+std::vector<Column> CubeScan::run(Control& control, ResultStore* store) {
   std::vector<const SegmentPlan*> read;
-  const auto segments = std::make_shared<std::vector<std::shared_ptr<const Segment>>>();
+  impl_->owners = std::make_shared<std::vector<std::shared_ptr<const void>>>();
   for (const SegmentPlan& plan : impl_->plans) {
     if (!plan.choices.empty()) {
       read.push_back(&plan);
-      segments->push_back(plan.segment);
+      impl_->owners->push_back(plan.segment);
     }
   }
-  std::vector<Column> result = impl_->run_set(0, read, control);
+  std::vector<Column> result = impl_->run_set(0, read, store, control);
   for (std::size_t set = 1; set < impl_->groupings.size(); ++set) {
-    const std::vector<Column> more = impl_->run_set(set, read, control);
+    const std::vector<Column> more = impl_->run_set(set, read, store, control);
     for (std::size_t column = 0; column < more.size(); ++column) {
       result[column].append(more[column], Rows::range(0, more[column].size()));
     }
   }
   for (Column& column : result) {
-    column.keep_alive(segments);
+    column.keep_alive(impl_->owners);
   }
   return result;
 }
 
 std::vector<SegmentRead> CubeScan::reads() const {
   std::vector<SegmentRead> reads;
-  auto cells_read = impl_->cells_read.begin();
   for (std::size_t set = 0; set < impl_->groupings.size(); ++set) {
     for (const SegmentPlan& plan : impl_->plans) {
       SegmentRead& read = reads.emplace_back(SegmentRead{plan.segment.get(), plan.choices.empty()});
@@ -115,7 +182,7 @@ std::vector<SegmentRead> CubeScan::reads() const {
         const storage::StoredCuboid& cuboid = *plan.choices[set].cuboid;
         read.cuboid = dimension_names(*impl_->context.match.cube, *plan.segment, cuboid.dimensions());
         read.cuboid_cells = cuboid.cells();
-        read.cells_read = *cells_read++;
+        read.cells_read = impl_->cells_read[set][&plan - impl_->plans.data()];
       }
     }
   }

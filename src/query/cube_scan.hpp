@@ -4,12 +4,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/control.hpp"
 #include "query/code_cache.hpp"
 #include "query/lookup_copy.hpp"
 #include "query/match.hpp"
+#include "query/result_store.hpp"
 #include "storage/segment.hpp"
 
 namespace cubit::query {
@@ -20,7 +22,7 @@ struct SegmentRead {
   bool skipped = false;             ///< None of its values passes the filters.
   std::vector<std::string> cuboid;  ///< The names of its dimensions, in key order.
   std::uint64_t cuboid_cells = 0;
-  std::uint64_t cells_read = 0;
+  std::uint64_t cells_read = 0;  ///< None if an earlier query's result was used.
 };
 
 /// Answers one matched aggregation from segments that hold disjoint rows.
@@ -33,13 +35,17 @@ class CubeScan {
   ~CubeScan();
 
   /// Picks the segment's cheapest cuboid. If none can answer, says why and leaves the scan as it was.
-  std::optional<Miss> add(std::shared_ptr<const Segment> segment);
+  /// `name` must outlive the scan. Unless it is empty, no other segment has ever had it.
+  std::optional<Miss> add(std::shared_ptr<const Segment> segment, std::string_view name = {});
+
+  /// Those of the segments in which some row may pass the filters.
+  std::vector<std::string> names_to_read() const;
 
   /// About how many cells `run` will read.
   double cost() const;
 
-  /// The aggregation's result, for sql::Statement::answer.
-  std::vector<Column> run(Control& control);
+  /// The aggregation's result, for sql::Statement::answer. Those of named segments are shared in `store`.
+  std::vector<Column> run(Control& control, ResultStore* store = nullptr);
 
   /// After `run`: an entry for each segment and grouping set.
   std::vector<SegmentRead> reads() const;

@@ -42,6 +42,10 @@ class Statement {
 
   Evaluator& evaluator();
 
+  /// Whether the same rows always give it the same answer: it uses neither the clock nor chance. Ask before
+  /// `run`.
+  bool is_repeatable() const;
+
   /// Says where the evaluator's `join` finds the tables that answers have not made needless. It asks for each
   /// before it reads any; what `raw_rows` throws, it throws.
   void join_with(RawRows raw_rows);

@@ -27,7 +27,7 @@ TEST_F(QueryTest, ExplainGivesTheCuboidOrTheRemedy) {
   build_daily(3);
   const engine::AggregationPlan plan =
       engine_->explain({"SELECT sum(amount) FROM sales WHERE dt >= '2024-01-02'"}, {}, control_)
-          .aggregations.at(0);
+          .report.aggregations.at(0);
   EXPECT_EQ(plan.cube, "c");
   EXPECT_EQ(plan.segments_skipped, 1);
   EXPECT_EQ(plan.cuboids.at(0).segments, 2);

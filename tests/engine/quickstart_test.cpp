@@ -9,7 +9,7 @@ namespace cubit::engine {
 namespace {
 
 Quickstart propose(test::TestHome& home, const std::string& name, const std::string& contents) {
-  sql::Database database({});
+  sql::Database database(sql::DatabaseOptions{});
   Control control;
   return propose_quickstart(database, home.folder().write(name, contents), home.folder().path(), control);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/hash.hpp"
+#include "base/text.hpp"
 #include "engine/answer/frozen_rows.hpp"
 #include "engine/answer/partition_filter.hpp"
 #include "engine/home/wording.hpp"
@@ -15,6 +17,9 @@ constexpr double kCellsPerSourceByte = 2;
 
 // Opening one takes about as long as this many.
 constexpr double kCellsPerSourceFile = 500'000;
+
+// A scan of this many takes some milliseconds.
+constexpr double kHeavyCells = 2'000'000;
 
 /// Whether a filter names the values that pass it.
 bool picks_values(const sql::Expr& filter) {
@@ -66,7 +71,7 @@ void Candidate::add_segments() {
   std::optional<query::Miss> first_miss;
   std::size_t added = 0;
   for (const ServedCube::Usable& usable : served_->segments()) {
-    if (auto miss = scan_.value().add(usable.segment)) {
+    if (auto miss = scan_.value().add(usable.segment, usable.record->file)) {
       unable_.add(usable.record->range);
       if (!first_miss) {
         first_miss = std::move(miss);
@@ -124,7 +129,10 @@ void Candidate::add_source_rows() {
 }
 
 std::optional<std::vector<Column>> Candidate::run() {
-  std::vector<Column> result = scan_.value().run(context_.control);
+  if (scan_.value().cost() > kHeavyCells) {
+    context_.gate.before_heavy_work();
+  }
+  std::vector<Column> result = scan_.value().run(context_.control, context_.store);
   return top_ ? top_->prove(result) : std::move(result);
 }
 
@@ -135,6 +143,11 @@ std::vector<std::string> Candidate::warnings() const {
                               cube_.name(), measure->name));
   }
   return all;
+}
+
+std::string Candidate::signature() const {
+  return digest(join(scan_.value().names_to_read(), " ") + join(warnings(), "\n") +
+                context_.snapshot.copies_signature(cube_, context_.control));
 }
 
 DimensionUse Candidate::use() const {

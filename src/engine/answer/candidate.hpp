@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/answer/gate.hpp"
 #include "engine/answer/transient.hpp"
 #include "query/cube_scan.hpp"
 #include "query/top_query.hpp"
@@ -20,6 +21,9 @@ struct QueryContext {
   const QueryOptions& options;
   QueryCaches& caches;
   Control& control;
+  Gate& gate;
+  sql::Database& database;    ///< What the caller's SQL binds against.
+  query::ResultStore* store;  ///< Null if results are not shared.
 };
 
 /// One cube's way of answering one aggregation: a scan of the segments that can serve it, and of a transient
@@ -60,6 +64,9 @@ class Candidate {
   std::vector<std::string> warnings() const;
 
   DimensionUse use() const;
+
+  /// Equal only while it would read the same segments and copies, and give the same warnings.
+  std::string signature() const;
 
   /// After `run`: what was read of the stored segments.
   AggregationPlan plan() const;

@@ -60,7 +60,8 @@ Router::Router(const QueryContext& context, const Text& sql, bool explaining)
     : context_(context),
       sql_(sql),
       explaining_(explaining),
-      statement_(context.snapshot.project().database(), sql, context.options.parameters) {
+      statement_(context.database, sql, context.options.parameters),
+      signatures_(statement_.aggregations().size()) {
   statement_.join_with([this](const std::string& table) { return rows_to_join(table); });
   for (std::size_t index = 0; index < statement_.aggregations().size(); ++index) {
     plans_.push_back(route(index));
@@ -139,9 +140,7 @@ bool Router::answer_with(Candidate& candidate, std::size_t index, AggregationPla
     }
     mixed = candidate.needs_source();
     if (mixed && !explaining_) {
-      if (!context_.options.pushdown) {
-        refuse_pushdown(cube.fact(), candidate.obstacles());
-      }
+      before_reading_facts(cube.fact(), candidate.obstacles());
       candidate.add_source_rows();
     }
     result = candidate.run();
@@ -162,10 +161,12 @@ bool Router::answer_with(Candidate& candidate, std::size_t index, AggregationPla
   plan = candidate.plan();
   if (mixed) {
     plan.obstacles = candidate.obstacles();
+  } else if (context_.store != nullptr) {
+    signatures_[index] = candidate.signature();
   }
   used_cube_ |= !mixed || !plan.cuboids.empty();
   used_source_ |= mixed;
-  note(candidate.served()->as_of(), candidate.warnings());
+  note(context_.snapshot.as_of(cube, context_.control), candidate.warnings());
   return true;
 }
 
@@ -188,12 +189,12 @@ void Router::prepare_raw_rows(const Table& table, bool has_facts) {
   if (explaining_) {
     return;
   }
-  if (has_facts && !context_.options.pushdown) {
+  if (has_facts) {
     std::vector<Obstacle> obstacles;
     for (const AggregationPlan& plan : plans_) {
       append(obstacles, plan.obstacles);
     }
-    refuse_pushdown(table, obstacles);
+    before_reading_facts(table, obstacles);
   }
   raw_rows_[table.name()] = &context_.snapshot.listings().select(table, context_.control);
   note(context_.snapshot.listings().check(table).time);
@@ -233,7 +234,7 @@ void Router::check_frozen_rows(const Cube& cube) {
 }
 
 bool Router::is_read_outside_aggregations(const Table& table) const {
-  sql::Statement copy(context_.snapshot.project().database(), sql_, context_.options.parameters);
+  sql::Statement copy(context_.database, sql_, context_.options.parameters);
   for (std::size_t index = 0; index < copy.aggregations().size(); ++index) {
     const sql::Aggregation& aggregation = copy.aggregations()[index];
     const bool hides_tables =
@@ -246,13 +247,12 @@ bool Router::is_read_outside_aggregations(const Table& table) const {
   return std::ranges::any_of(copy.tables_to_read(), is_it) || std::ranges::any_of(joined_tables_, is_it);
 }
 
-void Router::refuse_pushdown(const Table& table, const std::vector<Obstacle>& obstacles) const {
-  std::string reasons = obstacles.empty() ? "\n  It reads them without aggregating them." : "";
-  for (const Obstacle& obstacle : obstacles) {
-    reasons += "\n  " + describe(obstacle);
+void Router::before_reading_facts(const Table& table, const std::vector<Obstacle>& obstacles) const {
+  if (!context_.options.pushdown) {
+    throw UserError(ErrorCode::kNoCube, "{}The query needs raw rows of {}, which --no-pushdown forbids.{}",
+                    sql_.where(), table.name(), describe_as_list(obstacles));
   }
-  throw UserError(ErrorCode::kNoCube, "{}The query needs raw rows of {}, which --no-pushdown forbids.{}",
-                  sql_.where(), table.name(), reasons);
+  context_.gate.before_reading_facts(table.name(), obstacles);
 }
 
 void Router::note(Time as_of, const std::vector<std::string>& warnings) {
@@ -278,14 +278,16 @@ QueryReport Router::run(sql::ResultSink& sink) {
   return report();
 }
 
-Explanation Router::explanation() {
+std::vector<std::string> Router::tables_read() const {
   std::vector<std::string> tables = statement_.tables_to_read();
   for (const std::string& joined : joined_tables_) {
     if (std::ranges::count(tables, joined) == 0) {
       tables.push_back(joined);
     }
   }
-  return {report(), std::move(tables)};
+  return tables;
 }
+
+Explanation Router::explanation() { return {report(), tables_read()}; }
 
 }  // namespace cubit::engine

@@ -15,6 +15,13 @@ class Router {
   /// Binds the statement and answers what cubes can. Only this throws Outdated.
   Router(const QueryContext& context, const Text& sql, bool explaining);
 
+  /// These two are for before `run`. The tables are those whose raw rows it reads.
+  bool is_repeatable() const { return statement_.is_repeatable(); }
+  std::vector<std::string> tables_read() const;
+
+  /// For each aggregation, the signature of the Candidate that answered it alone; only if results are shared.
+  std::vector<std::string>& signatures() { return signatures_; }
+
   /// Call one of these, once.
   QueryReport run(sql::ResultSink& sink);
   Explanation explanation();
@@ -30,7 +37,7 @@ class Router {
   void prepare_raw_rows();
   void check_frozen_rows(const Cube& cube);
   bool is_read_outside_aggregations(const Table& table) const;
-  [[noreturn]] void refuse_pushdown(const Table& table, const std::vector<Obstacle>& obstacles) const;
+  void before_reading_facts(const Table& table, const std::vector<Obstacle>& obstacles) const;
   void note(Time as_of, const std::vector<std::string>& warnings = {});
   QueryReport report();
 
@@ -39,6 +46,7 @@ class Router {
   bool explaining_;
   sql::Statement statement_;
   std::vector<AggregationPlan> plans_;
+  std::vector<std::string> signatures_;
   std::map<std::string, const std::string*> raw_rows_;  ///< By table.
   std::vector<std::string> joined_tables_;              ///< Those that were joined with a cube's cells.
   bool used_cube_ = false;

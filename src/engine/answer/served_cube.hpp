@@ -28,6 +28,7 @@ class ServedCube {
   ServedCube(Home& home, const Listings& listings, const Cube& cube, Control& control);
 
   const catalog::DictionaryFiles& dictionaries() const { return records_.dictionaries; }
+  const std::vector<catalog::LookupCopy>& lookup_copies() const { return records_.lookup_copies; }
   const Cube& cube() const { return cube_; }
 
   /// Why it answers nothing at all, if so.

@@ -14,6 +14,11 @@ struct QueryCaches {
   explicit QueryCaches(std::uint64_t bytes, query::CodeCache* dictionaries = nullptr)
       : codes(bytes / 2, dictionaries), transients(bytes / 2), has_rows(bytes == 0 ? 0 : 10'000) {}
 
+  void forget_unused() {
+    transients.next_generation();
+    has_rows.next_generation();
+  }
+
   query::CodeCache codes;
   Memo<SegmentPtr> transients;
   Memo<bool> has_rows;

@@ -24,6 +24,9 @@ class Lazy {
     return *value_;
   }
 
+  /// Null if it is not made yet.
+  T* peek() const { return ready_.load(std::memory_order_acquire) ? value_.get() : nullptr; }
+
  private:
   mutable std::mutex mutex_;
   mutable std::atomic<bool> ready_ = false;

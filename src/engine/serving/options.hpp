@@ -28,7 +28,7 @@ struct ServingOptions {
 
   std::chrono::milliseconds timeout = std::chrono::minutes(5);
 
-  /// For one query. 0 is the engine's budget, shared between the heavy queries.
+  /// For one query. 0 leaves only the bound on all together: a quarter more than the engine's budget.
   std::uint64_t query_memory_bytes = 0;
 
   /// Between two looks at the source files. The metastore is looked at four times a second.
@@ -38,13 +38,13 @@ struct ServingOptions {
   std::function<void(const catalog::QueryRecord&)> on_query;
 
   /// Told of background work that failed, which costs only speed, freshness or history.
-  std::function<void(const std::string&)> on_trouble;
+  std::function<void(const std::string&)> on_trouble = [](const std::string&) {};
 };
 
 /// What a project's callers may do where no cube has the fact rows.
 struct MissPolicy {
   bool allowed = true;
-  std::uint64_t max_bytes = 0;  ///< Of the source files that one query may need; 0 for any.
+  std::uint64_t max_bytes = 0;  ///< That one query may read from sources; 0 for any.
 };
 
 }  // namespace cubit::engine

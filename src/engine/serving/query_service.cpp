@@ -1,58 +1,278 @@
 #include "engine/serving/query_service.hpp"
 
+#include "engine/access/caller.hpp"
 #include "engine/answer/router.hpp"
 #include "engine/core.hpp"
+#include "engine/scheduler/periodic.hpp"
+#include "engine/serving/active_query.hpp"
+#include "engine/serving/holding_sink.hpp"
+#include "engine/serving/miss_policy.hpp"
+#include "engine/serving/recorder.hpp"
+#include "engine/serving/result_cache.hpp"
+#include "engine/serving/snapshots.hpp"
+#include "engine/serving/tiered_store.hpp"
 
 namespace cubit::engine {
 namespace {
 
+using std::chrono_literals::operator""ms;
+
 // The share of the memory budget that queries' caches may fill.
 constexpr std::uint64_t kCacheShare = 8;
+
+constexpr auto kWatchEvery = 250ms;
+constexpr auto kDigestEvery = 100ms;
+constexpr auto kSaveEvery = 5000ms;
+
+/// What only a server has.
+struct Serving {
+  Serving(Home& home, ServingOptions given) : options(std::move(given)), arena(options, home.memory_bytes()) {
+    if (options.cache_bytes != 0) {
+      answers.emplace(store.emplace(home, options));
+    }
+  }
+
+  ServingOptions options;
+  Arena arena;
+  std::optional<TieredStore> store;
+  std::optional<ResultCache> answers;
+  std::list<Periodic> threads;
+};
+
+/// Hands `sink` the statement's rows, and keeps them for later if `visit` is not null.
+QueryReport work_out(const QueryContext& context, const Text& sql, ResultCache::Visit* visit,
+                     std::size_t max_kept_bytes, ActiveQuery& query, sql::ResultSink& sink) {
+  Router router(context, sql, /*explaining=*/false);
+  const bool keeps = visit != nullptr && router.is_repeatable();
+  const std::vector<std::string> tables = keeps ? router.tables_read() : std::vector<std::string>();
+  // A slow client must hold up nobody, so whatever others wait for is let go before the first row is sent.
+  HoldingSink rows(sink, max_kept_bytes, [&] {
+    query.give_back_turn();
+    if (visit != nullptr) {
+      visit->give_up_lead();
+    }
+  });
+  QueryReport report = router.run(rows);
+  report.rows = rows.count();
+  if (KeptAnswer* whole = keeps ? rows.held() : nullptr) {
+    if (std::optional<Signature> signature = sign(context, report, tables, std::move(router.signatures()))) {
+      whole->signature = std::move(*signature);
+      whole->report = report;
+      visit->keep(*whole);
+    }
+  }
+  rows.release();
+  return report;
+}
 
 }  // namespace
 
 struct QueryService::Impl {
-  explicit Impl(Core& given) : core(given), caches(core.home().memory_bytes() / kCacheShare) {}
+  explicit Impl(Core& given)
+      : core(given), caches(core.home().memory_bytes() / kCacheShare), recorder(core.home()) {}
 
-  /// Routes a statement, and returns what `finish` makes of the router.
-  template <class Finish>
-  auto route(const Text& sql, const QueryOptions& options, bool explaining, Control& control,
-             Finish&& finish) {
+  /// Returns what `work` does with the context of a query that `query` holds to its limits.
+  template <class Work>
+  auto in_context(const QueryOptions& options, ActiveQuery& query, std::shared_ptr<const Project>& project,
+                  Work&& work) try {
     return until_current([&] {
-      const std::shared_ptr<const Snapshot> current = core.snapshot(options.project);
-      const QueryContext context{*current, options, options.use_cache ? caches : no_caches, control};
+      const std::shared_ptr<const Snapshot> snapshot = core.snapshot(options.project);
+      if (options.caller) {
+        options.caller->require(Role::kQuery, snapshot->project().name());
+        query.obey(snapshot->basis().policy);
+      }
+      project = snapshot->basis().project;
+      const bool shares = options.use_cache && serving && serving->store;
+      const QueryContext context{*snapshot,
+                                 options,
+                                 options.use_cache ? caches : no_caches,
+                                 query,
+                                 query,
+                                 project->database(),
+                                 shares ? &*serving->store : nullptr};
+      const Meter::Scope metered(serving || options.caller ? &query.meter() : nullptr);
       try {
-        Router router(context, sql, explaining);
-        return finish(router);
+        return work(context);
       } catch (const Outdated&) {
         core.poll();
         throw;
       }
     });
+  } catch (const std::exception&) {
+    query.throw_if_past_a_limit();
+    throw;
   }
+
+  QueryReport answer(const QueryContext& context, const Text& sql, ActiveQuery& query,
+                     sql::ResultSink& sink) {
+    if (context.store == nullptr) {
+      constexpr std::size_t kHeldBytes = 1 << 20;
+      return work_out(context, sql, nullptr, serving ? kHeldBytes : 0, query, sink);
+    }
+    ResultCache::Visit visit(*serving->answers, context, sql);
+    if (std::optional<KeptAnswer> kept = visit.find()) {
+      kept->deliver(sink);
+      return std::move(kept->report);
+    }
+    return work_out(context, sql, &visit, serving->store->max_value_bytes(), query, sink);
+  }
+
+  void record(FinishedQuery query) {
+    constexpr std::uint64_t kSpoolEvery = 1000;
+    recorder.add(std::move(query));
+    if (!serving && ++unspooled % kSpoolEvery == 0) {
+      spool();
+    }
+  }
+
+  void digest() { recorder.digest(serving ? serving->options.on_query : nullptr); }
+
+  void spool() noexcept try {
+    digest();
+    recorder.spool();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): no answer depends on the history.
+  }
+
+  Arena* arena() { return serving ? &serving->arena : nullptr; }
 
   Core& core;
   QueryCaches caches;
   QueryCaches no_caches{0, &caches.codes};
+  Recorder recorder;
+  std::atomic<std::uint64_t> unspooled = 0;
+  std::unique_ptr<Serving> serving;
 };
 
 QueryService::QueryService(Core& core) : impl_(std::make_unique<Impl>(core)) {}
-QueryService::~QueryService() = default;
+
+QueryService::~QueryService() {
+  if (impl_->serving) {
+    impl_->serving->threads.clear();
+    impl_->serving->options.on_query = nullptr;  // Whoever watched may be gone.
+  }
+  impl_->spool();
+}
+
+void QueryService::serve(ServingOptions options) {
+  Impl& impl = *impl_;
+  impl.serving = std::make_unique<Serving>(impl.core.home(), std::move(options));
+  impl.core.snapshots().keep_serving();
+  const ServingOptions& given = impl.serving->options;
+  const auto every = [&](std::chrono::milliseconds pause, std::function<void()> work) {
+    impl.serving->threads.emplace_back(
+        pause, [work = std::move(work)](Control&) { work(); }, given.on_trouble);
+  };
+  every(std::min(kWatchEvery, given.poll_interval),
+        [&] { impl.core.snapshots().renew(given.poll_interval); });
+  every(kDigestEvery, [&] { impl.digest(); });
+  every(kSaveEvery, [&] { impl.recorder.save(); });
+  every(std::chrono::minutes(1), [&] { impl.caches.forget_unused(); });
+}
+
+void QueryService::stop_serving() {
+  if (impl_->serving) {
+    impl_->serving->threads.clear();
+    impl_->spool();
+    impl_->serving->options.on_query = nullptr;
+  }
+}
 
 QueryReport QueryService::query(const Text& sql, const QueryOptions& options, sql::ResultSink& sink,
                                 Control& control) {
-  return impl_->route(sql, options, /*explaining=*/false, control,
-                      [&](Router& router) { return router.run(sink); });
+  FinishedQuery finished{.user = options.caller ? options.caller->name() : "",
+                         .sql = sql.text,
+                         .began = impl_->core.home().now()};
+  ActiveQuery query(impl_->arena(), sql, options, finished.began, control);
+  try {
+    finished.report = impl_->in_context(options, query, finished.project, [&](const QueryContext& context) {
+      return impl_->answer(context, sql, query, sink);
+    });
+  } catch (const std::exception& error) {
+    if (finished.project) {
+      finished.error = error.what();
+      finished.report.microseconds = query.microseconds();
+      impl_->record(std::move(finished));
+    }
+    throw;
+  }
+  finished.report.microseconds = query.microseconds();
+  QueryReport report = finished.report;
+  impl_->record(std::move(finished));
+  return report;
 }
 
 Explanation QueryService::explain(const Text& sql, const QueryOptions& options, Control& control) {
-  return impl_->route(sql, options, /*explaining=*/true, control,
-                      [](Router& router) { return router.explanation(); });
+  ActiveQuery query(impl_->arena(), sql, options, impl_->core.home().now(), control);
+  std::shared_ptr<const Project> project;
+  return impl_->in_context(options, query, project, [&](QueryContext context) {
+    context.store = nullptr;  // It tells of the cells that a query reads.
+    return Router(context, sql, /*explaining=*/true).explanation();
+  });
+}
+
+std::vector<RunningQuery> QueryService::running() const {
+  return impl_->serving ? impl_->serving->arena.running() : std::vector<RunningQuery>();
+}
+
+bool QueryService::stop(std::uint64_t id) { return impl_->serving && impl_->serving->arena.stop(id); }
+
+ServingCounters QueryService::counters() const {
+  ServingCounters counters;
+  if (impl_->serving) {
+    impl_->serving->arena.count(counters);
+    if (impl_->serving->store) {
+      impl_->serving->store->count(counters);
+    }
+  }
+  return counters;
+}
+
+void QueryService::clear_caches() {
+  impl_->caches.codes.clear();
+  if (impl_->serving && impl_->serving->store) {
+    impl_->serving->store->clear();
+  }
 }
 
 void QueryService::forget_unused() {
-  impl_->caches.transients.next_generation();
-  impl_->caches.has_rows.next_generation();
+  if (!impl_->serving) {
+    impl_->caches.forget_unused();
+  }
+}
+
+MissPolicy QueryService::miss_policy(const std::string& project) {
+  return impl_->core.home().catalog().read(
+      [&](catalog::Reader& reader) { return read_miss_policy(reader, resolve_project(reader, project)); });
+}
+
+void QueryService::set_miss_policy(const std::string& project, MissPolicy policy) {
+  const Core::Changing changing(impl_->core);
+  impl_->core.home().catalog().write(
+      [&](catalog::Writer& writer) { write_miss_policy(writer, resolve_project(writer, project), policy); });
+}
+
+void QueryService::save_history() {
+  impl_->digest();
+  impl_->recorder.save();
+}
+
+std::vector<catalog::QueryRecord> QueryService::history(catalog::QuerySearch search, const Caller* caller) {
+  save_history();
+  return impl_->core.home().catalog().read([&](catalog::Reader& reader) {
+    search.project = resolve_project(reader, search.project);
+    if (caller != nullptr && !caller->may(Role::kProjectAdmin, search.project)) {
+      caller->require(Role::kQuery, search.project);
+      search.user = caller->name();
+    }
+    return catalog::find_queries(reader, search);
+  });
+}
+
+std::vector<catalog::QueryTotals> QueryService::totals(const std::string& project, TimeRange range) {
+  save_history();
+  return impl_->core.home().catalog().read([&](catalog::Reader& reader) {
+    return catalog::query_totals(reader, project.empty() ? "" : resolve_project(reader, project), range);
+  });
 }
 
 }  // namespace cubit::engine

@@ -45,6 +45,9 @@ class QueryService {
   /// Switches on result caches, limits and polling in the background. Call it once, before any query.
   void serve(ServingOptions options);
 
+  /// Ends the background work, after which the options' functions are not called.
+  void stop_serving();
+
   /// As the Engine's methods of the same names.
   QueryReport query(const Text& sql, const QueryOptions& options, sql::ResultSink& sink, Control& control);
   Explanation explain(const Text& sql, const QueryOptions& options, Control& control);

@@ -2,41 +2,133 @@
 
 #include "base/text.hpp"
 #include "engine/answer/snapshot.hpp"
+#include "engine/serving/miss_policy.hpp"
 
 namespace cubit::engine {
+namespace {
 
-Snapshots::Served& Snapshots::reload(const std::string& key) {
-  const auto known = served_.find(key);
-  auto project = load_project(home_, key, known == served_.end() ? nullptr : known->second.project);
-  Served& served = served_[key];
-  if (served.project != project) {
-    served = {std::move(project), nullptr};
-  }
-  return served;
+/// A project that nobody has queried for this long is not polled.
+constexpr std::chrono::minutes kIdle(10);
+
+/// Longer than a snapshot inherits a cube, so that the segments of one in use stay open.
+constexpr std::chrono::minutes kForgetEvery(2);
+
+catalog::Changes changes_of(catalog::Changes changes, const Project& project) {
+  std::erase_if(changes, [&](const auto& change) { return change.first.first != project.name(); });
+  return changes;
+}
+
+}  // namespace
+
+std::shared_ptr<const Snapshot> Snapshots::take(const std::string& key, const Served& before) {
+  // The marks come first: whatever changes after them shows as another change.
+  catalog::Changes changes = serving_ ? home_.catalog().read(catalog::read_changes) : catalog::Changes();
+  Snapshot::Basis basis{load_project(home_, key, before.project)};
+  basis.changes = changes_of(std::move(changes), *basis.project);
+  basis.policy = home_.catalog().read(
+      [&](catalog::Reader& reader) { return read_miss_policy(reader, basis.project->name()); });
+  const bool inherits = serving_ && before.snapshot && before.snapshot->open_segments() <= kMaxOpenSegments;
+  return std::make_shared<Snapshot>(home_, std::move(basis), inherits ? before.snapshot.get() : nullptr);
 }
 
 std::shared_ptr<const Project> Snapshots::project(const std::string& name) {
-  const std::scoped_lock lock(mutex_);
-  return reload(lower_case(name)).project;
+  const std::string key = lower_case(name);
+  std::unique_lock lock(mutex_);
+  const auto found = served_.find(key);
+  const std::shared_ptr<const Project> known = found == served_.end() ? nullptr : found->second.project;
+  lock.unlock();
+  std::shared_ptr<const Project> project = load_project(home_, key, known);
+  lock.lock();
+  if (Served& served = served_[key]; project != known && served.project == known) {
+    served.project = project;
+    served.ended = true;
+    ++served.endings;
+  }
+  return project;
 }
 
 std::shared_ptr<const Snapshot> Snapshots::current(const std::string& name) {
   const std::string key = lower_case(name);
   const std::scoped_lock lock(mutex_);
-  if (const auto found = served_.find(key); found != served_.end() && found->second.snapshot &&
-                                            found->second.snapshot->open_segments() <= kMaxOpenSegments) {
-    return found->second.snapshot;
+  auto found = served_.find(key);
+  const Served none;
+  const Served& before = found == served_.end() ? none : found->second;
+  if (!before.snapshot || before.ended || before.snapshot->open_segments() > kMaxOpenSegments) {
+    try {
+      const Clock::time_point now = Clock::now();
+      const std::shared_ptr<const Snapshot> snapshot = take(key, before);
+      found = served_
+                  .insert_or_assign(
+                      key, Served{snapshot->basis().project, snapshot, false, now, now, before.endings + 1})
+                  .first;
+    } catch (const UserError& error) {
+      if (error.code() != ErrorCode::kUnavailable || !before.snapshot) {
+        throw;
+      }
+      found->second.ended = false;  // `renew` goes on trying, so that queries need not.
+    }
   }
-  Served& fresh = reload(key);
-  return fresh.snapshot = std::make_shared<Snapshot>(home_, fresh.project);
+  found->second.used = Clock::now();
+  return found->second.snapshot;
 }
 
 void Snapshots::end_all() {
   const std::scoped_lock lock(mutex_);
-  for (auto& [name, one] : served_) {
-    one.snapshot = nullptr;
+  for (auto& [key, served] : served_) {
+    served.ended = true;
+    ++served.endings;
+    if (!serving_) {
+      served.snapshot = nullptr;
+    }
   }
-  home_.forget_unused();
+  if (!serving_) {
+    home_.forget_unused();
+  }
+}
+
+void Snapshots::renew(const std::string& key, const Served& before) {
+  const Clock::time_point now = Clock::now();
+  std::shared_ptr<const Snapshot> snapshot;
+  try {
+    if (now - before.used < kIdle) {
+      snapshot = take(key, before);
+      Control control;
+      snapshot->warm_up(control);
+    }
+  } catch (const UserError& error) {
+    // Queries meet any other failure for themselves, if it concerns them.
+    if (error.code() == ErrorCode::kUnavailable) {
+      throw;
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  if (Served& served = served_[key]; served.endings == before.endings) {
+    served = {snapshot ? snapshot->basis().project : served.project,
+              snapshot,
+              false,
+              now,
+              served.used,
+              served.endings};
+  }
+}
+
+void Snapshots::renew(std::chrono::milliseconds max_age) {
+  std::unique_lock lock(mutex_);
+  const std::map<std::string, Served> all = served_;
+  lock.unlock();
+  const catalog::Changes changes =
+      all.empty() ? catalog::Changes() : home_.catalog().read(catalog::read_changes);
+  for (const auto& [key, served] : all) {
+    if (served.snapshot &&
+        (served.ended || Clock::now() - served.taken >= max_age ||
+         changes_of(changes, served.snapshot->project()) != served.snapshot->basis().changes)) {
+      renew(key, served);
+    }
+  }
+  if (Clock::now() - last_forgotten_ >= kForgetEvery) {
+    home_.forget_unused();
+    last_forgotten_ = Clock::now();
+  }
 }
 
 }  // namespace cubit::engine

@@ -19,6 +19,7 @@ struct SegmentPlan {
 
   /// One for each grouping set; none if no row of the segment can pass.
   std::vector<CuboidChoice> choices;
+  std::string_view name;  ///< As CubeScan::add got it.
 };
 
 /// Plans segments from the values that they really hold. It must outlive its plans.

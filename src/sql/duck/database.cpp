@@ -5,6 +5,7 @@
 #include "sql/duck/feeds.hpp"
 #include "sql/duck/files/functions.hpp"
 #include "sql/duck/functions/functions.hpp"
+#include "sql/duck/metering.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
 #include "sql/duck/users_sql.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 duckdb::DuckDB start_instance(const DatabaseOptions& options) {
   duckdb::DBConfig config;
+  meter_instance(config);
   config.options.autoinstall_known_extensions = false;
   config.options.autoload_known_extensions = false;
   config.options.disable_database_invalidation = true;

@@ -7,7 +7,9 @@
 #include "sql/duck/confinement.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/feeds.hpp"
+#include "sql/duck/metering.hpp"
 #include "sql/duck/optimizer_faults.hpp"
+#include "sql/duck/variation.hpp"
 #include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
@@ -154,7 +156,10 @@ BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> s
                                    std::span<const duckdb::Value> parameters,
                                    duckdb::idx_t first_table_index) {
   duckdb::Planner planner(context());
-  planner.binder->SetCatalogLookupCallback(refuse_unless_harmless);
+  planner.binder->SetCatalogLookupCallback([this](duckdb::CatalogEntry& entry) {
+    refuse_unless_harmless(entry);
+    met_varying_function_ |= may_vary(entry);
+  });
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     planner.parameter_data.emplace(std::to_string(index + 1), duckdb::BoundParameterData(parameters[index]));
   }
@@ -192,6 +197,7 @@ std::vector<std::string> Session::table_names(bool with_views) {
 void Session::run(PlanPtr plan, Control& control, const std::function<void()>& between_tasks) {
   control.check();
   const RunningFeeds feeds(context(), control);
+  const MeteredTasks metered(context());
   const Execution execution(context(), control);
   const auto pending = guarded(ErrorCode::kEvaluation, [&] {
     avoid_optimizer_faults(*plan);

@@ -51,6 +51,9 @@ class Session {
                             std::span<const duckdb::Value> parameters = {},
                             duckdb::idx_t first_table_index = 0);
 
+  /// Whether anything that `bind_confined` bound calls a function such as now() or random().
+  bool met_varying_function() const { return met_varying_function_; }
+
   /// Binds cubit's own SQL, which may read and write files. Throws UserError.
   BoundSelect bind_trusted(const std::string& sql, duckdb::idx_t first_table_index = 0);
 
@@ -70,6 +73,7 @@ class Session {
  private:
   Database::Impl& database_;
   std::unique_ptr<duckdb::Connection> connection_;
+  bool met_varying_function_ = false;
 };
 
 }  // namespace cubit::sql

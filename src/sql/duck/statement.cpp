@@ -10,6 +10,7 @@
 #include "sql/duck/run/outside_join.hpp"
 #include "sql/duck/stream.hpp"
 #include "sql/duck/users_sql.hpp"
+#include "sql/duck/variation.hpp"
 #include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
@@ -88,6 +89,10 @@ Statement::~Statement() = default;
 std::span<const Aggregation> Statement::aggregations() const { return impl_->aggregations.flat; }
 
 Evaluator& Statement::evaluator() { return *impl_; }
+
+bool Statement::is_repeatable() const {
+  return !impl_->session.met_varying_function() && !may_vary(*impl_->bound.plan);
+}
 
 void Statement::join_with(RawRows raw_rows) { impl_->joined_rows = std::move(raw_rows); }
 

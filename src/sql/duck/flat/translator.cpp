@@ -5,6 +5,7 @@
 
 #include "sql/duck/errors.hpp"
 #include "sql/duck/evaluator.hpp"
+#include "sql/duck/variation.hpp"
 #include "sql/duck/vectors.hpp"
 
 namespace cubit::sql {
@@ -54,15 +55,6 @@ std::string main_name(const std::string& name) {
 bool hides_arguments(const duckdb::ScalarFunction& function) {
   return !function.original_arguments.empty() || function.name.find("aggr") != std::string::npos ||
          function.name == "alias" || function.name == "vector_type" || function.name == "struct_update";
-}
-
-/// DuckDB does not flag every function that reads the clock or the session.
-bool varies_between_statements(const duckdb::BoundFunctionExpression& call) {
-  const std::string& name = call.function.name;
-  return call.function.stability != duckdb::FunctionStability::CONSISTENT ||
-         (call.children.empty() && name != "pi" && name != "list_value") ||
-         (name == "age" && call.children.size() == 1) ||
-         (name == "timezone" && call.return_type.id() == duckdb::LogicalTypeId::TIME_TZ);
 }
 
 bool all_constant(const std::vector<ExprPtr>& arguments) {

@@ -1,0 +1,264 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "engine/access/caller.hpp"
+#include "engine/core.hpp"
+#include "engine/serving/query_service.hpp"
+#include "engine/shop.hpp"
+
+namespace cubit::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* kFirstDay = "SELECT sum(amount) FROM sales WHERE dt = '2024-01-01'";
+constexpr const char* kRaw = "SELECT max(item) FROM sales";
+constexpr const char* kEndless =
+    "SELECT count(*) FROM sales, range(1000000000000) t(n) WHERE n % amount = 77";
+
+class ServingTest : public ShopTest {
+ protected:
+  engine::QueryService& queries() { return engine_->core().queries(); }
+  void serve(engine::ServingOptions options = {}) { queries().serve(std::move(options)); }
+
+  /// As `answer`, with "cached" for a hit.
+  std::string served(const std::string& sql, const engine::QueryOptions& options = {}) {
+    const std::string text = answer(sql, options);
+    return report_.cached ? "cached " + text : text;
+  }
+
+  /// With no poll before it, and from any thread.
+  std::string ask(const std::string& sql, engine::QueryReport* report = nullptr) {
+    sql::Result result;
+    Control control;
+    engine::QueryReport got = engine_->query({sql}, {}, result, control);
+    if (report != nullptr) {
+      *report = std::move(got);
+    }
+    return rows_of(result);
+  }
+
+  static engine::QueryOptions as(const std::string& user) {
+    const std::map<std::string, engine::ProjectRights> rights = {{"shop", {engine::Role::kQuery}}};
+    return {.project = "shop",
+            .caller = std::make_shared<engine::Caller>(user, std::vector<std::string>(), false, rights)};
+  }
+
+  static void wait_until(const std::function<bool()>& condition) {
+    for (int tries = 0; !condition(); ++tries) {
+      ASSERT_LT(tries, 6000);
+      std::this_thread::sleep_for(10ms);
+    }
+  }
+
+  /// 6,000 items a day in two shops.
+  void write_large_day(int day) {
+    std::string rows;
+    for (int item = 0; item < 6000; ++item) {
+      rows += fmt::format("{},item{},{}\n", 1 + item % 2, item, item % 7 + day);
+    }
+    write_day(day, rows);
+  }
+};
+
+TEST_F(ServingTest, ABuildInvalidatesOnlyTheAnswersThatItChanges) {
+  build_daily(2);
+  serve();
+  EXPECT_EQ(served(kTotal), "cube: 33");
+  EXPECT_EQ(served(kFirstDay), "cube: 11");
+  EXPECT_EQ(served(kTotal), "cached cube: 33");
+
+  write_days(3, 3);
+  EXPECT_EQ(served(kTotal), "mixed: 66");
+  EXPECT_EQ(served(kTotal), "cached mixed: 66");
+  build();
+  EXPECT_EQ(served(kTotal), "cube: 66");
+  EXPECT_EQ(served(kFirstDay), "cached cube: 11");
+
+  write_day(1, "1,tea,5\n");
+  EXPECT_EQ(served(kFirstDay), "mixed: 5");
+  EXPECT_EQ(served(kTotal, {.use_cache = false}), "mixed: 60");
+}
+
+TEST_F(ServingTest, CachedAnswersFollowLookupsRawRowsAndDefinitions) {
+  build_daily(1, {.cube = ", derived: [manager]"});
+  serve();
+  const std::string by_manager =
+      "SELECT manager, sum(amount) FROM sales LEFT JOIN shops ON shop = shops.id GROUP BY 1 ORDER BY 1";
+  EXPECT_EQ(served(by_manager), "cube: ann 1, bo 10");
+  EXPECT_EQ(served(by_manager), "cached cube: ann 1, bo 10");
+  write_shops("1,Oslo,dee\n2,Rome,bo\n3,Bern,cy\n");
+  EXPECT_EQ(served(by_manager), "cube: bo 10, dee 1");
+
+  EXPECT_EQ(served(kRaw), "source: tea");
+  EXPECT_EQ(served(kRaw), "cached source: tea");
+  write_day(2, "1,yam,1\n");
+  EXPECT_EQ(served(kRaw), "source: yam");
+
+  engine_->set_enabled({"c"}, false);
+  EXPECT_EQ(served(by_manager), "source: bo 10, dee 2");
+}
+
+TEST_F(ServingTest, WhatReadsTheClockOrChanceIsNeverCached) {
+  build_daily(1);
+  serve();
+  for (const char* sql :
+       {"SELECT sum(amount) FROM sales WHERE dt < current_date", "SELECT random() < 2",
+        "SELECT count(*) FROM range(now()::DATE - 3, now()::DATE, INTERVAL 1 DAY)",
+        "SELECT count(*) FROM sales USING SAMPLE 1", "SELECT 1 LIMIT (random() + 2)::INT"}) {
+    answer(sql);
+    answer(sql);
+    EXPECT_FALSE(report_.cached) << sql;
+  }
+}
+
+TEST_F(ServingTest, ParametersArePartOfTheKey) {
+  build_daily(2);
+  serve();
+  const std::string sql = "SELECT sum(amount) FROM sales WHERE dt = $1";
+  EXPECT_EQ(served(sql, {.parameters = {{"2024-01-01"}}}), "cube: 11");
+  EXPECT_EQ(served(sql, {.parameters = {{"2024-01-02"}}}), "cube: 22");
+  EXPECT_EQ(served(sql, {.parameters = {{"2024-01-01"}}}), "cached cube: 11");
+}
+
+TEST_F(ServingTest, ANewDayRecomputesOnlyThatDay) {
+  write_large_day(1);
+  write_large_day(2);
+  apply({.cube = ", cuboids: [[dt, city, item]]",
+         .dimensions = "dt, city, item",
+         .measures = "SUM(amount), MIN(item), COUNT(DISTINCT item), VAR_POP(amount)"});
+  build_days(1, 1);
+  build_days(2, 2);
+  serve();
+  const auto since = [](const std::string& day) {
+    return "SELECT upper(city), sum(amount), min(item), count(DISTINCT item), round(var_pop(amount), 6) FROM "
+           "sales "
+           "LEFT JOIN shops ON shop = shops.id WHERE dt >= '" +
+           day + "' GROUP BY 1 ORDER BY 1";
+  };
+  EXPECT_THAT(checked_answer(since("2024-01-01")), testing::StartsWith("cube"));
+  EXPECT_EQ(report_.cells_read(), 12'000);
+
+  write_large_day(3);
+  build_days(3, 3);
+  EXPECT_THAT(checked_answer(since("2024-01-02")), testing::StartsWith("cube"));
+  EXPECT_EQ(report_.cells_read(), 6000);
+  checked_answer(since("2023-01-01"));
+  EXPECT_EQ(report_.cells_read(), 0);
+}
+
+TEST_F(ServingTest, IdenticalQueriesInFlightRunOnce) {
+  build_daily(1);
+  serve();
+  std::vector<engine::QueryReport> reports(8);
+  {
+    std::vector<std::jthread> clients;
+    for (engine::QueryReport& report : reports) {
+      clients.emplace_back(
+          [&] { EXPECT_EQ(ask("SELECT sum(n % 7) FROM range(14000000) t(n)", &report), "42000000"); });
+    }
+  }
+  EXPECT_EQ(std::ranges::count(reports, false, &engine::QueryReport::cached), 1);
+}
+
+TEST_F(ServingTest, TheServerSeesNewFilesAndOtherProcessesBuildsByItself) {
+  build_daily(1);
+  serve({.poll_interval = 20ms});
+  EXPECT_EQ(ask(kTotal), "11");
+  write_days(2, 2);
+  engine::QueryReport report;
+  wait_until([&] { return ask(kTotal, &report) == "33"; });
+  EXPECT_EQ(report.route, engine::Route::kMixed);
+
+  engine::Engine(options_).build({"c"}, control_);
+  wait_until([&] { return ask(kTotal, &report) == "33" && report.route == engine::Route::kCube; });
+
+  now_ += 5000;
+  wait_until([&] { return ask(kTotal, &report) == "33" && report.as_of == now_; });
+  EXPECT_TRUE(report.cached);
+}
+
+TEST_F(ServingTest, HeavyQueriesTakeTurnsAndLightOnesPassThem) {
+  build_daily(1);
+  serve({.max_heavy_queries = 1, .max_waiting_queries = 1});
+  const auto start = [&](const std::string& sql) {
+    return std::async(std::launch::async, [=, this] { return ask(sql); });
+  };
+  std::future<std::string> first = start(kEndless);
+  std::future<std::string> second = start(std::string(kEndless) + " + 1");
+  wait_until([&] { return queries().counters().waiting == 1; });
+
+  EXPECT_THAT([&] { ask(kRaw); }, fails_with(ErrorCode::kBusy));
+  EXPECT_EQ(ask(kTotal), "11");
+  for (const engine::RunningQuery& running : queries().running()) {
+    EXPECT_TRUE(queries().stop(running.id));
+  }
+  EXPECT_THAT([&] { first.get(); }, fails_with(ErrorCode::kCancelled));
+  EXPECT_THAT([&] { second.get(); }, fails_with(ErrorCode::kCancelled));
+  EXPECT_EQ(ask(kRaw), "tea");
+}
+
+TEST_F(ServingTest, AQueryPastItsTimeOrMemoryFailsAlone) {
+  build_daily(1);
+  serve({.query_memory_bytes = 64 << 20});
+  EXPECT_THAT([&] { answer(kEndless, {.timeout = 50ms}); }, fails_with(ErrorCode::kTimeout));
+  for (const char* sql :
+       {"SELECT len(repeat('x', 1000000000))", "SELECT len(list(n)) FROM range(500000000) t(n)"}) {
+    EXPECT_THAT([&] { answer(sql); }, fails_with(ErrorCode::kLimitExceeded, "64 MB")) << sql;
+  }
+  EXPECT_EQ(answer(kRaw), "source: tea");
+}
+
+TEST_F(ServingTest, AProjectCanCapOrRefuseQueriesThatMissItsCubes) {
+  write_large_day(1);
+  write_day(2, "1,yam,1\n");
+  apply();
+  build();
+  serve();
+  EXPECT_EQ(answer(kRaw, as("reader")), "source: yam");
+
+  queries().set_miss_policy("shop", {.max_bytes = 10'000});
+  EXPECT_THAT([&] { answer(kRaw, as("reader")); }, fails_with(ErrorCode::kLimitExceeded, "10,000 bytes"));
+
+  queries().set_miss_policy("shop", {.allowed = false});
+  EXPECT_THAT([&] { answer(kRaw, as("reader")); }, fails_with(ErrorCode::kNoCube, "item"));
+  EXPECT_THAT(answer(kTotal, as("reader")), HasSubstr("cube"));
+  EXPECT_EQ(answer("SELECT count(*) FROM shops", as("reader")), "lookup: 3");
+  EXPECT_EQ(answer(kRaw), "source: yam");
+}
+
+TEST_F(ServingTest, TheHistoryHasCommandsAndCallersButShowsUsersOnlyTheirOwn) {
+  build_daily(2);
+  answer(kFirstDay);
+  restart();
+  serve();
+  answer(kRaw, as("reader"));
+  answer(kByCity, as("analyst"));
+  EXPECT_THAT([&] { answer("SELECT '\xff'", as("analyst")); }, fails_with(ErrorCode::kInvalidSql));
+
+  std::vector<std::string> lines;
+  for (const catalog::QueryRecord& query : queries().history({}, nullptr)) {
+    lines.push_back(fmt::format("{}/{}/{}/{}", query.user, query.route, query.cubes, query.reason.empty()));
+  }
+  EXPECT_THAT(lines, testing::UnorderedElementsAre("/cube/c/true", "reader/source//false",
+                                                   "analyst/cube/c/true", "analyst///false"));
+  EXPECT_THAT(queries().history({}, as("reader").caller.get()),
+              ElementsAre(testing::Field(&catalog::QueryRecord::sql, kRaw)));
+
+  const catalog::QueryTotals totals = queries().totals("shop", {}).at(0);
+  EXPECT_THAT((std::vector{totals.queries, totals.from_cubes, totals.from_source, totals.failed}),
+              ElementsAre(4, 2, 1, 1));
+  const auto shapes = engine_->core().home().catalog().read(
+      [](catalog::Reader& reader) { return catalog::query_shapes(reader, {"shop", "c"}); });
+  ASSERT_EQ(shapes.size(), 2);
+  EXPECT_EQ(shapes[0].equal.size() + shapes[1].equal.size(), 1);
+  EXPECT_EQ(shapes[0].grouped.size() + shapes[1].grouped.size(), 1);
+}
+
+}  // namespace
+}  // namespace cubit::test
