@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/bound.hpp"
 #include "model/definition.hpp"
 #include "sql/database.hpp"
@@ -18,7 +20,9 @@ BoundExpr bind_expression(Database& database, const BoundModel& model, const Tex
 /// Binds one aggregate call, such as SUM(price * quantity). Whether cubit has that function is not checked.
 Measure bind_measure(Database& database, const BoundModel& model, const Text& aggregate);
 
-/// The SELECT over stand-ins that shows a model as one flat table, with its join types and filter.
-std::string flat_view(Database& database, const BoundModel& model);
+/// The SELECT over stand-ins that shows a model as one flat table, with its join types and filter. It leaves
+/// out the columns that `hides(table, column)`, and the others keep their names.
+using HidesColumn = std::function<bool(const std::string&, const std::string&)>;
+std::string flat_view(Database& database, const BoundModel& model, const HidesColumn& hides = {});
 
 }  // namespace cubit::sql

@@ -38,16 +38,16 @@ struct ScramOutcome {
 /// Signs users in. Any thread may call any method; keep one for the life of a server.
 ///
 /// A refusal is a UserError: kUnauthenticated for wrong credentials, whatever was wrong with them, and
-/// kBusy, at once, while failed attempts are being slowed or too many hashes are waiting. Nothing here
-/// sleeps. `peer` is the client's IP address, without the port.
+/// kBusy, at once, while failed attempts are being slowed or too many hashes are waiting; or kIo if
+/// the LDAP server cannot be asked. `peer` is the client's IP address, without the port.
 class Access {
  public:
   /// `core` must outlive this.
   explicit Access(Core& core, AccessOptions options = {});
   ~Access();
 
-  /// Unless the home has a user, makes the system admin ADMIN with `password`. If that is empty, it makes
-  /// one up and returns it, to be shown once.
+  /// Unless the home has a system admin, makes the system admin ADMIN with `password`. If that is empty, it
+  /// makes one up and returns it, to be shown once.
   std::optional<std::string> create_first_admin(const std::string& password);
 
   /// A password may also be one of the user's API tokens. The first use of a password takes tens of

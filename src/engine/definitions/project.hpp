@@ -89,13 +89,19 @@ class Project {
   sql::Database& database() const;
   const source::Source& source(const Table& table) const;
 
+  /// For engine/access/restricted.hpp, which weighs them.
+  Memo<std::shared_ptr<sql::Database>>& restricted_databases() const { return restricted_databases_; }
+
  private:
+  static constexpr std::uint64_t kRestrictedDatabasesWeight = 8192;
+
   void add_model(const catalog::Definition& stored);
 
   std::string name_;
   std::vector<catalog::Definition> stored_;
   sql::DatabaseOptions options_;
   Lazy<sql::Database> database_;
+  mutable Memo<std::shared_ptr<sql::Database>> restricted_databases_{kRestrictedDatabasesWeight};
   std::vector<SourceDefinition> sources_;
   std::deque<Table> tables_;
   std::deque<Model> models_;

@@ -16,9 +16,10 @@ constexpr auto kAllowedTableFunctions = std::to_array<std::string_view>(
      "duckdb_indexes", "duckdb_keywords", "duckdb_schemas", "duckdb_sequences", "duckdb_tables",
      "duckdb_types", "duckdb_views"});
 
-/// Those that bind SQL of their own, show settings, or leave a trace for the connection's next user.
+/// Those that bind SQL of their own, show settings or a file's statistics, which no row rule filters, or
+/// leave a trace for the connection's next user.
 constexpr auto kRefusedFunctions = std::to_array<std::string_view>(
-    {"json_serialize_plan", "current_setting", "getvariable", "write_log", "setseed"});
+    {"json_serialize_plan", "current_setting", "getvariable", "stats", "write_log", "setseed"});
 
 void find_row_ids(duckdb::LogicalOperator& node, std::vector<duckdb::ColumnBinding>& row_ids) {
   if (table_of(node) != nullptr) {

@@ -15,7 +15,7 @@
 namespace cubit::sql {
 namespace {
 
-duckdb::DuckDB start_instance(const DatabaseOptions& options) {
+duckdb::DuckDB start_instance(const DatabaseOptions& options, const Database::Impl* sibling) {
   duckdb::DBConfig config;
   meter_instance(config);
   config.options.autoinstall_known_extensions = false;
@@ -30,6 +30,9 @@ duckdb::DuckDB start_instance(const DatabaseOptions& options) {
   }
   if (const Workers* workers = Workers::current()) {
     config.options.maximum_threads = workers->count();
+  }
+  if (sibling != nullptr) {
+    config.buffer_pool = sibling->instance.instance->config.buffer_pool;
   }
   return duckdb::DuckDB(nullptr, &config);
 }
@@ -75,8 +78,11 @@ void define_view_with(Database& database, const std::string& name, Bind&& bind) 
 
 }  // namespace
 
-Database::Impl::Impl(const DatabaseOptions& options)
-    : instance(start_instance(options)), dialect(options.dialect) {
+Database::Impl::Impl(const Impl& other, std::shared_ptr<const RowFilters> filters)
+    : instance(*other.instance.instance), dialect(other.dialect), row_filters(std::move(filters)) {}
+
+Database::Impl::Impl(const DatabaseOptions& options, const Impl* sibling)
+    : instance(start_instance(options, sibling)), dialect(options.dialect) {
   if (dialect == Dialect::kKylin) {
     kylin::register_functions(*instance.instance);
   }
@@ -91,6 +97,8 @@ Database::Impl::Impl(const DatabaseOptions& options)
 
 Database::Database(const DatabaseOptions& options)
     : impl_(guarded(ErrorCode::kInvalidArgument, [&] { return std::make_unique<Impl>(options); })) {}
+
+Database::Database(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
 Database::~Database() = default;
 

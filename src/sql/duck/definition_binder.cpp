@@ -216,7 +216,8 @@ std::vector<BoundExpr> bind_filter(const ModelScope& scope, const Text& filter) 
 }
 
 /// A column keeps its name if it is the fact table's or no other table has it; else it is alias_name.
-std::vector<std::string> flat_columns(const ModelScope& scope, const BoundModel& model) {
+std::vector<std::string> flat_columns(const ModelScope& scope, const BoundModel& model,
+                                      const HidesColumn& hides) {
   std::map<std::string, int> uses;
   for (std::size_t node = 0; node < model.nodes.size(); ++node) {
     for (const std::string& column : scope.columns_of(node)) {
@@ -234,7 +235,10 @@ std::vector<std::string> flat_columns(const ModelScope& scope, const BoundModel&
           name = fmt::format("{}_{}_{}", alias, column, number);
         }
       }
-      columns.push_back(fmt::format("{}.{} AS {}", quote_name(alias), quote_name(column), quote_name(name)));
+      if (!hides || !hides(model.nodes[node].table, column)) {
+        columns.push_back(
+            fmt::format("{}.{} AS {}", quote_name(alias), quote_name(column), quote_name(name)));
+      }
     }
   }
   return columns;
@@ -285,9 +289,9 @@ Measure bind_measure(Database& database, const BoundModel& model, const Text& ag
   return measure;
 }
 
-std::string flat_view(Database& database, const BoundModel& model) {
+std::string flat_view(Database& database, const BoundModel& model, const HidesColumn& hides) {
   Session session(database);
-  std::string sql = "SELECT " + join(flat_columns(ModelScope(session, model.nodes), model), ", ");
+  std::string sql = "SELECT " + join(flat_columns(ModelScope(session, model.nodes), model, hides), ", ");
   for (const ModelNode& node : model.nodes) {
     const char* keyword = node.inner ? "JOIN" : "LEFT JOIN";
     sql += fmt::format(" {} {} AS {}", node.parent < 0 ? "FROM" : keyword, quote_name(node.table),

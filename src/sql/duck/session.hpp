@@ -15,12 +15,19 @@ namespace cubit::sql {
 /// The in-memory catalog that holds the stand-ins.
 inline constexpr const char* kCatalogName = "memory";
 
+struct RowFilters;
+
 struct Database::Impl {
-  explicit Impl(const DatabaseOptions& options);
+  /// With `sibling`, the two share one memory limit.
+  explicit Impl(const DatabaseOptions& options, const Impl* sibling = nullptr);
+
+  /// Shares the instance of `other`, and so its definitions.
+  Impl(const Impl& other, std::shared_ptr<const RowFilters> filters);
 
   duckdb::DuckDB instance;
   Dialect dialect;
-  std::mutex mutex;  ///< Guards `idle`.
+  std::shared_ptr<const RowFilters> row_filters;  ///< Null if users' statements see every row.
+  std::mutex mutex;                               ///< Guards `idle`.
   std::vector<std::unique_ptr<duckdb::Connection>> idle;
   std::mutex catalog_mutex;  ///< Held while a definition changes: DuckDB fails one of two that overlap.
 };
@@ -45,6 +52,7 @@ class Session {
 
   duckdb::ClientContext& context() { return *connection_->context; }
   bool speaks_kylin() const { return database_.dialect == Dialect::kKylin; }
+  const RowFilters* row_filters() const { return database_.row_filters.get(); }
 
   /// Binds what a user wrote, which may not reach beyond the project's tables. Throws DuckDB's exceptions.
   BoundSelect bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> select,

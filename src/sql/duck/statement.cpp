@@ -5,6 +5,7 @@
 #include "sql/duck/errors.hpp"
 #include "sql/duck/evaluator.hpp"
 #include "sql/duck/flat/aggregations.hpp"
+#include "sql/duck/row_filters.hpp"
 #include "sql/duck/run/bypass.hpp"
 #include "sql/duck/run/mixed_plan.hpp"
 #include "sql/duck/run/outside_join.hpp"
@@ -134,6 +135,7 @@ void Statement::run(const RawRows& raw_rows, ResultSink& sink, Control& control)
     }
     return;
   }
+  guard_row_filters(session, *bound.plan);
   bound.plan = mixed_plan(session, bound, impl_->answers, raw_rows);
   stream(session, std::move(bound), sink, control);
 }

@@ -7,6 +7,7 @@
 #include "sql/duck/errors.hpp"
 #include "sql/duck/flat/union_branches.hpp"
 #include "sql/duck/parameters.hpp"
+#include "sql/duck/row_filters.hpp"
 #include "sql/kylin/clients.hpp"
 #include "sql/kylin/dialect.hpp"
 
@@ -114,6 +115,7 @@ BoundSelect bind_users_sql(Session& session, const Text& sql, std::span<const Pa
             return session.bind_confined(std::move(select), values, first_table_index);
           });
         });
+    add_row_filters(session, bound);
     aggregate_union_branches(session.context(), bound);
     return bound;
   });

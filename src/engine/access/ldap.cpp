@@ -1,0 +1,258 @@
+#include "engine/access/ldap.hpp"
+
+#include <ldap.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <mutex>
+
+#include "base/error.hpp"
+#include "base/shared_library.hpp"
+#include "base/text.hpp"
+#include "engine/access/accounts.hpp"
+
+namespace cubit::engine {
+namespace {
+
+constexpr std::string_view kUserMark = "{user}";
+constexpr std::string_view kEntryMark = "{dn}";
+
+/// OpenLDAP 2.5 has its version in its file's name.
+constexpr const char* kLibraryFile = LDAP_VENDOR_VERSION_MINOR == 5 ? "libldap-2.5.so.0" : "libldap.so.2";
+
+struct Ldap {
+  SharedLibrary library{kLibraryFile, "Install OpenLDAP's client library to sign users in through LDAP."};
+  CUBIT_IMPORT(ldap_initialize);
+  CUBIT_IMPORT(ldap_set_option);
+  CUBIT_IMPORT(ldap_get_option);
+  CUBIT_IMPORT(ldap_start_tls_s);
+  CUBIT_IMPORT(ldap_sasl_bind_s);
+  CUBIT_IMPORT(ldap_search_ext_s);
+  CUBIT_IMPORT(ldap_first_entry);
+  CUBIT_IMPORT(ldap_next_entry);
+  CUBIT_IMPORT(ldap_get_dn);
+  CUBIT_IMPORT(ldap_get_values_len);
+  CUBIT_IMPORT(ldap_value_free_len);
+  CUBIT_IMPORT(ldap_memfree);
+  CUBIT_IMPORT(ldap_msgfree);
+  CUBIT_IMPORT(ldap_unbind_ext);
+  CUBIT_IMPORT(ldap_err2string);
+};
+
+const Ldap& api() {
+  static const Ldap loaded;
+  return loaded;
+}
+
+/// RFC 4515 lets any byte be written as \xx.
+std::string escaped(std::string_view value) {
+  std::string text;
+  for (const unsigned char letter : value) {
+    text += std::isalnum(letter) != 0 ? std::string(1, static_cast<char>(letter))
+                                      : fmt::format("\\{:02x}", letter);
+  }
+  return text;
+}
+
+/// An escaped value holds no brace, so it is never taken for a mark.
+std::string filled(std::string filter, std::string_view mark, std::string_view value) {
+  for (std::size_t at = filter.find(mark); at != std::string::npos; at = filter.find(mark, at)) {
+    filter.replace(at, mark.size(), escaped(value));
+  }
+  return filter;
+}
+
+struct Entry {
+  std::string dn;
+  std::vector<std::string> values;
+};
+
+}  // namespace
+
+struct LdapConnection::Impl {
+  explicit Impl(const LdapOptions& settings) : options(settings) {}
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
+
+  ~Impl() {
+    if (handle != nullptr) {
+      api().ldap_unbind_ext(handle, nullptr, nullptr);
+    }
+  }
+
+  static void check(int result, std::string_view doing) {
+    if (result != LDAP_SUCCESS) {
+      throw UserError(ErrorCode::kIo,
+                      "Cannot {}: {}. An admin should check the directory, its certificate and the server's "
+                      "`ldap` settings.",
+                      doing, api().ldap_err2string(result));
+    }
+  }
+
+  void set(int option, const void* value) const {
+    check(api().ldap_set_option(handle, option, value), "set up LDAP");
+  }
+
+  void configure() {
+    // The library's first calls set up global state.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    check(api().ldap_initialize(&handle, options.url.c_str()), "read the LDAP server's URL");
+    const int version = LDAP_VERSION3;
+    set(LDAP_OPT_PROTOCOL_VERSION, &version);
+    set(LDAP_OPT_REFERRALS, LDAP_OPT_OFF);
+    set(LDAP_OPT_RESTART, LDAP_OPT_ON);
+    set(LDAP_OPT_NETWORK_TIMEOUT, &timeout);
+    set(LDAP_OPT_TIMEOUT, &timeout);
+    if (options.start_tls || lower_case(options.url).find("ldaps:") != std::string::npos) {
+      configure_tls();
+    }
+  }
+
+  void configure_tls() const {
+    const int demand = LDAP_OPT_X_TLS_DEMAND;
+    set(LDAP_OPT_X_TLS_REQUIRE_CERT, &demand);
+    if (options.ca_file.empty()) {
+      // A handle does not inherit what ldap.conf names.
+      for (const int option : {LDAP_OPT_X_TLS_CACERTFILE, LDAP_OPT_X_TLS_CACERTDIR}) {
+        char* path = nullptr;
+        api().ldap_get_option(nullptr, option, static_cast<void*>(&path));
+        const std::unique_ptr<char, decltype(api().ldap_memfree)> owned(path, api().ldap_memfree);
+        set(option, path);
+      }
+    } else {
+      set(LDAP_OPT_X_TLS_CACERTFILE, options.ca_file.c_str());
+    }
+    const int as_server = 0;
+    check(api().ldap_set_option(handle, LDAP_OPT_X_TLS_NEWCTX, &as_server), "read the certificates for LDAP");
+  }
+
+  int bind(const std::string& dn, std::string password) const {
+    berval credentials{password.size(), password.data()};
+    return api().ldap_sasl_bind_s(handle, dn.c_str(), nullptr, &credentials, nullptr, nullptr, nullptr);
+  }
+
+  Entry read(LDAPMessage* message, const std::string& attribute) const {
+    const std::unique_ptr<char, decltype(api().ldap_memfree)> dn(api().ldap_get_dn(handle, message),
+                                                                 api().ldap_memfree);
+    const std::unique_ptr<berval*, decltype(api().ldap_value_free_len)> values(
+        api().ldap_get_values_len(handle, message, attribute.c_str()), api().ldap_value_free_len);
+    Entry entry{dn ? dn.get() : ""};
+    for (berval** value = values.get(); value != nullptr && *value != nullptr; ++value) {
+      entry.values.emplace_back((*value)->bv_val, (*value)->bv_len);
+    }
+    std::ranges::sort(entry.values);
+    return entry;
+  }
+
+  std::vector<Entry> search(const std::string& base, const std::string& filter, std::string attribute) {
+    std::array<char*, 2> attributes = {attribute.data(), nullptr};
+    LDAPMessage* messages = nullptr;
+    const int result =
+        api().ldap_search_ext_s(handle, base.c_str(), LDAP_SCOPE_SUBTREE, filter.c_str(), attributes.data(),
+                                0, nullptr, nullptr, &timeout, 0, &messages);
+    const std::unique_ptr<LDAPMessage, decltype(api().ldap_msgfree)> owned(messages, api().ldap_msgfree);
+    check(result, "search the LDAP directory");
+    std::vector<Entry> entries;
+    for (LDAPMessage* message = api().ldap_first_entry(handle, messages); message != nullptr;
+         message = api().ldap_next_entry(handle, message)) {
+      entries.push_back(read(message, attribute));
+    }
+    return entries;
+  }
+
+  std::vector<std::string> groups_of(const std::string& dn, const std::string& name) {
+    std::vector<std::string> groups;
+    if (options.group_base.empty()) {
+      return groups;
+    }
+    const std::string filter = filled(filled(options.group_filter, kEntryMark, dn), kUserMark, name);
+    for (const Entry& entry : search(options.group_base, filter, "cn")) {
+      for (const std::string& group : entry.values) {
+        if (same_name(group, options.admin_group)) {
+          groups.emplace_back(kSystemAdmins);
+        }
+        if (!same_name(group, kSystemAdmins) && !same_name(group, kEveryone)) {
+          groups.push_back(group);
+        }
+      }
+    }
+    std::ranges::sort(groups);
+    return groups;
+  }
+
+  /// Also gives the entry's name in `dn`.
+  std::optional<DirectoryUser> find(std::string_view login, std::string& dn) {
+    if (!is_valid_name(login)) {
+      return std::nullopt;
+    }
+    const std::vector<Entry> entries =
+        search(options.user_base, filled(options.user_filter, kUserMark, login), options.name_attribute);
+    if (entries.size() != 1 || entries.front().dn.empty()) {
+      return std::nullopt;
+    }
+    const Entry& entry = entries.front();
+    if (entry.values.empty() || !is_valid_name(entry.values.front())) {
+      throw UserError(
+          ErrorCode::kIo,
+          "The directory's entry has no usable '{}'. An admin should set `name_attribute` under `ldap`.",
+          options.name_attribute);
+    }
+    dn = entry.dn;
+    return DirectoryUser{entry.values.front(), lower_case(login), groups_of(dn, entry.values.front())};
+  }
+
+  const LdapOptions& options;
+  timeval timeout{.tv_sec = options.timeout.count(), .tv_usec = 0};
+  LDAP* handle = nullptr;
+};
+
+void check_ldap_options(const LdapOptions& options) {
+  const auto require = [](bool holds, std::string_view what) {
+    if (!holds) {
+      throw UserError(ErrorCode::kInvalidArgument, "The `ldap` settings need {}.", what);
+    }
+  };
+  require(!options.url.empty(), "a `url`, such as ldaps://ldap.example.com");
+  require(!options.user_base.empty(), "a `user_base`, such as ou=people,dc=example,dc=com");
+  require(options.user_filter.find(kUserMark) != std::string::npos, "{user} in `user_filter`");
+  require(options.bind_dn.empty() == options.bind_password.empty(),
+          "both `bind_dn` and `bind_password`, or neither");
+  require(options.admin_group.empty() || !options.group_base.empty(),
+          "a `group_base` to find `admin_group` in");
+  require(options.timeout.count() > 0 && options.recheck.count() > 0,
+          "a `timeout` and a `recheck` above zero");
+  api();
+}
+
+LdapConnection::LdapConnection(const LdapOptions& options) : impl_(std::make_unique<Impl>(options)) {
+  impl_->configure();
+  if (options.start_tls) {
+    Impl::check(api().ldap_start_tls_s(impl_->handle, nullptr, nullptr), "start TLS with the LDAP server");
+  }
+  Impl::check(impl_->bind(options.bind_dn, options.bind_password), "connect to the LDAP server");
+}
+
+LdapConnection::~LdapConnection() = default;
+
+std::optional<DirectoryUser> LdapConnection::look_up(std::string_view login) {
+  std::string dn;
+  return impl_->find(login, dn);
+}
+
+std::optional<DirectoryUser> LdapConnection::sign_in(std::string_view login, std::string_view password) {
+  std::string dn;
+  // With no password, a bind is anonymous, and succeeds.
+  std::optional<DirectoryUser> user = password.empty() ? std::nullopt : impl_->find(login, dn);
+  if (!user) {
+    return std::nullopt;
+  }
+  const int result = impl_->bind(dn, std::string(password));
+  if (LDAP_API_ERROR(result) || result == LDAP_BUSY || result == LDAP_UNAVAILABLE) {
+    Impl::check(result, "check the password with the LDAP server");
+  }
+  return result == LDAP_SUCCESS ? user : std::nullopt;
+}
+
+}  // namespace cubit::engine
