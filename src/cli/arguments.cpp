@@ -39,6 +39,7 @@ class Grammar {
     add_cube_verbs(*noun("cube", "List, enable, disable, purge, clone or drop cubes"));
     add_job_verbs(*noun("job", "List, show, cancel, pause, resume or retry jobs"));
     add_home_commands();
+    add_serve();
   }
 
   CLI::App& app() { return app_; }

@@ -49,7 +49,7 @@ struct Server::Impl {
         access(with_a_home(engine.core()), configuration.access),
         services{.engine = engine,
                  .configuration = configuration,
-                 .metrics = *metrics,
+                 .metrics = metrics,
                  .tls = tls ? &*tls : nullptr,
                  .access = &access},
         dispatcher(services, all_routes()),
@@ -57,23 +57,23 @@ struct Server::Impl {
 
   void serve_queries() {
     engine::ServingOptions options = configuration.queries;
-    options.on_query = [metrics = metrics](const catalog::QueryRecord& query) {
-      metrics->count_query(query);
+    options.on_query = [this](const catalog::QueryRecord& query) {
+      metrics.count_query(query);
       log_if_slow(query);
     };
     options.on_trouble = [](const std::string& trouble) { log(LogLevel::kWarning, "{}", trouble); };
     engine::QueryService& queries = services.engine.core().queries();
     queries.serve(std::move(options));
-    add_serving_metrics(*metrics, queries);
+    add_serving_metrics(metrics, queries);
   }
 
   std::uint16_t listen(std::string_view name, net::Protocol& protocol, net::ListenerOptions options) {
     options.host = configuration.host;
     const net::Listener& listener =
         *listeners.emplace_back(std::make_unique<net::Listener>(options, protocol));
-    metrics->add({Series::Kind::kGauge, "cubit_connections", "Open connections.",
-                  fmt::format("protocol=\"{}\"", name),
-                  [&listener] { return static_cast<double>(listener.connections()); }});
+    metrics.add({Series::Kind::kGauge, "cubit_connections", "Open connections.",
+                 fmt::format("protocol=\"{}\"", name),
+                 [&listener] { return static_cast<double>(listener.connections()); }});
     return listener.port();
   }
 
@@ -85,12 +85,11 @@ struct Server::Impl {
     for (const auto& listener : listeners) {
       listener->finish(deadline);
     }
+    services.engine.core().queries().stop_serving();
   }
 
   const Configuration configuration;
-
-  /// Shared with the engine's background thread, which outlasts the server.
-  const std::shared_ptr<Metrics> metrics = std::make_shared<Metrics>();
+  Metrics metrics;
   const std::optional<net::TlsContext> tls;
   engine::Access access;
   Services services;
@@ -119,9 +118,6 @@ void Server::start() {
                                     .replace_idle = true});
 }
 
-void Server::stop() {
-  impl_->stop(impl_->configuration.shutdown_grace);
-  impl_->services.engine.core().queries().save_history();
-}
+void Server::stop() { impl_->stop(impl_->configuration.shutdown_grace); }
 
 }  // namespace cubit::server

@@ -22,9 +22,6 @@ struct Reply : HttpReply {
   Json json() const { return Json::parse(body); }
 };
 
-/// "Authorization: Basic ...".
-std::string basic_authorization(const std::string& user, const std::string& password = kPassword);
-
 /// Sends each request on a connection of its own, with the same headers.
 class Client {
  public:
@@ -63,7 +60,7 @@ class TestServer {
   void add_user(const std::string& name, engine::Role role, const std::string& project = "shop");
 
   Client anonymous() const { return {server_.http_port(), {}}; }
-  Client as(const std::string& user) const { return anonymous().with(basic_authorization(user)); }
+  Client as(const std::string& user) const { return anonymous().with(basic_authorization(user, kPassword)); }
   Client admin() const { return as("ADMIN"); }
 
   /// Gives up on a read after half a minute.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arpa/inet.h>
+#include <sodium/utils.h>
 #include <sys/socket.h>
 
 #include <charconv>
@@ -26,6 +27,16 @@ inline std::unique_ptr<net::Connection> connect_to(std::uint16_t port) {
     throw net::Disconnected("Nothing listens on port " + std::to_string(port) + '.');
   }
   return connection;
+}
+
+/// "Authorization: Basic ...".
+inline std::string basic_authorization(const std::string& user, const std::string& password) {
+  const std::string plain = user + ':' + password;
+  std::string encoded(sodium_base64_ENCODED_LEN(plain.size(), sodium_base64_VARIANT_ORIGINAL), '\0');
+  return std::string("Authorization: Basic ") +
+         sodium_bin2base64(encoded.data(), encoded.size(),
+                           reinterpret_cast<const unsigned char*>(plain.data()), plain.size(),
+                           sodium_base64_VARIANT_ORIGINAL);
 }
 
 struct HttpReply {
