@@ -3,7 +3,6 @@
 #include <cctype>
 #include <chrono>
 
-#include "base/counted.hpp"
 #include "base/seconds.hpp"
 #include "base/text.hpp"
 #include "cli/output/json.hpp"
@@ -43,34 +42,6 @@ engine::QueryOptions options_of(const Arguments& arguments) {
     options.parameters.push_back({text});
   }
   return options;
-}
-
-std::vector<std::string> lines_of(const engine::Explanation& explanation) {
-  std::vector<std::string> lines = {fmt::format("Route: {}", name_of(explanation.report.route))};
-  std::size_t count = 0;
-  for (const engine::AggregationPlan& plan : explanation.report.aggregations) {
-    const std::string partly = plan.obstacles.empty() ? "" : ", and the source for the rest";
-    lines.push_back(fmt::format("Aggregation {}: from {}", ++count,
-                                plan.cube.empty() ? "the raw rows" : "cube " + plan.cube + partly));
-    for (const engine::CuboidRead& read : plan.cuboids) {
-      lines.push_back(fmt::format("  Cuboid ({}): {} of {} read, in {}", join(read.dimensions, ", "),
-                                  with_commas(read.cells_read), counted(read.cells, "cell"),
-                                  counted(read.segments, "segment")));
-    }
-    if (plan.segments_skipped > 0) {
-      lines.push_back(fmt::format("  {} skipped by the filters", counted(plan.segments_skipped, "segment")));
-    }
-    for (const engine::Obstacle& obstacle : plan.obstacles) {
-      lines.push_back("  " + describe(obstacle));
-    }
-  }
-  if (!explanation.tables_read.empty()) {
-    lines.push_back("Raw rows read: " + join(explanation.tables_read, ", "));
-    if (explanation.report.aggregations.empty()) {
-      lines.emplace_back("  The query does not aggregate them, so no cube can answer it.");
-    }
-  }
-  return lines;
 }
 
 }  // namespace
@@ -120,10 +91,10 @@ void explain_statement(engine::Engine& engine, const Arguments& arguments, const
     return;
   }
   if (arguments.format == Format::kTable) {
-    say(join(lines_of(explanation), "\n"));
+    say(join(results::lines_of(explanation), "\n"));
   } else {
     Listing listing(std::vector<Listing::Heading>{{"explanation"}});
-    for (const std::string& line : lines_of(explanation)) {
+    for (const std::string& line : results::lines_of(explanation)) {
       listing.add({line});
     }
     std::move(listing).print(arguments.format);

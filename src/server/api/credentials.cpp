@@ -1,10 +1,9 @@
 #include "server/api/credentials.hpp"
 
-#include <sodium/utils.h>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "model/text/value.hpp"
+#include "server/base64.hpp"
 #include "server/http/syntax.hpp"
 
 namespace cubit::server {
@@ -23,14 +22,11 @@ bool is_from_another_origin(const http::Request& request) {
 }
 
 std::string decode_basic(std::string_view encoded) {
-  std::string text(encoded.size(), '\0');
-  std::size_t size = 0;
-  if (sodium_base642bin(reinterpret_cast<unsigned char*>(text.data()), text.size(), encoded.data(),
-                        encoded.size(), nullptr, &size, nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) {
+  std::optional<std::string> text = from_base64(encoded);
+  if (!text) {
     throw UserError(ErrorCode::kUnauthenticated, "Basic authentication takes user:password in base64.");
   }
-  text.resize(size);
-  return text;
+  return *std::move(text);
 }
 
 engine::CallerPtr sign_in(std::string_view authorization, std::string_view peer, engine::Access& access) {

@@ -25,6 +25,7 @@ void read_postgresql(Section& section, PostgresqlSettings& postgresql) {
   section.read("enabled", postgresql.enabled);
   section.read("port", postgresql.port);
   section.read("max_connections", postgresql.max_connections);
+  section.read("request_timeout", postgresql.request_timeout);
 }
 
 void read_tls(Section& section, TlsSettings& tls) {

@@ -33,6 +33,7 @@ struct PostgresqlSettings {
   bool enabled = true;
   std::uint16_t port = 7071;
   std::size_t max_connections = 1000;
+  std::chrono::milliseconds request_timeout = std::chrono::seconds(10);
 };
 
 struct TlsSettings {

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/counted.hpp"
+#include "base/text.hpp"
+
 namespace cubit::results {
 
 std::string iso_time(Time time) {
@@ -51,6 +54,34 @@ Json json_of(const engine::Explanation& explanation) {
   json["aggregations"] = json_of(explanation.report.aggregations);
   json["tables_read"] = explanation.tables_read;
   return json;
+}
+
+std::vector<std::string> lines_of(const engine::Explanation& explanation) {
+  std::vector<std::string> lines = {fmt::format("Route: {}", name_of(explanation.report.route))};
+  std::size_t count = 0;
+  for (const engine::AggregationPlan& plan : explanation.report.aggregations) {
+    const std::string partly = plan.obstacles.empty() ? "" : ", and the source for the rest";
+    lines.push_back(fmt::format("Aggregation {}: from {}", ++count,
+                                plan.cube.empty() ? "the raw rows" : "cube " + plan.cube + partly));
+    for (const engine::CuboidRead& read : plan.cuboids) {
+      lines.push_back(fmt::format("  Cuboid ({}): {} of {} read, in {}", join(read.dimensions, ", "),
+                                  with_commas(read.cells_read), counted(read.cells, "cell"),
+                                  counted(read.segments, "segment")));
+    }
+    if (plan.segments_skipped > 0) {
+      lines.push_back(fmt::format("  {} skipped by the filters", counted(plan.segments_skipped, "segment")));
+    }
+    for (const engine::Obstacle& obstacle : plan.obstacles) {
+      lines.push_back("  " + describe(obstacle));
+    }
+  }
+  if (!explanation.tables_read.empty()) {
+    lines.push_back("Raw rows read: " + join(explanation.tables_read, ", "));
+    if (explanation.report.aggregations.empty()) {
+      lines.emplace_back("  The query does not aggregate them, so no cube can answer it.");
+    }
+  }
+  return lines;
 }
 
 std::string as_more_members(const Json& object) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "engine/reports.hpp"
 #include "server/api/json.hpp"
@@ -18,6 +19,9 @@ Json json_of(const engine::QueryReport& report);
 /// For each: the cube and cuboids that answer it, or why none do.
 Json json_of(const std::vector<engine::AggregationPlan>& aggregations);
 Json json_of(const engine::Explanation& explanation);
+
+/// For people to read.
+std::vector<std::string> lines_of(const engine::Explanation& explanation);
 
 /// The members of an object that has some, as RowWriter::finish takes them.
 std::string as_more_members(const Json& object);
