@@ -151,12 +151,9 @@ void Access::close_session(std::string_view secret) {
   impl_->rosters.update();
 }
 
-std::optional<ScramChallenge> Access::scram_challenge(std::string_view user) {
+ScramChallenge Access::scram_challenge(std::string_view user) {
   const std::shared_ptr<const Roster> roster = impl_->rosters.update();
   const UserRecord* record = roster->records().find_user(user);
-  if (impl_->options.ldap && (record == nullptr || record->is_ldap())) {
-    return std::nullopt;
-  }
   if (record != nullptr) {
     return ScramChallenge{bytes_of_hex(record->scram_salt), record->scram_iterations};
   }

@@ -64,9 +64,8 @@ class Access {
   CallerPtr resume_session(std::string_view secret);
   void close_session(std::string_view secret);
 
-  /// Nothing if the user must send the password itself: one whom LDAP checks. An unknown user gets a
-  /// challenge too, which no proof meets.
-  std::optional<ScramChallenge> scram_challenge(std::string_view user);
+  /// An unknown user gets one too, which no proof meets. Only a token meets that of a user whom LDAP checks.
+  ScramChallenge scram_challenge(std::string_view user);
 
   /// Checks a ClientProof (32 raw bytes) against the exchange's AuthMessage. The password may be the user's
   /// own or one of their API tokens.
