@@ -81,7 +81,7 @@ TEST_F(ServingTest, ABuildInvalidatesOnlyTheAnswersThatItChanges) {
   EXPECT_EQ(served(kFirstDay), "cached cube: 11");
 
   write_day(1, "1,tea,5\n");
-  EXPECT_EQ(served(kFirstDay), "mixed: 5");
+  EXPECT_EQ(served(kFirstDay), "source: 5");
   EXPECT_EQ(served(kTotal, {.use_cache = false}), "mixed: 60");
 }
 
