@@ -59,12 +59,13 @@ target_compile_definitions(cubit_server PRIVATE CUBIT_VERSION="${PROJECT_VERSION
 cubit_layer(cli PUBLIC cubit_server PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
 target_compile_definitions(cubit_cli PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 
-# Parsing the standard library and nlohmann::json is most of what it takes to compile these.
+# Parsing the standard library is much of what it takes to compile these.
 foreach(layer model catalog source advisor engine server cli)
   target_precompile_headers(cubit_${layer} PRIVATE <algorithm> <chrono> <condition_variable> <deque> <filesystem>
-    <fmt/format.h> <functional> <map> <memory> <mutex> <nlohmann/json.hpp> <optional> <set> <span> <thread>
+    <fmt/format.h> <functional> <map> <memory> <mutex> <optional> <set> <span> <thread>
     <unordered_map> <variant>)
 endforeach()
+target_precompile_headers(cubit_server PRIVATE <nlohmann/json.hpp>)
 
 if(CUBIT_QUICK)
   foreach(layer model catalog engine server cli)
