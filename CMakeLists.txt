@@ -6,6 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/toolchain.cmake)
+include(cmake/unity.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)

@@ -9,12 +9,15 @@ function(cubit_layer name)
     set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
   endif()
   add_library(cubit_${name} STATIC ${sources})
+  cubit_unite(cubit_${name})
   target_include_directories(cubit_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(cubit_${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
 endfunction()
 
 cubit_layer(base PUBLIC fmt::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS} TBB::tbb ${xxhash_LIBRARY} ${zstd_LIBRARY})
 target_include_directories(cubit_base SYSTEM PRIVATE ${hwy_INCLUDE_DIRS})
+# It includes itself, once for each instruction set.
+set_source_files_properties(base/simd/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cubit_layer(model PUBLIC cubit_base PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
 

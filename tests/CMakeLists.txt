@@ -24,6 +24,7 @@ function(cubit_tests name)
     return()
   endif()
   add_executable(${name}_test ${sources})
+  cubit_unite(${name}_test)
   target_link_libraries(${name}_test PRIVATE ${ARGN} test_framework)
   target_precompile_headers(${name}_test REUSE_FROM test_framework)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

@@ -8,8 +8,8 @@ namespace cubit::build {
 namespace {
 
 /// The slots of a partition. One state of each fits the second-level cache.
-constexpr unsigned kPartitionBits = 15;
-constexpr std::size_t kPartitionSlots = 1 << kPartitionBits;
+constexpr unsigned kSlotPartitionBits = 15;
+constexpr std::size_t kPartitionSlots = 1 << kSlotPartitionBits;
 constexpr std::size_t kMaxOwnSlots = 1 << 16;
 
 struct DenseTable {
@@ -75,7 +75,7 @@ class DenseGeneration final : public Generation {
       }
       Buffer<std::uint32_t> partition_of(rows.size);
       std::ranges::transform(slots, partition_of.begin(),
-                             [](std::uint32_t slot) { return slot >> kPartitionBits; });
+                             [](std::uint32_t slot) { return slot >> kSlotPartitionBits; });
       return distribute(partition_of, generation_.tables_, [&](DenseTable& table, Rows some) {
         return table.queue(slots.data(), rows.inputs, some);
       });

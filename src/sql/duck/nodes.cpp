@@ -29,7 +29,7 @@ void read_columns(duckdb::ClientContext& context, duckdb::TableFunctionInput& in
   next_row += rows.size();
 }
 
-duckdb::TableFunction scan_function() {
+duckdb::TableFunction columns_scan_function() {
   duckdb::TableFunction function("cubit_columns", {}, read_columns);
   function.init_global = [](duckdb::ClientContext&, duckdb::TableFunctionInitInput&) {
     return duckdb::make_uniq_base<duckdb::GlobalTableFunctionState, Cursor>();
@@ -55,8 +55,9 @@ PlanPtr scan_of(std::vector<const Column*> columns, duckdb::idx_t table_index) {
   }
   auto scanned = duckdb::make_uniq<ScannedColumns>();
   scanned->columns = std::move(columns);
-  auto scan = duckdb::make_uniq<duckdb::LogicalGet>(table_index, scan_function(), std::move(scanned), types,
-                                                    duckdb::vector<std::string>(types.size(), "value"));
+  auto scan =
+      duckdb::make_uniq<duckdb::LogicalGet>(table_index, columns_scan_function(), std::move(scanned), types,
+                                            duckdb::vector<std::string>(types.size(), "value"));
   for (std::size_t index = 0; index < types.size(); ++index) {
     scan->AddColumnId(index);
   }
