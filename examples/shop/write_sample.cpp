@@ -11,7 +11,7 @@
 int main() {
   try {
     const std::string script(std::istreambuf_iterator<char>(std::cin), {});
-    cubit::sql::Database database({});
+    cubit::sql::Database database(cubit::sql::DatabaseOptions{});
     cubit::Control control;
     for (const cubit::Text& statement : cubit::sql::split_statements(script, "")) {
       database.query(statement.text, control);

@@ -12,7 +12,7 @@ namespace {
 using test::fails_with;
 
 BoundCube bound(const std::string& keys) {
-  Database database({});
+  Database database(DatabaseOptions{});
   database.define_table(
       "sales", {{{"id", "INTEGER"}, {"shop", "INTEGER"}, {"Order Date", "DATE"}, {"city", "VARCHAR"}}});
   database.define_table("shops", {{{"id", "INTEGER"}, {"city", "VARCHAR"}}});

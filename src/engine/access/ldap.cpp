@@ -102,7 +102,8 @@ struct LdapConnection::Impl {
     const int version = LDAP_VERSION3;
     set(LDAP_OPT_PROTOCOL_VERSION, &version);
     set(LDAP_OPT_REFERRALS, LDAP_OPT_OFF);
-    set(LDAP_OPT_RESTART, LDAP_OPT_ON);
+    // Any pointer but null means on. LDAP_OPT_ON points into the library, which is not linked.
+    set(LDAP_OPT_RESTART, &version);
     set(LDAP_OPT_NETWORK_TIMEOUT, &timeout);
     set(LDAP_OPT_TIMEOUT, &timeout);
     if (options.start_tls || lower_case(options.url).find("ldaps:") != std::string::npos) {

@@ -130,7 +130,7 @@ void download_csv(Call& call) {
   });
 }
 
-void list_running(Call& call) {
+void list_running_for_kylin(Call& call) {
   const auto seconds = call.query_integer("runTimeMoreThan").value_or(0);
   const Time now = call.engine().core().home().now();
   Json list = Json::array();
@@ -148,7 +148,7 @@ void list_running(Call& call) {
   call.reply(list);
 }
 
-void stop(Call& call) {
+void stop_for_kylin(Call& call) {
   queries_of(call).stop(static_cast<std::uint64_t>(integer_in(call.path("id"), "queryId")));
 }
 
@@ -197,12 +197,12 @@ void add_kylin_query_routes(Routes& routes) {
               .parameters = {{"runTimeMoreThan", "Only those that have run for so many seconds", "integer"}},
               .reply = R"([{"queryId":"7","username":"ana","project":"shop","sql":"...",)"
                        R"("queryStartMillis":1706750000000,"accumulatedMillis":1200,"stopped":false}])",
-              .handler = list_running});
+              .handler = list_running_for_kylin});
   routes.add({.method = Method::kPut,
               .pattern = "/kylin/api/query/{id}/stop",
               .permission = system_admin(),
               .summary = "Stop a query, if it still runs",
-              .handler = stop});
+              .handler = stop_for_kylin});
 }
 
 }  // namespace cubit::server

@@ -96,7 +96,7 @@ void list_running(Call& call) {
   call.reply(list);
 }
 
-void stop(Call& call) {
+void stop_query(Call& call) {
   const auto id = static_cast<std::uint64_t>(integer_in(call.path("id"), "id"));
   if (std::ranges::count(running_for(call), id, &engine::RunningQuery::id) == 0 ||
       !queries_of(call).stop(id)) {
@@ -184,7 +184,7 @@ void add_query_routes(Routes& routes) {
               .pattern = "/api/running_queries/{id}",
               .permission = signed_in(),
               .summary = "Stop one of those queries",
-              .handler = stop});
+              .handler = stop_query});
   add_miss_policy_routes(routes);
 }
 

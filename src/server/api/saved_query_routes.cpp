@@ -9,7 +9,7 @@ namespace {
 
 engine::SavedQueries saved_by_caller(Call& call) { return {call.engine().core(), call.caller()}; }
 
-void list(Call& call) {
+void list_saved(Call& call) {
   Json queries = Json::array();
   for (const engine::SavedQuery& query : saved_by_caller(call).list(call.query("project").value_or(""))) {
     queries.push_back({{"id", query.id},
@@ -21,14 +21,14 @@ void list(Call& call) {
   call.reply(queries);
 }
 
-std::string save(Call& call) {
+std::string save_query(Call& call) {
   return saved_by_caller(call).save({.project = call.project(),
                                      .name = required_text_field(call.body(), "name"),
                                      .description = text_field(call.body(), "description").value_or(""),
                                      .sql = required_text_field(call.body(), "sql")});
 }
 
-bool remove(Call& call) { return saved_by_caller(call).remove(call.path("id")); }
+bool remove_saved(Call& call) { return saved_by_caller(call).remove(call.path("id")); }
 
 }  // namespace
 
@@ -43,7 +43,7 @@ void add_saved_query_routes(Routes& routes) {
                 .summary = "List the caller's saved queries",
                 .parameters = {{"project", "Only this project's"}},
                 .reply = R"([{"id":"...",)" + query + "}]",
-                .handler = list});
+                .handler = list_saved});
     routes.add({.method = Method::kPost,
                 .pattern = pattern,
                 .permission = needs(engine::Role::kQuery, project_in_body()),
@@ -51,7 +51,7 @@ void add_saved_query_routes(Routes& routes) {
                 .body = '{' + query + '}',
                 .reply = kylins ? "" : R"({"id":"..."})",
                 .handler = [kylins](Call& call) {
-                  const std::string id = save(call);
+                  const std::string id = save_query(call);
                   if (!kylins) {
                     call.reply({{"id", id}});
                   }
@@ -61,7 +61,7 @@ void add_saved_query_routes(Routes& routes) {
                 .permission = signed_in(),
                 .summary = "Delete one of the caller's saved queries",
                 .handler = [kylins](Call& call) {
-                  if (!remove(call) && !kylins) {
+                  if (!remove_saved(call) && !kylins) {
                     throw UserError(ErrorCode::kNotFound, "You have no saved query with that id.");
                   }
                 }});
