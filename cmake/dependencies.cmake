@@ -33,6 +33,9 @@ find_package(yaml-cpp REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwy REQUIRED libhwy)
+# Only their headers: they are loaded when first used.
+pkg_check_modules(libcurl REQUIRED libcurl)
+pkg_check_modules(libpq REQUIRED libpq)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # Each shared library adds to the start-up time of a one-query command, so these are linked statically.

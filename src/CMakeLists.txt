@@ -29,6 +29,7 @@ cubit_layer(storage PUBLIC cubit_cells)
 
 cubit_layer(catalog PUBLIC cubit_model
   PRIVATE nlohmann_json::nlohmann_json ${soci_sqlite3_LIBRARY} ${soci_core_LIBRARY} ${sqlite3_LIBRARY})
+target_include_directories(cubit_catalog SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 
 cubit_layer(sql PUBLIC cubit_measure PRIVATE duckdb ${z_LIBRARY} ${zstd_LIBRARY})
 # Only sql/duck/ includes DuckDB. The angle brackets keep this checkout's path out of the header, for ccache.

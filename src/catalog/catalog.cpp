@@ -4,18 +4,30 @@
 
 #include <filesystem>
 
+#include "base/error.hpp"
 #include "catalog/changes.hpp"
 #include "catalog/connection.hpp"
 #include "catalog/lease.hpp"
+#include "catalog/location.hpp"
+#include "catalog/postgresql/leases.hpp"
 #include "catalog/schema.hpp"
 
 namespace cubit::catalog {
 
 Catalog::Catalog(const std::string& location)
     : connection_(std::make_unique<Connection>(location)),
-      leases_(file_leases(std::filesystem::path(location).replace_filename("leases"))) {
+      leases_(is_postgresql(location)
+                  ? postgresql::open_leases(location)
+                  : file_leases(std::filesystem::path(location).replace_filename("leases"))) {
   if (!read([&](Reader&) { return is_current(*connection_); })) {
-    write([&](Writer&) { migrate(*connection_); });
+    write([&](Writer&) {
+      if (is_postgresql(location) && !connection_->has_table("metastore")) {
+        throw UserError(ErrorCode::kNotFound,
+                        "{} holds no metastore. Correct the home's metastore.url, or restore that database.",
+                        location);
+      }
+      migrate(*connection_);
+    });
   }
 }
 
@@ -31,6 +43,9 @@ void Catalog::run(bool writing, const std::function<void(Writer&)>& action) {
   try {
     Writer writer(*connection_);
     action(writer);
+    if (writing) {
+      leases_->confirm(*connection_);
+    }
     connection_->commit();
   } catch (...) {
     connection_->roll_back();

@@ -11,6 +11,8 @@
 
 namespace cubit::catalog {
 
+class Driver;
+
 /// The value of a statement's next `?`. It is sent as text, which the database converts to the column's type.
 struct Parameter {
   // NOLINTBEGIN(google-explicit-constructor): parameters are written as plain lists.
@@ -37,12 +39,13 @@ class Row {
   std::size_t next_ = 0;
 };
 
-/// A connection to the metastore's database, and the only code that knows which database that is: all other
-/// SQL here is common to SQLite and PostgreSQL. No column is ever NULL. For one thread at a time.
-/// Failures are UserErrors: kCorrupt, kConflict if the database stays locked, else kIo.
+/// A connection to the metastore's database. Only its Driver knows which database that is: the SQL that it is
+/// given is common to SQLite and PostgreSQL. No column is ever NULL. For one thread at a time.
+/// Failures are UserErrors: kCorrupt, Unreachable, kConflict if the database stays locked, else kIo.
 class Connection {
  public:
-  explicit Connection(const std::string& path);
+  /// See catalog/location.hpp.
+  explicit Connection(const std::string& location);
   ~Connection();
 
   /// A reader sees one state throughout; a writer also keeps other writers out.
@@ -65,8 +68,7 @@ class Connection {
               const std::function<void(Row&)>& visit);
 
  private:
-  struct Impl;
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<Driver> driver_;
 };
 
 /// How many names a list of columns has.

@@ -1,6 +1,9 @@
 #include "catalog/schema.hpp"
 
+#include <span>
+
 #include "base/error.hpp"
+#include "catalog/location.hpp"
 
 namespace cubit::catalog {
 namespace {
@@ -77,6 +80,8 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {2, R"(CREATE TABLE events (
              id BIGINT PRIMARY KEY, kind TEXT NOT NULL, project TEXT NOT NULL, cube TEXT NOT NULL,
              message TEXT NOT NULL, job BIGINT NOT NULL, happened BIGINT NOT NULL))"},
+    {2, R"(CREATE TABLE leases (
+             number BIGINT PRIMARY KEY, holder BIGINT NOT NULL, term BIGINT NOT NULL, expires BIGINT NOT NULL))"},
     {2, R"(CREATE TABLE documents (
              kind TEXT NOT NULL, project TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL,
              PRIMARY KEY (kind, project, name)))"},
@@ -100,10 +105,22 @@ constexpr auto kMigrations = std::to_array<Migration>({
 
 constexpr int kVersion = kMigrations.back().version;
 
-std::int64_t stored_version(Connection& connection) {
+constexpr int kMoved = -1;
+
+std::int64_t version_of(Connection& connection) {
   std::int64_t version = 0;
   if (connection.has_table("metastore")) {
     connection.select("version", "metastore", {}, [&](Row& row) { version = row.integer(); });
+  }
+  return version;
+}
+
+std::int64_t stored_version(Connection& connection) {
+  const std::int64_t version = version_of(connection);
+  if (version == kMoved) {
+    throw UserError(
+        ErrorCode::kNotFound,
+        "The metastore has been moved from here. The home's metastore.url must name its new place.");
   }
   if (version > kVersion) {
     throw UserError(ErrorCode::kNewerFormat,
@@ -125,6 +142,27 @@ void migrate(Connection& connection) {
     }
   }
   connection.execute("UPDATE metastore SET version = ?", {kVersion});
+}
+
+void create_metastore(const std::string& location) {
+  Connection connection(location);
+  connection.begin_writing();
+  if (version_of(connection) == kMoved) {
+    connection.execute("DROP TABLE metastore");
+  }
+  migrate(connection);
+  connection.commit();
+}
+
+void retire_metastore(Writer& writer) {
+  constexpr std::string_view kCreate = "CREATE TABLE ";
+  for (const Migration& migration : std::span(kMigrations).subspan(1)) {
+    if (migration.sql.starts_with(kCreate)) {
+      const std::string_view rest = migration.sql.substr(kCreate.size());
+      writer.connection().execute(fmt::format("DROP TABLE IF EXISTS {}", rest.substr(0, rest.find(' '))));
+    }
+  }
+  writer.connection().execute("UPDATE metastore SET version = ?", {kMoved});
 }
 
 }  // namespace cubit::catalog

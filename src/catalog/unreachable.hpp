@@ -10,8 +10,7 @@ namespace cubit::catalog {
 class Unreachable : public UserError {
  public:
   explicit Unreachable(std::string_view cause)
-      : UserError(ErrorCode::kUnavailable,
-                  "The metastore cannot be reached: {}. Try again once PostgreSQL is up.", cause) {}
+      : UserError(ErrorCode::kUnavailable, "The metastore cannot be reached: {}. Try again.", cause) {}
 };
 
 }  // namespace cubit::catalog

@@ -5,7 +5,9 @@
 #include "cli/output/printer.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/progress.hpp"
+#include "engine/core.hpp"
 #include "engine/engine.hpp"
+#include "engine/home/metastore.hpp"
 
 namespace cubit::cli {
 namespace {
@@ -122,6 +124,11 @@ int backup(engine::Engine& engine, const Arguments& arguments) {
 int restore(engine::Engine& engine, const Arguments& arguments) {
   with_progress([&](Control& control) { engine.restore(arguments.path, arguments.force, control); });
   return done("Restored {} from {}.", arguments.home, arguments.path);
+}
+
+int move_metastore(engine::Engine& engine, const Arguments& arguments) {
+  engine::move_metastore(engine.core().home(), arguments.path, arguments.force);
+  return done("Moved the metastore of {} to {}.", arguments.home, arguments.path);
 }
 
 int clean(engine::Engine& engine, const Arguments& /*arguments*/) {

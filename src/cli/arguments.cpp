@@ -153,6 +153,8 @@ class Grammar {
     added->add_option("--config", arguments_.path, "The settings [server.yaml in the home, if it exists]")
         ->envname("CUBIT_CONFIG")
         ->type_name("FILE");
+    added->add_option("--role", arguments_.role, "Whether it answers queries, runs jobs, or both [all]")
+        ->check(CLI::IsMember({"all", "query", "job"}));
     added->add_option("--host", arguments_.host, "The address to listen on [127.0.0.1]")
         ->type_name("ADDRESS");
     added->add_option("--port", arguments_.port, "For HTTP; 0 takes a free one [7070]")->type_name("PORT");
@@ -167,6 +169,10 @@ class Grammar {
     CLI::App* added = command(app_, "restore", "Fill the home from a backup", restore);
     added->add_option("DIR", arguments_.path, "The backup")->required();
     added->add_flag("--force", arguments_.force, "Replace what the home holds");
+    added = command(*noun("metastore", "Move the metastore"), "move", "Move it to PostgreSQL, or back",
+                    move_metastore);
+    added->add_option("TARGET", arguments_.path, "postgresql://USER@HOST/DATABASE, or sqlite")->required();
+    added->add_flag("--force", arguments_.force, "Replace a metastore that is there");
     command(app_, "clean", "Remove the files that nothing refers to", clean);
   }
 

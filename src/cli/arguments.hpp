@@ -44,6 +44,7 @@ struct Arguments {
   bool no_cache = false;
   bool timer = false;
 
+  std::string role;
   std::optional<std::string> host;
   std::optional<std::uint16_t> port;
   std::optional<std::uint16_t> postgresql_port;

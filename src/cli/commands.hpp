@@ -43,6 +43,7 @@ int clone_cube(engine::Engine& engine, const Arguments& arguments);
 int drop_cube(engine::Engine& engine, const Arguments& arguments);
 int backup(engine::Engine& engine, const Arguments& arguments);
 int restore(engine::Engine& engine, const Arguments& arguments);
+int move_metastore(engine::Engine& engine, const Arguments& arguments);
 int clean(engine::Engine& engine, const Arguments& arguments);
 
 }  // namespace cubit::cli

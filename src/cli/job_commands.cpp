@@ -10,6 +10,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/progress.hpp"
 #include "engine/engine.hpp"
+#include "engine/jobs/job_queue.hpp"
 
 namespace cubit::cli {
 namespace {
@@ -87,6 +88,16 @@ int run_on_range(engine::Engine& engine, const Arguments& arguments,
 
 double seconds_of(const catalog::JobStep& step) { return static_cast<double>(step.microseconds) / 1e6; }
 
+/// "submitted by ana, started 2024-01-31 02:00 on host:1234".
+std::string history_of(const catalog::Job& job) {
+  const std::string submitter = job.submitter.empty() ? "" : fmt::format("submitted by {}, ", job.submitter);
+  if (job.started == 0) {
+    return submitter + "not started";
+  }
+  return fmt::format("{}started {}{}", submitter, format_time(job.started),
+                     job.node.empty() ? "" : " on " + job.node);
+}
+
 Json json_of(const catalog::Job& job) {
   Json json = {{"id", job.id},
                {"project", job.project},
@@ -94,7 +105,11 @@ Json json_of(const catalog::Job& job) {
                {"kind", name_of(job.kind)},
                {"range", format_range(job.range)},
                {"status", name_of(job.status)},
-               {"started", format_time(job.started)},
+               {"progress", job.progress},
+               {"submitter", job.submitter.empty() ? Json() : Json(job.submitter)},
+               {"node", job.node.empty() ? Json() : Json(job.node)},
+               {"submitted", format_time(job.submitted)},
+               {"started", job.started == 0 ? Json() : Json(format_time(job.started))},
                {"ended", job.ended == 0 ? Json() : Json(format_time(job.ended))},
                {"error", job.error.empty() ? Json() : Json(job.error)},
                {"steps", Json::array()},
@@ -122,9 +137,15 @@ int merge(engine::Engine& engine, const Arguments& arguments) {
 }
 
 int resume_job(engine::Engine& engine, const Arguments& arguments) {
-  return run_for_each(
-      {engine.job(arguments.job).cube}, arguments.format,
-      [&](const std::string&, Control& control) { return engine.resume_job(arguments.job, control); });
+  const catalog::Job job = engine.job(arguments.job);
+  if (engine::JobQueue queue(engine.core()); job.queued && queue.is_served()) {
+    queue.resume(job.id, nullptr);
+    tell(fmt::format("Job {} is back in the server's queue.", job.id));
+    return 0;
+  }
+  return run_for_each({job.cube}, arguments.format, [&](const std::string&, Control& control) {
+    return engine.resume_job(arguments.job, control);
+  });
 }
 
 int list_jobs(engine::Engine& engine, const Arguments& arguments) {
@@ -136,12 +157,16 @@ int list_jobs(engine::Engine& engine, const Arguments& arguments) {
                    {"status"},
                    {"started"},
                    {"seconds", TypeId::kDouble},
-                   {"error"}});
+                   {"error"},
+                   {"progress", TypeId::kBigInt},
+                   {"submitter"}});
   for (const catalog::Job& job : engine.jobs({arguments.cube, arguments.project})) {
-    listing.add({job.id, job.project, job.cube, std::string(name_of(job.kind)), format_range(job.range),
-                 std::string(name_of(job.status)), format_time(job.started),
-                 job.ended == 0 ? Value() : Value(static_cast<double>(job.ended - job.started) / 1000),
-                 text_or_null(job.error)});
+    listing.add(
+        {job.id, job.project, job.cube, std::string(name_of(job.kind)), format_range(job.range),
+         std::string(name_of(job.status)), job.started == 0 ? Value() : Value(format_time(job.started)),
+         job.started == 0 || job.ended == 0 ? Value()
+                                            : Value(static_cast<double>(job.ended - job.started) / 1000),
+         text_or_null(job.error), number(job.progress), text_or_null(job.submitter)});
   }
   std::move(listing).print(arguments.format);
   return 0;
@@ -155,8 +180,8 @@ int show_job(engine::Engine& engine, const Arguments& arguments) {
   }
   const bool for_people = arguments.format == Format::kTable;
   if (for_people) {
-    say(fmt::format("Job {}: {} {} of cube {}, started {}\nStatus: {}{}\n", job.id, name_of(job.kind),
-                    format_range(job.range), job.cube, format_time(job.started), name_of(job.status),
+    say(fmt::format("Job {}: {} {} of cube {}, {}\nStatus: {}{}\n", job.id, name_of(job.kind),
+                    format_range(job.range), job.cube, history_of(job), name_of(job.status),
                     job.error.empty() ? "" : ": " + job.error));
   }
   Listing steps({{"step"}, {"seconds", TypeId::kDouble}, {"done", TypeId::kBigInt}, {"unit"}});

@@ -66,6 +66,11 @@ server::Configuration configuration_of(const Arguments& arguments) {
   configuration.host = arguments.host.value_or(configuration.host);
   configuration.http.port = arguments.port.value_or(configuration.http.port);
   configuration.postgresql.port = arguments.postgresql_port.value_or(configuration.postgresql.port);
+  if (!arguments.role.empty()) {
+    using enum server::NodeRole;
+    const server::NodeRole other = arguments.role == "job" ? kJob : kAll;
+    configuration.role = arguments.role == "query" ? kQuery : other;
+  }
   return configuration;
 }
 

@@ -53,7 +53,8 @@ void fields(auto& field, CubeDefinition& cube) {
        ("parent_forward", cube.lattice.parent_forward)("auto_merge", cube.auto_merge)
        ("volatile", cube.volatile_range)("retention", cube.retention)("start", cube.start)
        ("freeze_after", cube.freeze_after)("freshness", cube.freshness)("derived", cube.derived)
-       ("extended", cube.extended)("interval", cube.interval);
+       ("extended", cube.extended)("interval", cube.interval)("schedule", cube.schedule)
+       ("settings", cube.settings);
 }
 void fields(auto& field, Type& type) { field("id", type.id)("precision", type.precision)("scale", type.scale); }
 void fields(auto& field, BoundColumn& column) { field("node", column.node)("name", column.name); }

@@ -2,6 +2,8 @@
 
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
+#include "engine/jobs/job_queue.hpp"
+#include "engine/scheduler/scheduler.hpp"
 #include "engine/serving/query_service.hpp"
 #include "server/api/dispatcher.hpp"
 #include "server/api/route_groups.hpp"
@@ -47,11 +49,13 @@ struct Server::Impl {
       : configuration(std::move(given)),
         tls(tls_of(configuration.tls)),
         access(with_a_home(engine.core()), configuration.access),
+        jobs(engine.core()),
         services{.engine = engine,
                  .configuration = configuration,
                  .metrics = metrics,
                  .tls = tls ? &*tls : nullptr,
-                 .access = &access},
+                 .access = &access,
+                 .jobs = &jobs},
         dispatcher(services, all_routes()),
         http(configuration.http, services.tls, dispatcher) {}
 
@@ -65,6 +69,13 @@ struct Server::Impl {
     engine::QueryService& queries = services.engine.core().queries();
     queries.serve(std::move(options));
     add_serving_metrics(metrics, queries);
+  }
+
+  void run_jobs() {
+    engine::SchedulerOptions options = configuration.jobs;
+    options.on_news = [](const std::string& news) { log(LogLevel::kInfo, "{}", news); };
+    options.on_trouble = [](const std::string& trouble) { log(LogLevel::kWarning, "{}", trouble); };
+    scheduler.emplace(services.engine.core(), std::move(options));
   }
 
   std::uint16_t listen(std::string_view name, net::Protocol& protocol, net::ListenerOptions options) {
@@ -82,6 +93,7 @@ struct Server::Impl {
     for (const auto& listener : listeners) {
       listener->stop();
     }
+    scheduler.reset();
     for (const auto& listener : listeners) {
       listener->finish(deadline);
     }
@@ -92,10 +104,12 @@ struct Server::Impl {
   Metrics metrics;
   const std::optional<net::TlsContext> tls;
   engine::Access access;
+  engine::JobQueue jobs;
   Services services;
   Dispatcher dispatcher;
   http::Protocol http;
   std::vector<std::unique_ptr<net::Listener>> listeners;
+  std::optional<engine::Scheduler> scheduler;
   std::uint16_t http_port = 0;
   std::optional<std::uint16_t> postgresql_port;
 };
@@ -116,6 +130,9 @@ void Server::start() {
                                    {.port = configuration.http.port,
                                     .max_connections = configuration.http.max_connections,
                                     .replace_idle = true});
+  if (configuration.role != NodeRole::kQuery) {
+    impl_->run_jobs();
+  }
 }
 
 void Server::stop() { impl_->stop(impl_->configuration.shutdown_grace); }

@@ -1,6 +1,8 @@
 #include "engine/shop.hpp"
 
 #include "base/text.hpp"
+#include "engine/home/metastore.hpp"
+#include "support/postgresql.hpp"
 
 namespace cubit::test {
 
@@ -9,6 +11,10 @@ ShopTest::ShopTest()
                  return std::chrono::system_clock::time_point(std::chrono::milliseconds(now_));
                }} {
   write_shops("1,Oslo,ann\n2,Rome,bo\n3,Bern,cy\n");
+  if (const auto url = new_postgresql_metastore()) {
+    engine::Home home(options_);
+    engine::move_metastore(home, *url, /*force=*/false);
+  }
   restart();
 }
 

@@ -100,7 +100,7 @@ TEST(YamlTest, AMistakeNamesItsLineAndTheNearestValidName) {
 }
 
 TEST(YamlTest, KeysOfMissingFeaturesAreRefusedByName) {
-  for (const std::string key : {"schedule", "autopilot"}) {
+  for (const std::string key : {"autopilot"}) {
     EXPECT_THAT([&] { parse_yaml("cubes: {c: {" + key + ": x}}", "x"); },
                 fails_with(ErrorCode::kUnsupported, key));
   }

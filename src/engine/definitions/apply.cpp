@@ -63,6 +63,12 @@ Names parts_of(const Cube& cube) {
   if (definition.freeze_after) {
     add("freeze_after " + format_duration(*definition.freeze_after));
   }
+  if (definition.schedule) {
+    add("schedule " + definition.schedule->text);
+  }
+  for (const auto& [key, value] : definition.settings) {
+    add(fmt::format("{} {}", key, value.text));
+  }
   if (definition.freshness == Freshness::kBuilt) {
     add("freshness built");
   }

@@ -4,7 +4,13 @@
 #include <charconv>
 #include <csignal>
 #include <filesystem>
+#include <unordered_map>
 #include <unordered_set>
+
+#include "catalog/documents.hpp"
+#include "catalog/location.hpp"
+#include "engine/home/machine.hpp"
+#include "engine/home/metastore.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -36,19 +42,55 @@ void keep_unlisted(Home& home, std::vector<std::string>& files) {
   std::erase_if(files, [&](const std::string& file) { return listed.contains(file); });
 }
 
-std::size_t remove_orphaned_spills(Home& home) {
+/// Where machines share a folder, a file that one removes is gone from under the others' mappings, and only a
+/// clock can tell that their queries have ended. So an unused segment is first noted, and removed an hour
+/// later.
+void keep_long_unused(Home& home, std::vector<std::string>& files) {
+  constexpr std::string_view kKind = "unused file";
+  constexpr Duration kReadersGrace = kDay / 24;
+  const Time now = home.now();
+  home.catalog().write([&](catalog::Writer& writer) {
+    std::unordered_map<std::string, Time> noted;
+    for (const catalog::Document& note : catalog::list_documents(writer, kKind)) {
+      noted[note.name] = std::stoll(note.text);
+    }
+    std::erase_if(files, [&](const std::string& file) {
+      if (const auto note = noted.extract(file)) {
+        return note.mapped() > now - kReadersGrace;
+      }
+      if (file.ends_with(kSegmentExtension)) {
+        catalog::put_document(writer, kKind, {"", file, std::to_string(now)});
+      }
+      return file.ends_with(kSegmentExtension);
+    });
+    for (const auto& [file, time] : noted) {
+      catalog::remove_document(writer, kKind, "", file);
+    }
+  });
+}
+
+/// Another machine's processes cannot be seen from here, so what they leave must lie still for a week.
+bool is_orphaned_spill(const Home& home, const std::filesystem::path& path) {
   namespace fs = std::filesystem;
+  const std::string name = path.filename();
+  const auto process =
+      name.starts_with(kSpillPrefix) ? leading_number(name.substr(kSpillPrefix.size()), 10) : 0;
+  const bool foreign = name.find('@') != std::string::npos && !name.ends_with('@' + host_name());
+  if (process <= 0 || (!foreign && (::kill(static_cast<pid_t>(process), 0) == 0 || errno != ESRCH))) {
+    return false;
+  }
   // A process in another container looks dead from here, so its files must also have lain still.
-  const auto cutoff = fs::file_time_type::clock::now() - home.options().grace;
+  const std::chrono::seconds rest = foreign ? std::chrono::weeks(1) : home.options().grace;
+  std::error_code error;
+  return fs::last_write_time(path, error) <= fs::file_time_type::clock::now() - rest;
+}
+
+std::size_t remove_orphaned_spills(Home& home) {
   std::size_t removed = 0;
   for (const std::string& name : local_file_system().list(home.options().home)) {
-    const auto process =
-        name.starts_with(kSpillPrefix) ? leading_number(name.substr(kSpillPrefix.size()), 10) : 0;
-    const fs::path path = fs::path(home.options().home) / name;
-    std::error_code error;
-    if (process > 0 && ::kill(static_cast<pid_t>(process), 0) != 0 && errno == ESRCH &&
-        fs::last_write_time(path, error) <= cutoff) {
-      fs::remove_all(path, error);
+    if (const auto path = std::filesystem::path(home.options().home) / name; is_orphaned_spill(home, path)) {
+      std::error_code error;
+      std::filesystem::remove_all(path, error);
       removed += error ? 0 : 1;
     }
   }
@@ -85,6 +127,9 @@ std::size_t remove_unused_files(Home& home) {
   });
   // An owner that has gone may have published just before. Now it never will, so one more look settles it.
   keep_unlisted(home, files);
+  if (catalog::is_postgresql(metastore_location(home))) {
+    keep_long_unused(home, files);
+  }
   for (const std::string& file : files) {
     home.files().remove(home.segment_path(file));
   }

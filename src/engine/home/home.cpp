@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "engine/home/machine.hpp"
+#include "engine/home/metastore.hpp"
 
 namespace cubit::engine {
 
@@ -26,7 +27,8 @@ Time Home::now() const {
 }
 
 std::string Home::new_spill_path() const {
-  return fmt::format("{}/{}{}-{:x}", options_.home, kSpillPrefix, ::getpid(), random_number());
+  return fmt::format("{}/{}{}-{:x}@{}", options_.home, kSpillPrefix, ::getpid(), random_number(),
+                     host_name());
 }
 
 sql::DatabaseOptions Home::database_options() const {
@@ -38,9 +40,9 @@ sql::DatabaseOptions Home::database_options() const {
 bool Home::exists() const { return ::access(metastore_path().c_str(), F_OK) == 0; }
 
 void Home::create() {
-  // The metastore and the leases are on the machine's own disks, wherever the segments are.
+  // The home is a folder of this machine, wherever the segments are.
   local_file_system().create_folders(options_.home);
-  catalog_.get([&] { return std::make_unique<catalog::Catalog>(metastore_path()); });
+  catalog_.get([&] { return std::make_unique<catalog::Catalog>(metastore_location(*this)); });
 }
 
 catalog::Catalog& Home::catalog() {
@@ -51,7 +53,7 @@ catalog::Catalog& Home::catalog() {
                       "'cubit quickstart DATA', or name another with --home.",
                       options_.home);
     }
-    return std::make_unique<catalog::Catalog>(metastore_path());
+    return std::make_unique<catalog::Catalog>(metastore_location(*this));
   });
 }
 

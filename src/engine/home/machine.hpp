@@ -9,4 +9,6 @@ namespace cubit::engine {
 /// `root` is what /proc and /sys lie under.
 std::uint64_t usable_memory(const std::string& root = {});
 
+std::string host_name();
+
 }  // namespace cubit::engine

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "catalog/events.hpp"
 #include "catalog/unreachable.hpp"
+#include "engine/home/machine.hpp"
 #include "engine/jobs/queue.hpp"
 
 namespace cubit::engine {
@@ -33,11 +33,7 @@ std::optional<ErrorCode> code_of(const std::exception& error) {
   return user == nullptr ? std::nullopt : std::optional(user->code());
 }
 
-std::string this_node() {
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}:{}", host.data(), ::getpid());
-}
+std::string this_node() { return fmt::format("{}:{}", host_name(), ::getpid()); }
 
 /// Roughly how much of a segment's work is done. Its rows are read first, and then its cuboids written.
 double share_done(const catalog::JobStep& step, std::uint64_t total) {

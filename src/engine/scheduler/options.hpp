@@ -18,7 +18,7 @@ struct WebhookOptions {
 };
 
 struct SchedulerOptions {
-  /// How many jobs this process runs at once.
+  /// How many jobs this process runs at once; at least 1.
   std::size_t concurrency = 2;
 
   /// For all of them together; 0 is the engine's budget. Each gets an equal share, unless its cube says

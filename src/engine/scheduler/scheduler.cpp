@@ -25,23 +25,11 @@ using std::chrono::milliseconds;
 constexpr milliseconds kQuick{100};
 constexpr milliseconds kSteady{250};
 
-SchedulerOptions checked(SchedulerOptions options) {
-  if (options.concurrency == 0) {
-    throw UserError(
-        ErrorCode::kInvalidArgument,
-        "The concurrency of jobs must be 1 or more. A server that runs none has the role 'query'.");
-  }
-  if (options.lease < std::chrono::seconds(1)) {
-    throw UserError(ErrorCode::kInvalidArgument, "The lease of jobs must be 1s or more.");
-  }
-  return options;
-}
-
 }  // namespace
 
 struct Scheduler::Impl {
   Impl(Core& core, SchedulerOptions given)
-      : options(checked(std::move(given))), home(core.home().options()), clock(core, options, triggers()) {
+      : options(std::move(given)), home(core.home().options()), clock(core, options, triggers()) {
     home.catalog().leases().set_term(options.lease);
     core.home().catalog().leases().set_term(options.lease);
     if (!options.webhook.url.empty()) {

@@ -13,7 +13,7 @@ class Core;
 /// that it must remember is in the metastore, so it can be killed at any moment.
 class Scheduler {
  public:
-  /// Throws UserError for options that are wrong. `core` must outlive it.
+  /// `core` must outlive it.
   Scheduler(Core& core, SchedulerOptions options);
 
   /// Stops its jobs within moments, and puts them back in the queue.

@@ -2,7 +2,6 @@
 
 #include <curl/curl.h>
 
-#include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -95,18 +94,6 @@ Outcome post(const WebhookOptions& options, const std::string& body, Control& co
 }  // namespace
 
 Webhook::Webhook(Home& home, const SchedulerOptions& options) : home_(home), options_(options) {
-  const WebhookOptions& webhook = options.webhook;
-  if (!webhook.url.starts_with("http://") && !webhook.url.starts_with("https://")) {
-    throw UserError(ErrorCode::kInvalidArgument, "The webhook's url must start with http:// or https://.");
-  }
-  if (std::ranges::any_of(webhook.url + webhook.authorization,
-                          [](unsigned char letter) { return letter < ' '; })) {
-    throw UserError(ErrorCode::kInvalidArgument,
-                    "The webhook's url or authorization has a line break or a control character. Remove it.");
-  }
-  if (webhook.timeout.count() <= 0) {
-    throw UserError(ErrorCode::kInvalidArgument, "The webhook's timeout must be more than 0.");
-  }
   ensure(curl().started == CURLE_OK, "libcurl did not start");
 }
 

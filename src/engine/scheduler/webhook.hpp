@@ -10,7 +10,7 @@ namespace cubit::engine {
 /// Posts the metastore's events, in order. For one thread at a time.
 class Webhook {
  public:
-  /// Throws UserError for an address that it cannot use, which no message shows. The arguments must outlive
+  /// Throws UserError if libcurl is missing. No message shows the address. The arguments must outlive
   /// it.
   Webhook(Home& home, const SchedulerOptions& options);
 

@@ -2,7 +2,9 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "model/job_settings.hpp"
 #include "model/mistake.hpp"
+#include "model/schedule.hpp"
 #include "model/sources.hpp"
 #include "model/yaml.hpp"
 #include "model/yaml/sources.hpp"
@@ -280,12 +282,24 @@ void read_upkeep(const Settings& settings, CubeDefinition& cube) {
   cube.freshness = settings.chooses("freshness", "source", "built") ? Freshness::kBuilt : Freshness::kSource;
 }
 
+void read_jobs(const Settings& settings, CubeDefinition& cube) {
+  cube.schedule = settings.optional("schedule", [](const Node& node) {
+    parse_at(nonblank(node), parse_schedule);
+    return node.value;
+  });
+  for (const Node& entry : children(settings["settings"], Kind::kMap)) {
+    cube.settings[entry.key.text] = nonblank(entry);
+  }
+  job_settings_of(cube);
+}
+
 CubeDefinition read_cube(const Node& node) {
-  const Settings settings(node, "a cube",
-                          {"model", "dimensions", "derived", "extended", "measures", "aggregation_groups",
-                           "cuboids", "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge",
-                           "volatile", "retention", "start", "freeze_after", "freshness", "interval"},
-                          {"schedule", "autopilot"});
+  const Settings settings(
+      node, "a cube",
+      {"model", "dimensions", "derived", "extended", "measures", "aggregation_groups", "cuboids",
+       "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge", "volatile", "retention", "start",
+       "freeze_after", "freshness", "interval", "schedule", "settings"},
+      {"autopilot"});
   CubeDefinition cube{
       .name = checked_name(node.key),
       .model = nonblank(settings.required("model")),
@@ -300,6 +314,7 @@ CubeDefinition read_cube(const Node& node) {
   cube.lattice = {settings.optional("mandatory_only", flag).value_or(false),
                   settings.optional("parent_forward", count)};
   read_upkeep(settings, cube);
+  read_jobs(settings, cube);
   return cube;
 }
 

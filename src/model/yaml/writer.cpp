@@ -113,17 +113,17 @@ class Writer {
     }
   }
 
-  void entries(const SourceDefinition& source) {
-    for (const auto& [option, text] : masked(source).options) {
+  void entries(const std::map<std::string, Text>& options) {
+    for (const auto& [option, text] : options) {
       entry(option, text);
     }
   }
 
+  void entries(const SourceDefinition& source) { entries(masked(source).options); }
+
   void entries(const TableDefinition& table) {
     entry(table.source ? "source" : "path", table.source.value_or(table.path));
-    for (const auto& [option, text] : table.options) {
-      entry(option, text);
-    }
+    entries(table.options);
     if (!table.declared.empty()) {
       out_ << "columns" << YAML::BeginMap;
       entries(table.declared);
@@ -187,6 +187,8 @@ class Writer {
     entry("interval", cube.interval);
     entry("freeze_after", cube.freeze_after);
     entry_if(cube.freshness == Freshness::kBuilt, "freshness", Text{"built"});
+    entry("schedule", cube.schedule);
+    entry_if(!cube.settings.empty(), "settings", cube.settings);
   }
 
   YAML::Emitter out_;

@@ -1,5 +1,6 @@
 #include "server/configuration/configuration.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "server/configuration/section.hpp"
@@ -72,6 +73,33 @@ void read_ldap(Section& section, engine::LdapOptions& ldap) {
   section.require(!ldap.url.empty() && !ldap.user_base.empty(), "'ldap' needs a url and a user_base.");
 }
 
+void read_jobs(Section& section, engine::SchedulerOptions& jobs) {
+  section.read("concurrency", jobs.concurrency);
+  section.read_bytes("memory", jobs.memory_bytes);
+  section.read("threads", jobs.threads);
+  section.read("niceness", jobs.niceness);
+  section.read("lease", jobs.lease);
+  section.read("poll_interval", jobs.source_poll);
+  section.require(jobs.concurrency > 0,
+                  "The concurrency of 'jobs' must be above 0. For none, use 'role: query'.");
+  section.require(jobs.niceness <= 19, "The niceness of 'jobs' must be from 0 to 19.");
+  section.require(jobs.lease >= std::chrono::seconds(1), "The lease of 'jobs' must be 1s or more.");
+}
+
+void read_webhook(Section& section, engine::WebhookOptions& webhook) {
+  section.read("url", webhook.url);
+  section.read("authorization", webhook.authorization);
+  section.read("timeout", webhook.timeout);
+  section.read("stale_after", webhook.stale_after);
+  section.require(webhook.url.starts_with("http://") || webhook.url.starts_with("https://"),
+                  "'webhook' needs a url that starts with http:// or https://.");
+  section.require(
+      std::ranges::none_of(webhook.url + webhook.authorization,
+                           [](unsigned char letter) { return letter < ' '; }),
+      "The url or authorization of 'webhook' has a line break or a control character. Remove it.");
+  section.require(webhook.timeout.count() > 0, "The timeout of 'webhook' must be above 0.");
+}
+
 void read_top(Section& top, Configuration& all) {
   top.read("host", all.host);
   top.read("shutdown_grace", all.shutdown_grace);
@@ -82,6 +110,9 @@ void read_top(Section& top, Configuration& all) {
   top.section("log", [&](Section& section) { read_log(section, all.log); });
   top.section("queries", [&](Section& section) { read_queries(section, all.queries); });
   top.section("cache", [&](Section& section) { read_cache(section, all.queries); });
+  top.read_choice("role", all.role, {"all", "query", "job"});
+  top.section("jobs", [&](Section& section) { read_jobs(section, all.jobs); });
+  top.section("webhook", [&](Section& section) { read_webhook(section, all.jobs.webhook); });
   top.section("ldap", [&](Section& section) { read_ldap(section, all.access.ldap.emplace()); });
 }
 

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "engine/access/access.hpp"
+#include "engine/scheduler/options.hpp"
 #include "engine/serving/options.hpp"
 
 /// The settings of `cubit serve`, as docs/server.md describes them.
 namespace cubit::server {
 
 enum class Compression : std::uint8_t { kAuto, kAlways, kNever };
+enum class NodeRole : std::uint8_t { kAll, kQuery, kJob };
 enum class LogLevel : std::uint8_t { kDebug, kInfo, kWarning, kError };
 
 /// As the file spells them, in order.
@@ -56,6 +58,8 @@ struct Configuration {
   LogSettings log;
   engine::ServingOptions queries;
   engine::AccessOptions access;
+  NodeRole role = NodeRole::kAll;
+  engine::SchedulerOptions jobs;
 };
 
 /// Reads a YAML file. Throws UserError, with the line, for a key that is unknown or a value that is wrong.
