@@ -61,6 +61,7 @@ struct Server::Impl {
 
   void serve_queries() {
     engine::ServingOptions options = configuration.queries;
+    options.answers_queries = configuration.role != NodeRole::kJob;
     options.on_query = [this](const catalog::QueryRecord& query) {
       metrics.count_query(query);
       log_if_slow(query);

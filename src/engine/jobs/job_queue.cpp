@@ -1,6 +1,7 @@
 #include "engine/jobs/job_queue.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/text.hpp"
 #include "engine/access/caller.hpp"
@@ -32,6 +33,17 @@ Job as_seen_by(const Caller* caller, Job job) {
     }
   }
   return job;
+}
+
+/// Whoever is told that a job has finished may query at once, sooner than the server would look by itself.
+void catch_up_with(Core& core, std::span<const Job> jobs) {
+  constexpr Duration kLately = 2000;
+  const Time since = core.home().now() - kLately;
+  if (std::ranges::any_of(jobs, [&](const Job& job) {
+        return job.status == JobStatus::kFinished && !job.routine && job.ended > since;
+      })) {
+    core.poll();
+  }
 }
 
 /// Returns false if it can match nothing.
@@ -137,6 +149,7 @@ std::vector<Job> JobQueue::list(catalog::JobFilter filter, catalog::JobPage page
   std::vector<Job> jobs = core_.home().catalog().read([&](catalog::Reader& reader) {
     return narrow(filter, reader, caller) ? reader.jobs(filter, page) : std::vector<Job>();
   });
+  catch_up_with(core_, jobs);
   for (Job& job : jobs) {
     job = as_seen_by(caller, std::move(job));
   }
@@ -152,6 +165,7 @@ std::map<JobStatus, std::uint64_t> JobQueue::count(catalog::JobFilter filter, co
 Job JobQueue::find(catalog::JobId id, const Caller* caller) {
   Job job = find_job(core_.home(), id);
   require(caller, Role::kQuery, job.project);
+  catch_up_with(core_, {&job, 1});
   return as_seen_by(caller, std::move(job));
 }
 

@@ -53,8 +53,10 @@ struct Scheduler::Impl {
       projects.for_each_cube(
           [&](const auto& project, const Cube& cube) { builds.submit_if_due(project, cube); });
     });
-    as_timekeeper(std::max<milliseconds>(home.options().grace, kSteady),
-                  [this](Control&) { remove_unused_files(home); });
+    as_timekeeper(std::max<milliseconds>(home.options().grace, kSteady), [this](Control&) {
+      home.forget_unused();
+      remove_unused_files(home);
+    });
     if (webhook) {
       as_timekeeper(kSteady, [this](Control& control) { webhook.value().deliver(control); });
     }

@@ -14,6 +14,9 @@ namespace cubit::engine {
 
 /// How a server answers many callers.
 struct ServingOptions {
+  /// If not, as on a node that only runs jobs, every query fails with kUnavailable.
+  bool answers_queries = true;
+
   /// For whole results and for those of single segments; 0 switches both off.
   std::uint64_t cache_bytes = std::uint64_t{256} << 20;
 

@@ -75,6 +75,9 @@ struct QueryService::Impl {
   template <class Work>
   auto in_context(const QueryOptions& options, ActiveQuery& query, std::shared_ptr<const Project>& project,
                   Work&& work) try {
+    if (serving && !serving->options.answers_queries) {
+      throw UserError(ErrorCode::kUnavailable, "This server only runs jobs. Send queries to a query node.");
+    }
     return until_current([&] {
       const std::shared_ptr<const Snapshot> snapshot = core.snapshot(options.project);
       if (options.caller) {
