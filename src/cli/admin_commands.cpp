@@ -14,12 +14,6 @@ namespace {
 
 engine::CubeName cube_of(const Arguments& arguments) { return {arguments.cube, arguments.project}; }
 
-template <class... Args>
-int done(fmt::format_string<Args...> message, Args&&... args) {
-  tell(fmt::format(message, std::forward<Args>(args)...));
-  return 0;
-}
-
 }  // namespace
 
 int list_segments(engine::Engine& engine, const Arguments& arguments) {

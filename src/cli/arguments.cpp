@@ -38,6 +38,11 @@ class Grammar {
     add_builds();
     add_cube_verbs(*noun("cube", "List, enable, disable, purge, clone or drop cubes"));
     add_job_verbs(*noun("job", "List, show, cancel, pause, resume or retry jobs"));
+    add_user_verbs(*noun("user", "List, add, disable or remove the server's users, and set passwords"));
+    add_group_verbs(*noun("group", "List, add or remove groups of users, and change their members"));
+    add_token_verbs(*noun("token", "List, add or revoke API tokens"));
+    add_role_verbs(*noun("role", "List, grant or revoke roles in a project"));
+    add_rule_verbs(*noun("rule", "List, set or lift rules that hide tables, columns or rows"));
     add_home_commands();
     add_serve();
   }
@@ -160,6 +165,79 @@ class Grammar {
     added->add_option("--port", arguments_.port, "For HTTP; 0 takes a free one [7070]")->type_name("PORT");
     added->add_option("--pg-port", arguments_.postgresql_port, "For the PostgreSQL protocol [7071]")
         ->type_name("PORT");
+  }
+
+  CLI::App* named_command(CLI::App& parent, const char* name, const char* description,
+                          Arguments::Command action, const char* of_what = "USER") {
+    CLI::App* added = command(parent, name, description, action);
+    added->add_option(of_what, arguments_.name)->required();
+    return added;
+  }
+
+  CLI::App* subject_command(CLI::App& parent, const char* name, const char* description,
+                            Arguments::Command action) {
+    CLI::App* added = named_command(parent, name, description, action, "NAME");
+    added->add_flag("--group", arguments_.access.is_group, "NAME is a group, not a user");
+    return added;
+  }
+
+  void add_user_verbs(CLI::App& user) {
+    command(user, "list", "List the users", list_users);
+    CLI::App* added = named_command(
+        user, "add", "Add a user; the password is asked for, or read from standard input", add_user);
+    added->add_option("--groups", arguments_.access.names, "Groups to join")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    added->add_flag("--admin", arguments_.access.system_admin, "Make them a system admin");
+    added->add_flag("--ldap", arguments_.access.ldap, "The LDAP directory checks their password");
+    named_command(user, "password", "Set a password, which is asked for or read from standard input",
+                  set_password);
+    named_command(user, "disable", "Keep a user from signing in, and end their sessions", disable_user);
+    named_command(user, "enable", "Let a disabled user sign in again", enable_user);
+    named_command(user, "remove", "Remove a user, with their tokens, roles and rules", remove_user);
+  }
+
+  void add_group_verbs(CLI::App& group) {
+    command(group, "list", "List the groups and their members", list_groups);
+    named_command(group, "add", "Add a group", add_group, "GROUP");
+    for (CLI::App* added :
+         {named_command(group, "join", "Put users in a group", join_group, "GROUP"),
+          named_command(group, "leave", "Take users out of a group", leave_group, "GROUP")}) {
+      added->add_option("USERS", arguments_.access.names)->required();
+    }
+    named_command(group, "remove", "Remove a group, with its roles and rules", remove_group, "GROUP");
+  }
+
+  void add_token_verbs(CLI::App& token) {
+    command(token, "list", "List the tokens", list_tokens);
+    CLI::App* adding = named_command(token, "add", "Make a token, and print it", add_token);
+    adding->add_option("--expires-in", arguments_.access.lifetime, "Such as 90d [never]")
+        ->type_name("DURATION");
+    for (CLI::App* added : {adding, named_command(token, "revoke", "Revoke a token", revoke_token)}) {
+      added->add_option("NAME", arguments_.access.token, "The token's name, such as grafana")->required();
+    }
+  }
+
+  void add_role_verbs(CLI::App& role) {
+    command(role, "list", "List who has which role", list_grants);
+    subject_command(role, "grant", "Give a user or group a role", grant_role)
+        ->add_option("ROLE", arguments_.access.role, "query, operation, management or admin")
+        ->required();
+    subject_command(role, "revoke", "Take a user's or group's role away", revoke_role);
+  }
+
+  void add_rule_verbs(CLI::App& rule) {
+    command(rule, "list", "List the rules", list_rules);
+    CLI::App* setting = subject_command(rule, "set", "Limit what a user or group sees of a table", set_rule);
+    setting->add_flag("--hide", arguments_.access.hide, "Hide the whole table");
+    setting->add_option("--hide-columns", arguments_.access.names, "Hide these columns")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    setting->add_option("--rows", arguments_.access.rows, "Show only the rows that meet it")
+        ->type_name("CONDITION");
+    for (CLI::App* added : {setting, subject_command(rule, "lift", "Show all of a table again", lift_rule)}) {
+      added->add_option("TABLE", arguments_.access.table)->required();
+    }
   }
 
   void add_home_commands() {

@@ -14,6 +14,20 @@ class Engine;
 
 namespace cubit::cli {
 
+/// What the commands for users, groups, tokens, roles and rules add.
+struct AccessArguments {
+  std::vector<std::string> names;  ///< Of groups, of members, or of hidden columns.
+  bool is_group = false;
+  bool system_admin = false;
+  bool ldap = false;
+  std::string token;
+  std::optional<std::string> lifetime;
+  std::string role;
+  std::string table;
+  bool hide = false;
+  std::optional<std::string> rows;
+};
+
 /// Everything that a command line can say. Each command reads its own part.
 struct Arguments {
   /// Returns the exit status.
@@ -29,7 +43,7 @@ struct Arguments {
   std::string data;
   std::vector<std::string> encodings;
   std::string cube;
-  std::string name;  ///< Of a segment, or of a new cube.
+  std::string name;  ///< Of a segment, a new cube, a user or a group.
   std::string from;
   std::string to;
   std::int64_t job = 0;
@@ -45,6 +59,8 @@ struct Arguments {
   bool timer = false;
 
   std::string role;
+  AccessArguments access;
+
   std::optional<std::string> host;
   std::optional<std::uint16_t> port;
   std::optional<std::uint16_t> postgresql_port;

@@ -31,6 +31,28 @@ int resume_job(engine::Engine& engine, const Arguments& arguments);
 // serve_command.cpp
 int serve(engine::Engine& engine, const Arguments& arguments);
 
+// user_commands.cpp
+int list_users(engine::Engine& engine, const Arguments& arguments);
+int add_user(engine::Engine& engine, const Arguments& arguments);
+int set_password(engine::Engine& engine, const Arguments& arguments);
+int enable_user(engine::Engine& engine, const Arguments& arguments);
+int disable_user(engine::Engine& engine, const Arguments& arguments);
+int remove_user(engine::Engine& engine, const Arguments& arguments);
+int list_groups(engine::Engine& engine, const Arguments& arguments);
+int add_group(engine::Engine& engine, const Arguments& arguments);
+int join_group(engine::Engine& engine, const Arguments& arguments);
+int leave_group(engine::Engine& engine, const Arguments& arguments);
+int remove_group(engine::Engine& engine, const Arguments& arguments);
+int list_tokens(engine::Engine& engine, const Arguments& arguments);
+int add_token(engine::Engine& engine, const Arguments& arguments);
+int revoke_token(engine::Engine& engine, const Arguments& arguments);
+int list_grants(engine::Engine& engine, const Arguments& arguments);
+int grant_role(engine::Engine& engine, const Arguments& arguments);
+int revoke_role(engine::Engine& engine, const Arguments& arguments);
+int list_rules(engine::Engine& engine, const Arguments& arguments);
+int set_rule(engine::Engine& engine, const Arguments& arguments);
+int lift_rule(engine::Engine& engine, const Arguments& arguments);
+
 // admin_commands.cpp
 int list_segments(engine::Engine& engine, const Arguments& arguments);
 int verify(engine::Engine& engine, const Arguments& arguments);

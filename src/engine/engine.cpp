@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include "base/text.hpp"
+#include "engine/access/restricted.hpp"
 #include "engine/admin/backup.hpp"
 #include "engine/admin/cubes.hpp"
 #include "engine/admin/verify.hpp"
@@ -59,7 +60,8 @@ Explanation Engine::explain(const Text& sql, const QueryOptions& options, Contro
 }
 
 sql::Description Engine::describe(const Text& sql, const QueryOptions& options) {
-  return sql::describe_statement(core_->snapshot(options.project)->project().database(), sql,
+  const std::shared_ptr<const Snapshot> snapshot = core_->snapshot(options.project);
+  return sql::describe_statement(*database_for(snapshot->project(), options.caller.get()), sql,
                                  options.parameters);
 }
 

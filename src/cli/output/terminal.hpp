@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -20,5 +22,12 @@ void write_output(std::string_view bytes);
 void say(std::string_view line);
 void tell(std::string_view line);
 void warn(std::string_view warning);
+
+/// Tells what a command has done, and returns its exit status.
+template <class... Args>
+int done(fmt::format_string<Args...> message, Args&&... args) {
+  tell(fmt::format(message, std::forward<Args>(args)...));
+  return 0;
+}
 
 }  // namespace cubit::cli

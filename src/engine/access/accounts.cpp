@@ -1,7 +1,6 @@
 #include "engine/access/accounts.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/text.hpp"
 #include "engine/access/ldap.hpp"
@@ -65,7 +64,7 @@ UserRecord with_password(UserRecord user, const std::string& password) {
   return user;
 }
 
-void set_membership(UserRecord& user, const std::string& group, bool is_member) {
+void set_member(UserRecord& user, const std::string& group, bool is_member) {
   std::erase(user.groups, group);
   if (is_member && group != kEveryone) {
     user.groups.insert(std::ranges::lower_bound(user.groups, group), group);
@@ -76,11 +75,11 @@ void apply_settings(const AccessRecords& records, UserRecord& user, const UserCh
   if (change.groups) {
     user.groups.clear();
     for (const std::string& group : *change.groups) {
-      set_membership(user, entry_named(records.groups, group, "group"), true);
+      set_member(user, entry_named(records.groups, group, "group"), true);
     }
   }
   if (change.system_admin) {
-    set_membership(user, kSystemAdmins, *change.system_admin);
+    set_member(user, kSystemAdmins, *change.system_admin);
   }
   user.disabled = change.disabled.value_or(user.disabled);
   if (change.password || change.disabled.value_or(false)) {
@@ -108,6 +107,17 @@ void keeping_an_admin(const AccessRecords& records, Edit&& edit) {
   throw UserError(ErrorCode::kInvalidArgument, "The group {} is built in; {}.", group, doing);
 }
 
+void set_each_member(AccessRecords& records, const std::string& group, std::span<const std::string> users,
+                     bool are_members) {
+  const std::string& stored = entry_named(records.groups, group, "group");
+  if (stored == kEveryone) {
+    refuse_built_in(stored, "everyone is in it");
+  }
+  for (const std::string& name : users) {
+    set_member(entry_named(records.users, name, "user"), stored, are_members);
+  }
+}
+
 void note_directory_user(AccessRecords& records, const DirectoryUser& found, Time now) {
   const UserRecord* known = records.find_user(found.name);
   if (known == nullptr ? found.absent : !known->is_ldap()) {
@@ -126,15 +136,6 @@ void note_directory_user(AccessRecords& records, const DirectoryUser& found, Tim
   }
 }
 
-/// The metastore now holds hashes of passwords.
-void close_to_other_accounts(const Home& home) {
-  std::error_code not_ours;
-  for (const std::string& file : {home.metastore_path(), home.metastore_path() + "-journal"}) {
-    std::filesystem::permissions(file, std::filesystem::perms::others_all,
-                                 std::filesystem::perm_options::remove, not_ours);
-  }
-}
-
 }  // namespace
 
 bool is_valid_name(std::string_view name) {
@@ -145,11 +146,20 @@ bool is_valid_name(std::string_view name) {
          std::ranges::none_of(name, is_refused);
 }
 
+Role parse_project_role(std::string_view name) {
+  const Role role = role_named(name).value_or(Role::kNone);
+  if (role == Role::kNone || role == Role::kSystemAdmin) {
+    throw UserError(ErrorCode::kInvalidArgument,
+                    "A project's roles are query, operation, management and admin, not '{}'.", name);
+  }
+  return role;
+}
+
 Accounts::Accounts(Core& core, std::function<void()> changed) : core_(core), changed_(std::move(changed)) {}
 
 void Accounts::change(const std::function<void(AccessRecords&)>& edit) {
   core_.home().create();
-  close_to_other_accounts(core_.home());
+  close_to_other_accounts(core_.home().metastore_path());
   core_.home().catalog().write([&](catalog::Writer& writer) {
     const AccessRecords before = load_access_records(writer);
     AccessRecords after = before;
@@ -253,18 +263,17 @@ void Accounts::add_group(const std::string& name) {
 
 void Accounts::set_members(const std::string& group, std::span<const std::string> users) {
   change([&](AccessRecords& records) {
-    const std::string& stored = entry_named(records.groups, group, "group");
-    if (stored == kEveryone) {
-      refuse_built_in(stored, "everyone is in it");
-    }
     keeping_an_admin(records, [&] {
-      for (auto& [key, user] : records.users) {
-        set_membership(user, stored, false);
-      }
-      for (const std::string& name : users) {
-        set_membership(entry_named(records.users, name, "user"), stored, true);
-      }
+      set_each_member(records, group, records.members_of(group), false);
+      set_each_member(records, group, users, true);
     });
+  });
+}
+
+void Accounts::set_membership(const std::string& group, std::span<const std::string> users,
+                              bool are_members) {
+  change([&](AccessRecords& records) {
+    keeping_an_admin(records, [&] { set_each_member(records, group, users, are_members); });
   });
 }
 
@@ -276,7 +285,7 @@ void Accounts::remove_group(const std::string& name) {
     }
     records.groups.erase(lower_case(name));
     for (auto& [key, user] : records.users) {
-      set_membership(user, stored, false);
+      set_member(user, stored, false);
       std::erase(user.ldap_groups, stored);
     }
     std::erase_if(records.rights, [&](const RightsRecord& rights) {
@@ -285,12 +294,15 @@ void Accounts::remove_group(const std::string& name) {
   });
 }
 
-NewToken Accounts::add_token(const std::string& user, const std::string& name, Time expires) {
+NewToken Accounts::add_token(const std::string& user, const std::string& name,
+                             std::optional<Duration> lifetime) {
   check_name(name, "token");
   const Time now = core_.home().now();
-  if (expires != 0 && expires <= now) {
-    throw UserError(ErrorCode::kInvalidArgument, "A token cannot expire in the past. Choose a later time.");
+  if (lifetime && (*lifetime <= 0 || *lifetime > kOpenEnd - now)) {
+    throw UserError(ErrorCode::kInvalidArgument,
+                    "A token lasts for a time such as 90d, or for ever if none is given.");
   }
+  const Time expires = lifetime ? now + *lifetime : 0;
   const UserRecord owner = this->user(user);
   NewToken token{std::string(kTokenPrefix) + random_hex(kTokenBytes)};
   token.record = {random_hex(kIdBytes),
@@ -334,13 +346,14 @@ std::vector<RightsRecord> Accounts::rights_in(const std::string& project) const 
   return rights;
 }
 
+std::vector<RightsRecord> Accounts::grants_in(const std::string& project) const {
+  std::vector<RightsRecord> grants = rights_in(project);
+  std::erase_if(grants, [](const RightsRecord& each) { return each.role == Role::kNone; });
+  return grants;
+}
+
 void Accounts::grant(const std::string& project, const Subject& subject, Role role) {
-  if (role == Role::kSystemAdmin) {
-    throw UserError(
-        ErrorCode::kInvalidArgument,
-        "A project's roles are query, operation, management and admin. System admins are the members of {}.",
-        kSystemAdmins);
-  }
+  ensure(role != Role::kSystemAdmin, "a project cannot make system admins");
   const std::string stored = core_.project(project)->name();
   change([&](AccessRecords& records) { records.rights_of(stored, as_stored(records, subject)).role = role; });
 }
@@ -356,7 +369,7 @@ void Accounts::change_rules(const std::string& project, const Subject& subject, 
     edit(rules);
     rules.table = table;
     std::erase_if(all, is_its);
-    if (rules.hidden || !rules.hidden_columns.empty() || !rules.row_conditions.empty()) {
+    if (!hides_nothing(rules)) {
       all.push_back(checked_rules(*defined, rules));
     }
   });

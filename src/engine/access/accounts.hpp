@@ -20,6 +20,9 @@ inline constexpr std::size_t kMaxPasswordBytes = 1024;
 /// For a user, a group or a token: no colon, slash or control character, and no space at either end.
 bool is_valid_name(std::string_view name);
 
+/// Throws UserError(kInvalidArgument) unless it is query, operation, management or admin.
+Role parse_project_role(std::string_view name);
+
 /// What is not given stays as it is.
 struct UserChange {
   std::optional<std::string> password;
@@ -65,14 +68,17 @@ class Accounts {
 
   void add_group(const std::string& name);
   void set_members(const std::string& group, std::span<const std::string> users);
+  void set_membership(const std::string& group, std::span<const std::string> users, bool are_members);
   void remove_group(const std::string& name);
 
-  /// `expires` is 0 for never.
-  NewToken add_token(const std::string& user, const std::string& name, Time expires);
+  NewToken add_token(const std::string& user, const std::string& name, std::optional<Duration> lifetime);
   void remove_token(const std::string& user, const std::string& name_or_id);
 
   /// The grants and rules of a project: users first, by name. An empty `project` means the only one.
   std::vector<RightsRecord> rights_in(const std::string& project) const;
+
+  /// Those of them that have a role.
+  std::vector<RightsRecord> grants_in(const std::string& project) const;
 
   /// kNone takes the subject's role away, and leaves its rules.
   void grant(const std::string& project, const Subject& subject, Role role);

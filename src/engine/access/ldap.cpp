@@ -83,7 +83,7 @@ struct LdapConnection::Impl {
 
   static void check(int result, std::string_view doing) {
     if (result != LDAP_SUCCESS) {
-      throw UserError(ErrorCode::kIo,
+      throw UserError(ErrorCode::kUnavailable,
                       "Cannot {}: {}. An admin should check the directory, its certificate and the server's "
                       "`ldap` settings.",
                       doing, api().ldap_err2string(result));
@@ -196,7 +196,7 @@ struct LdapConnection::Impl {
     const Entry& entry = entries.front();
     if (entry.values.empty() || !is_valid_name(entry.values.front())) {
       throw UserError(
-          ErrorCode::kIo,
+          ErrorCode::kUnavailable,
           "The directory's entry has no usable '{}'. An admin should set `name_attribute` under `ldap`.",
           options.name_attribute);
     }

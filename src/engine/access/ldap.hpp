@@ -22,7 +22,7 @@ struct DirectoryUser {
 void check_ldap_options(const LdapOptions& options);
 
 /// A connection to the directory, bound as the account that searches. For one thread at a time.
-/// Every failure of the directory is a UserError(kIo) that holds no secret.
+/// Every failure of the directory is a UserError(kUnavailable) that holds no secret.
 class LdapConnection {
  public:
   /// `options` must outlive this.

@@ -28,7 +28,7 @@ class Passwords {
   /// Null unless the password is remembered as right.
   CallerPtr recall(std::string_view user, std::string_view password, std::string_view peer) const;
 
-  /// Null if it is wrong. Throws UserError(kBusy), or kIo if the directory cannot be asked.
+  /// Null if it is wrong. Throws UserError(kBusy), or kUnavailable if the directory cannot be asked.
   CallerPtr check(std::string_view user, std::string_view password, std::string_view peer);
 
  private:

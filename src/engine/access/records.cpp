@@ -1,6 +1,7 @@
 #include "engine/access/records.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
@@ -79,6 +80,16 @@ const UserRecord* AccessRecords::find_user(std::string_view name) const {
   return found == users.end() ? nullptr : &found->second;
 }
 
+std::vector<std::string> AccessRecords::members_of(std::string_view group) const {
+  std::vector<std::string> names;
+  for (const auto& [key, user] : users) {
+    if (user.is_in(group)) {
+      names.push_back(user.name);
+    }
+  }
+  return names;
+}
+
 RightsRecord& AccessRecords::rights_of(const std::string& project, const Subject& subject) {
   const auto found = std::ranges::find_if(rights, [&](const RightsRecord& each) {
     return each.project == project && key_of(each.subject) == key_of(subject);
@@ -134,6 +145,14 @@ void store_access_records(catalog::Writer& writer, const AccessRecords& before, 
     catalog::put_document(writer, kStateKind, {"", kKey, random_hex(kRandomBytes)});
   }
   renew_access_revision(writer);
+}
+
+void close_to_other_accounts(const std::string& metastore_path) {
+  std::error_code not_ours;
+  for (const std::string& file : {metastore_path, metastore_path + "-journal"}) {
+    std::filesystem::permissions(file, std::filesystem::perms::others_all,
+                                 std::filesystem::perm_options::remove, not_ours);
+  }
 }
 
 void renew_access_revision(catalog::Writer& writer) {

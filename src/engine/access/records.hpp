@@ -69,6 +69,10 @@ struct Subject {
   bool is_group = false;
 };
 
+inline bool hides_nothing(const TableRules& rules) {
+  return !rules.hidden && rules.hidden_columns.empty() && rules.row_conditions.empty();
+}
+
 /// What one subject has been given in one project.
 struct RightsRecord {
   std::string project;
@@ -81,6 +85,7 @@ struct RightsRecord {
 struct AccessRecords {
   /// Null if there is none.
   const UserRecord* find_user(std::string_view name) const;
+  std::vector<std::string> members_of(std::string_view group) const;
 
   /// Made if need be. One that is left with no role and no rule is not stored.
   RightsRecord& rights_of(const std::string& project, const Subject& subject);
@@ -97,6 +102,9 @@ std::string load_access_revision(catalog::Reader& reader);
 
 /// Writes what differs from `before`, which was loaded in the same transaction.
 void store_access_records(catalog::Writer& writer, const AccessRecords& before, const AccessRecords& after);
+
+/// Call it before hashes of passwords are written there.
+void close_to_other_accounts(const std::string& metastore_path);
 
 /// Makes every server load the records and its sessions again. Call it when a project is dropped.
 void renew_access_revision(catalog::Writer& writer);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/access/records.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/jobs/job_run.hpp"
 
@@ -67,6 +68,9 @@ Image copy_files(Home& from, Drafts& drafts, Control& control) {
 void copy_home(Home& from, Home& to, const std::function<void(catalog::Writer&)>& confirm, Control& control) {
   to.create();
   to.catalog().write(confirm);
+  if (!from.catalog().read(load_access_records).users.empty()) {
+    close_to_other_accounts(to.metastore_path());
+  }
   try {
     Drafts drafts(to);
     const Image image = copy_files(from, drafts, control);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "catalog/projects.hpp"
 #include "engine/access/caller.hpp"
+#include "engine/access/records.hpp"
 #include "engine/core.hpp"
 #include "engine/definitions/apply.hpp"
 #include "engine/definitions/descriptors.hpp"
@@ -172,6 +173,7 @@ void Definitions::drop_project(const std::string& name, bool force) const {
         }
       }
       catalog::remove_project(writer, project.name());
+      renew_access_revision(writer);
     });
   });
   try_to_remove_unused_files(core_.home());

@@ -1,6 +1,7 @@
 #include "engine/serving/query_service.hpp"
 
-#include "engine/access/caller.hpp"
+#include "engine/access/discretion.hpp"
+#include "engine/access/restricted.hpp"
 #include "engine/answer/router.hpp"
 #include "engine/core.hpp"
 #include "engine/scheduler/periodic.hpp"
@@ -86,13 +87,9 @@ struct QueryService::Impl {
       }
       project = snapshot->basis().project;
       const bool shares = options.use_cache && serving && serving->store;
-      const QueryContext context{*snapshot,
-                                 options,
-                                 options.use_cache ? caches : no_caches,
-                                 query,
-                                 query,
-                                 project->database(),
-                                 shares ? &*serving->store : nullptr};
+      const std::shared_ptr<sql::Database> database = database_for(*project, options.caller.get());
+      const QueryContext context{*snapshot, options,   options.use_cache ? caches : no_caches, query,
+                                 query,     *database, shares ? &*serving->store : nullptr};
       const Meter::Scope metered(serving || options.caller ? &query.meter() : nullptr);
       try {
         return work(context);
@@ -101,8 +98,11 @@ struct QueryService::Impl {
         throw;
       }
     });
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     query.throw_if_past_a_limit();
+    if (const auto* refusal = dynamic_cast<const UserError*>(&error); refusal != nullptr && project) {
+      refuse_discreetly(*refusal, project->name(), options.caller.get());
+    }
     throw;
   }
 
@@ -199,6 +199,7 @@ QueryReport QueryService::query(const Text& sql, const QueryOptions& options, sq
     throw;
   }
   finished.report.microseconds = query.microseconds();
+  withhold_details(finished.report, finished.project->name(), options.caller.get());
   QueryReport report = finished.report;
   impl_->record(std::move(finished));
   return report;
@@ -209,7 +210,9 @@ Explanation QueryService::explain(const Text& sql, const QueryOptions& options, 
   std::shared_ptr<const Project> project;
   return impl_->in_context(options, query, project, [&](QueryContext context) {
     context.store = nullptr;  // It tells of the cells that a query reads.
-    return Router(context, sql, /*explaining=*/true).explanation();
+    Explanation explanation = Router(context, sql, /*explaining=*/true).explanation();
+    withhold_details(explanation.report, project->name(), options.caller.get());
+    return explanation;
   });
 }
 

@@ -9,6 +9,10 @@ Routes all_routes() {
   add_kylin_query_routes(routes);
   add_saved_query_routes(routes);
   add_history_routes(routes);
+  add_user_routes(routes);
+  add_kylin_user_routes(routes);
+  add_grant_routes(routes);
+  add_kylin_access_routes(routes);
   add_admin_routes(routes);
   add_monitoring_routes(routes);
   return routes;
