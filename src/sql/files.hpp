@@ -10,7 +10,7 @@
 
 /// What cubit's own SQL has for reading files, beyond DuckDB's.
 ///
-/// The table functions cubit_parquet, cubit_parquet_metadata, cubit_csv, cubit_json and cubit_json_objects
+/// The table functions cubit_parquet, cubit_parquet_metadata, cubit_csv and cubit_json_objects
 /// are DuckDB's readers, with these differences:
 /// - They take a list of paths as it is: none is a glob, and none is searched for Hive partitions.
 /// - A compressed file that is cut short is an error.
@@ -45,6 +45,11 @@ std::optional<std::string> common_type(const std::string& left, const std::strin
 /// and the value of the expression `file`.
 std::string parse_value_sql(const std::string& text, const std::string& file, const std::string& column,
                             Type type, const Spelling& spelling);
+
+/// SQL for a STRUCT with the text of each of `keys` in the JSON expression `object`. A number keeps its
+/// digits.
+std::string json_fields_sql(const std::string& object, const std::string& file,
+                            std::span<const std::string> keys, bool keep_quotes);
 
 /// SQL for the Time, as a BIGINT, that `pattern` finds at the start of the VARCHAR expression `text`; or
 /// NULL. All that may follow it is a finer time, after a space, a T or a point.

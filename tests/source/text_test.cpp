@@ -174,6 +174,18 @@ TEST_F(JsonTest, LinesArraysAndSpreadObjectsReadAlike) {
   }
 }
 
+TEST_F(JsonTest, NumbersKeepEveryDigitAndTextsEveryLetter) {
+  write("a.jsonl", R"({"n": 12345678901234567.89, "t": 1.10, "\u0078": { "a" : [1.50, "b }\"\u00e9"] }}
+{"t": "a \"long\" text, with \u00e9 and }", "x": null, "n": 1e-2, "f": NaN}
+)");
+  apply("columns: {n: 'DECIMAL(20,2)', f: DOUBLE}");
+  EXPECT_EQ(
+      query("SELECT n, t, x, f FROM (" + select() + ")"),
+      R"(0.01|a "long" text, with é and }|NULL|nan; 12345678901234567.89|1.10|{"a":[1.50,"b }\"é"]}|NULL)");
+  write("a.jsonl", R"({"n": 1, "n": 2, "t": 1, "x": 1})");
+  expect_reading_fails("has the key \"n\" twice");
+}
+
 TEST_F(JsonTest, LaterFilesMayOmitKeysButNotChangeTheirValuesOrNames) {
   write("a.jsonl", R"({"a":1,"b":2})");
   apply();

@@ -39,7 +39,8 @@ std::string paths_sql(std::span<const Part> parts) {
 }
 
 std::string Scan::from(std::span<const Part> parts, std::string_view more) const {
-  return fmt::format("{}({}{}{})", function, paths_sql(parts), arguments, more);
+  const std::string call = fmt::format("{}({}{}{})", function, paths_sql(parts), arguments, more);
+  return beside.empty() ? call : fmt::format("(SELECT *, {} FROM {})", beside, call);
 }
 
 std::unique_ptr<Format> make_format(const std::string& name, sql::Database& database,

@@ -38,6 +38,7 @@ struct Scan {
   std::string arguments;            ///< Each led by a comma.
   std::vector<std::string> values;  ///< An expression for each column.
   std::string filter = "true";      ///< Which of the reader's rows are the table's.
+  std::string beside;  ///< If not empty, more columns that `values` read, made from the reader's.
 };
 
 /// Parquet, CSV or JSON. Any thread may call any method.

@@ -96,21 +96,21 @@ class Json final : public TextFormat {
   }
 
   Scan texts(const TextLayout& layout, std::span<const std::string> names, bool as_json) const override {
-    Scan scan{"cubit_json"};
-    std::vector<std::string> columns;
+    Scan scan{"cubit_json_objects", layout.arguments};
+    std::vector<std::string> keys;
     for (const std::string& name : names) {
       const auto spelled =
           std::ranges::find_if(layout.names, [&](const auto& key) { return same_name(key, name); });
-      columns.push_back(quote_text(spelled != layout.names.end() ? *spelled : name) +
-                        (as_json ? ": 'JSON'" : ": 'VARCHAR'"));
+      keys.push_back(spelled != layout.names.end() ? *spelled : name);
+      const std::string text = fmt::format("struct_extract_at(__cubit_fields, {})", keys.size());
       const std::optional<std::string>& null = options_.null_string;
-      scan.values.push_back(!null ? quote_name(name)
-                                  : fmt::format("NULLIF(CAST({} AS VARCHAR), {})", quote_name(name),
-                                                quote_text(as_json ? '"' + *null + '"' : *null)));
+      scan.values.push_back(
+          !null ? text
+                : fmt::format("NULLIF({}, {})", text, quote_text(as_json ? '"' + *null + '"' : *null)));
     }
-    scan.arguments =
-        fmt::format("{}, records := 'true', auto_detect := false, columns := {{{}}}", layout.arguments,
-                    columns.empty() ? "'__none': 'VARCHAR'" : join(columns, ", "));
+    if (!keys.empty()) {
+      scan.beside = sql::json_fields_sql("json", kFileColumn, keys, as_json) + " AS __cubit_fields";
+    }
     return scan;
   }
 };

@@ -11,6 +11,12 @@ namespace cubit::sql {
 /// Add the functions that sql/files.hpp describes to an instance.
 void register_readers(duckdb::DatabaseInstance& instance);
 void register_parsers(duckdb::DatabaseInstance& instance);
+void register_json_fields(duckdb::DatabaseInstance& instance);
+
+/// Binds a function whose result has the type of its third argument.
+duckdb::unique_ptr<duckdb::FunctionData> bind_type_of_third(duckdb::ClientContext& context,
+                                                            duckdb::ScalarFunction& function,
+                                                            duckdb::vector<ExpressionPtr>& arguments);
 
 /// Whether each value of `from` either casts to `to` unchanged or fails to cast.
 bool casts_exactly(const duckdb::LogicalType& from, const duckdb::LogicalType& to);

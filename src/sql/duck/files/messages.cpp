@@ -45,7 +45,7 @@ std::string csv_cause(std::string_view message) {
 }  // namespace
 
 std::optional<std::string> reword_reader_error(std::string_view message) {
-  if (message.starts_with("Malformed JSON in file") || message.starts_with("JSON transform error in file")) {
+  if (message.starts_with("Malformed JSON in file")) {
     return fmt::format("{} Correct the file: each row must be one JSON object.",
                        message.substr(0, message.find('\n')));
   }

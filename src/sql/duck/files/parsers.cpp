@@ -49,13 +49,6 @@ void parse_values(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, 
   }
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> bind_parse_values(duckdb::ClientContext& /*context*/,
-                                                           duckdb::ScalarFunction& function,
-                                                           duckdb::vector<ExpressionPtr>& arguments) {
-  function.return_type = arguments[2]->return_type;
-  return nullptr;
-}
-
 /// cubit_time(text, pattern)
 void parse_times(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*/, duckdb::Vector& result) {
   if (arguments.size() == 0) {
@@ -83,6 +76,13 @@ void parse_times(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*
 
 }  // namespace
 
+duckdb::unique_ptr<duckdb::FunctionData> bind_type_of_third(duckdb::ClientContext& /*context*/,
+                                                            duckdb::ScalarFunction& function,
+                                                            duckdb::vector<ExpressionPtr>& arguments) {
+  function.return_type = arguments[2]->return_type;
+  return nullptr;
+}
+
 void register_parsers(duckdb::DatabaseInstance& instance) {
   using duckdb::LogicalType;
   duckdb::ExtensionLoader loader(instance, "cubit");
@@ -90,10 +90,11 @@ void register_parsers(duckdb::DatabaseInstance& instance) {
       "cubit_parse",
       {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::ANY, LogicalType::VARCHAR,
        LogicalType::INTEGER, LogicalType::VARCHAR, LogicalType::BOOLEAN},
-      LogicalType::ANY, parse_values, bind_parse_values);
+      LogicalType::ANY, parse_values, bind_type_of_third);
   parse.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
   parse.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
   loader.RegisterFunction(std::move(parse));
+  register_json_fields(instance);
   loader.RegisterFunction(duckdb::ScalarFunction("cubit_time", {LogicalType::VARCHAR, LogicalType::VARCHAR},
                                                  LogicalType::BIGINT, parse_times));
 }

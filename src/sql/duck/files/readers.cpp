@@ -221,8 +221,7 @@ void register_readers(duckdb::DatabaseInstance& instance) {
   duckdb::ExtensionLoader loader(instance, "cubit");
   for (const auto& [ours, theirs] :
        {std::pair("cubit_parquet", "read_parquet"), std::pair("cubit_parquet_metadata", "parquet_metadata"),
-        std::pair("cubit_csv", "read_csv"), std::pair("cubit_json", "read_json"),
-        std::pair("cubit_json_objects", "read_json_objects")}) {
+        std::pair("cubit_csv", "read_csv"), std::pair("cubit_json_objects", "read_json_objects")}) {
     duckdb::TableFunction function = loader.GetTableFunction(theirs).functions.GetFunctionByOffset(0);
     function.name = ours;
     function.arguments = {LogicalType::LIST(LogicalType::VARCHAR)};
