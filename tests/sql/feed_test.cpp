@@ -75,7 +75,7 @@ class FeedTest : public testing::Test {
     return database.query(fmt::format(fmt::runtime(select), rows), control).values.front().value(0);
   }
 
-  Database database{{}};
+  Database database{DatabaseOptions()};
   Control control;
   std::shared_ptr<Numbers> numbers = std::make_shared<Numbers>();
   RegisteredFeed feed{numbers};

@@ -219,7 +219,7 @@ RegisteredFeed::~RegisteredFeed() {
 }
 
 std::string RegisteredFeed::select(const std::string& argument) const {
-  return fmt::format("SELECT * FROM {}({}, {})", kFunctionName, id_, quote_text(argument));
+  return fmt::format("SELECT * FROM {}({}::UBIGINT, {})", kFunctionName, id_, quote_text(argument));
 }
 
 void register_feeds(duckdb::DatabaseInstance& instance) {
