@@ -34,6 +34,7 @@ class Grammar {
             "How to print results [table]")
         ->check(CLI::IsMember({"table", "csv", "json"}));
     add_definitions();
+    add_objects();
     add_queries();
     add_builds();
     add_cube_verbs(*noun("cube", "List, enable, disable, purge, clone or drop cubes"));
@@ -90,6 +91,30 @@ class Grammar {
     added->add_flag("--dry-run", arguments_.dry_run, "Only print what would change");
     added->add_flag("--force", arguments_.force, "Allow discarding built data");
     command(app_, "export", "Print the project as YAML", export_yaml);
+  }
+
+  void add_objects() {
+    const auto named = [&](CLI::App* parent, const char* name, const char* description,
+                           Arguments::Command action) {
+      CLI::App* added = command(*parent, name, description, action);
+      added->add_option("NAME", arguments_.name, "Its name")->required();
+      return added;
+    };
+    CLI::App* project = noun("project", "List, create or drop projects");
+    command(*project, "list", "List the projects", list_projects);
+    named(project, "create", "Create an empty project", create_project);
+    named(project, "drop", "Delete a project, with its cubes, jobs and grants", drop_project)
+        ->add_flag("--force", arguments_.force, "Allow discarding built data");
+    CLI::App* table = noun("table", "List, reload or drop tables");
+    command(*table, "list", "List the tables and views", list_tables);
+    CLI::App* reload =
+        command(*table, "reload", "Read tables' columns from their sources again", reload_tables);
+    reload->add_option("NAME", arguments_.name, "Only this table");
+    reload->add_flag("--force", arguments_.force, "Allow discarding built data");
+    named(table, "drop", "Forget a table that nothing uses; its rows stay", drop_table);
+    named(noun("model", "Drop a model"), "drop", "Delete a model that nothing uses", drop_model);
+    named(noun("view", "Drop a view"), "drop", "Delete a view that nothing uses", drop_view);
+    named(noun("source", "Drop a source"), "drop", "Forget a source that no table uses", drop_source);
   }
 
   void add_queries() {

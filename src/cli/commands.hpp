@@ -11,6 +11,17 @@ int quickstart(engine::Engine& engine, const Arguments& arguments);
 int apply(engine::Engine& engine, const Arguments& arguments);
 int export_yaml(engine::Engine& engine, const Arguments& arguments);
 
+// object_commands.cpp
+int list_projects(engine::Engine& engine, const Arguments& arguments);
+int create_project(engine::Engine& engine, const Arguments& arguments);
+int drop_project(engine::Engine& engine, const Arguments& arguments);
+int list_tables(engine::Engine& engine, const Arguments& arguments);
+int reload_tables(engine::Engine& engine, const Arguments& arguments);
+int drop_source(engine::Engine& engine, const Arguments& arguments);
+int drop_table(engine::Engine& engine, const Arguments& arguments);
+int drop_model(engine::Engine& engine, const Arguments& arguments);
+int drop_view(engine::Engine& engine, const Arguments& arguments);
+
 // import_command.cpp
 int import_kylin(engine::Engine& engine, const Arguments& arguments);
 

@@ -8,6 +8,7 @@
 #include "engine/answer/snapshot.hpp"
 #include "engine/core.hpp"
 #include "engine/definitions/apply.hpp"
+#include "engine/definitions/definitions.hpp"
 #include "engine/definitions/import.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/jobs/job_run.hpp"
@@ -108,9 +109,7 @@ void Engine::purge_cube(const CubeName& name) {
 }
 
 void Engine::clone_cube(const CubeName& name, const std::string& new_name) {
-  core_->with_cube(name, [&](const auto& project, const Cube& cube) {
-    engine::clone_cube(core_->home(), *project, cube, new_name);
-  });
+  Definitions(*core_, nullptr).clone(name.project, kCubeKind, name.cube, new_name);
 }
 
 void Engine::drop_cube(const CubeName& name) {

@@ -47,7 +47,7 @@ TEST_F(AdminTest, PurgeKeepsTheDefinitionAndDropDoesNot) {
 TEST_F(AdminTest, ACloneHasTheDefinitionButNoSegments) {
   build_daily(1);
   engine_->clone_cube({"c"}, "d");
-  EXPECT_THAT([&] { engine_->clone_cube({"c"}, "D"); }, fails_with(ErrorCode::kInvalidArgument));
+  EXPECT_THAT([&] { engine_->clone_cube({"c"}, "D"); }, fails_with(ErrorCode::kConflict));
   EXPECT_THAT(engine_->segments({"d"}).segments, IsEmpty());
   engine_->drop_cube({"c"});
   engine_->build({"d"}, control_);

@@ -87,6 +87,9 @@ class Accounts {
   void change_rules(const std::string& project, const Subject& subject, const std::string& table,
                     const std::function<void(TableRules&)>& edit);
 
+  /// Makes this process see at once what has changed by other means, as when a project is dropped.
+  void reload() const { changed_(); }
+
  private:
   void change(const std::function<void(AccessRecords&)>& edit);
 

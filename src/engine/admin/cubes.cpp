@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "engine/definitions/apply.hpp"
+#include "engine/definitions/labels.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/job_run.hpp"
@@ -125,19 +125,24 @@ void delete_segment(Home& home, const Cube& cube, const std::string& name) {
   try_to_remove_unused_files(home);
 }
 
+std::vector<std::string> delete_segments(Home& home, const Cube& cube, TimeRange range) {
+  std::vector<std::string> names;
+  home.catalog().write([&](catalog::Writer& writer) {
+    for (const catalog::SegmentRecord& segment : writer.segments(cube.key)) {
+      if (range.covers({segment.first_time, segment.range.end})) {
+        writer.retire_segment(cube.key, segment.file, kOpenStart);
+        names.push_back(segment_name(segment.range));
+      }
+    }
+    writer.remove_unused_lookup_copies(cube.key);
+  });
+  try_to_remove_unused_files(home);
+  return names;
+}
+
 void purge_cube(Home& home, const Cube& cube) {
   home.catalog().write([&](catalog::Writer& writer) { discard_everything(home, writer, cube); });
   try_to_remove_unused_files(home);
-}
-
-void clone_cube(Home& home, const Project& project, const Cube& cube, const std::string& new_name) {
-  if (new_name.empty() || project.find_cube(new_name) != nullptr) {
-    throw UserError(ErrorCode::kInvalidArgument,
-                    "The name '{}' is empty or taken. Choose another for the copy.", new_name);
-  }
-  CubeDefinition copy = cube.definition;
-  copy.name = {new_name};
-  apply_definitions(home, {.cubes = {std::move(copy)}}, {.project = project.name()});
 }
 
 void drop_cube(Home& home, const Cube& cube) {

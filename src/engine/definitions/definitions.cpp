@@ -93,7 +93,7 @@ void refuse_new_settings(const Project& old, const CubeDefinition& cube) {
 std::vector<std::string> users_of(const Project& project, std::string_view kind, std::string_view name) {
   std::vector<std::string> users;
   for (const Table& table : project.tables()) {
-    if (kind == "source" && table.definition.source && same_name(table.definition.source->text, name)) {
+    if (kind == kSourceKind && table.definition.source && same_name(table.definition.source->text, name)) {
       users.push_back("table " + table.name());
     }
   }
@@ -144,7 +144,8 @@ std::vector<std::string> Definitions::projects() const {
   return names;
 }
 
-void Definitions::create_project(const std::string& name, const std::string& description) const {
+void Definitions::create_project(const std::string& name, Dialect dialect,
+                                 const std::string& description) const {
   require(caller_, Role::kSystemAdmin, name);
   checked_name({name});
   const Core::Changing changing(core_);
@@ -154,7 +155,7 @@ void Definitions::create_project(const std::string& name, const std::string& des
       throw UserError(ErrorCode::kConflict, "There already is a project '{}'. Choose another name.",
                       old.name());
     }
-    commit(old, {}, {}, {.labels = {{{kProjectKind, ""}, {.description = description}}}});
+    commit(old, {.dialect = dialect}, {}, {.labels = {{{kProjectKind, ""}, {.description = description}}}});
   });
 }
 
@@ -180,12 +181,11 @@ void Definitions::drop_project(const std::string& name, bool force) const {
 }
 
 std::shared_ptr<const Project> Definitions::read(const std::string& project) const {
-  std::shared_ptr<const Project> current = core_.project(project);
   if (caller_ != nullptr) {
-    caller_->require(Role::kManagement, current->name());
-    caller_->require_no_rules(current->name(), "read or change its definitions");
+    caller_->require(Role::kManagement, project);
+    caller_->require_no_rules(project, "read or change definitions");
   }
-  return current;
+  return core_.project(project);
 }
 
 Applied Definitions::apply(const std::string& project, ProjectDefinition written,
@@ -197,7 +197,7 @@ Applied Definitions::apply(const std::string& project, ProjectDefinition written
     }
     if (caller_ != nullptr && !caller_->is_system_admin()) {
       const ProjectDefinition known = old.definition();
-      skip_unchanged(known, written, &ProjectDefinition::sources, "source");
+      skip_unchanged(known, written, &ProjectDefinition::sources, kSourceKind);
       skip_unchanged(known, written, &ProjectDefinition::tables, kTableKind);
       for (const CubeDefinition& cube : written.cubes) {
         refuse_new_settings(old, cube);

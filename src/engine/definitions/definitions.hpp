@@ -49,7 +49,7 @@ class Definitions {
   std::vector<std::string> projects() const;
 
   /// Throws kConflict if the name is taken.
-  void create_project(const std::string& name, const std::string& description) const;
+  void create_project(const std::string& name, Dialect dialect, const std::string& description) const;
 
   /// With its cubes' data, jobs and grants. Throws kNeedsForce if it has segments.
   void drop_project(const std::string& name, bool force) const;

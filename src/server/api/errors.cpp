@@ -55,6 +55,17 @@ int kylin_status_of(ErrorCode code, KylinRefusals refusals) {
                                                                                              : kServerError;
 }
 
+/// The engine's remedies name the command line's option.
+std::string in_words_of_the_api(const UserError& error) {
+  constexpr std::string_view kOption = "--force";
+  std::string message = error.what();
+  if (const std::size_t at = message.rfind(kOption);
+      error.code() == ErrorCode::kNeedsForce && at != message.npos) {
+    message.replace(at, kOption.size(), "force=true");
+  }
+  return message;
+}
+
 }  // namespace
 
 Failure failure_of(const std::exception& error, const http::Request& request, KylinRefusals refusals) {
@@ -62,7 +73,8 @@ Failure failure_of(const std::exception& error, const http::Request& request, Ky
     const auto* const chosen = dynamic_cast<const StatusError*>(&error);
     const int usual =
         is_kylins(request) ? kylin_status_of(known->code(), refusals) : status_of(known->code());
-    return {chosen != nullptr ? chosen->status() : usual, std::string(name_of(known->code())), error.what()};
+    return {chosen != nullptr ? chosen->status() : usual, std::string(name_of(known->code())),
+            in_words_of_the_api(*known)};
   }
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
     return {kServerError, std::string(name_of(ErrorCode::kLimitExceeded)), "The server ran out of memory."};

@@ -8,6 +8,16 @@ Routes all_routes() {
   add_query_routes(routes);
   add_kylin_query_routes(routes);
   add_saved_query_routes(routes);
+  native::add_project_routes(routes);
+  native::add_table_routes(routes);
+  native::add_cube_routes(routes);
+  native::add_job_routes(routes);
+  kylin_api::add_project_routes(routes);
+  kylin_api::add_table_routes(routes);
+  kylin_api::add_design_routes(routes);
+  kylin_api::add_cube_routes(routes);
+  kylin_api::add_build_routes(routes);
+  kylin_api::add_job_routes(routes);
   add_history_routes(routes);
   add_user_routes(routes);
   add_kylin_user_routes(routes);

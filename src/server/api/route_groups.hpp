@@ -19,4 +19,20 @@ void add_saved_query_routes(Routes& routes);
 void add_session_routes(Routes& routes);
 void add_user_routes(Routes& routes);
 
+namespace native {
+void add_cube_routes(Routes& routes);
+void add_job_routes(Routes& routes);
+void add_project_routes(Routes& routes);
+void add_table_routes(Routes& routes);
+}  // namespace native
+
+namespace kylin_api {
+void add_build_routes(Routes& routes);
+void add_cube_routes(Routes& routes);
+void add_design_routes(Routes& routes);
+void add_job_routes(Routes& routes);
+void add_project_routes(Routes& routes);
+void add_table_routes(Routes& routes);
+}  // namespace kylin_api
+
 }  // namespace cubit::server

@@ -1,0 +1,280 @@
+#include "engine/browse/overview.hpp"
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "base/text.hpp"
+#include "catalog/documents.hpp"
+#include "engine/access/caller.hpp"
+#include "engine/access/restricted.hpp"
+#include "engine/admin/cubes.hpp"
+#include "engine/core.hpp"
+#include "engine/freshness/records.hpp"
+#include "engine/home/wording.hpp"
+
+namespace cubit::engine {
+namespace {
+
+/// Each expression that the cube stores or derives.
+std::vector<const BoundExpr*> expressions_of(const BoundCube& cube) {
+  std::vector<const BoundExpr*> all;
+  for (const Dimension& dimension : cube.dimensions) {
+    all.push_back(&dimension.expr);
+  }
+  for (const DerivedTable& table : cube.derived) {
+    std::ranges::transform(table.columns, std::back_inserter(all),
+                           [](const Dimension& one) { return &one.expr; });
+  }
+  for (const Measure& measure : cube.measures) {
+    std::ranges::transform(measure.arguments, std::back_inserter(all),
+                           [](const BoundExpr& one) { return &one; });
+  }
+  return all;
+}
+
+std::uint64_t row_width(const BoundCube& cube) {
+  std::map<std::string_view, std::uint64_t> widths;
+  for (const BoundExpr* expr : expressions_of(cube)) {
+    const Layout layout = expr->type.layout();
+    widths[expr->meaning] = layout == Layout::kString || layout == Layout::kInt128 ? 16 : 8;
+  }
+  std::uint64_t width = 0;
+  for (const auto& [meaning, bytes] : widths) {
+    width += bytes;
+  }
+  return width;
+}
+
+std::string name_of(const Cube& cube, TimeRange range) {
+  return cube.fact().is_stream() ? fmt::format("{}_{}", range.start, range.end) : segment_name(range);
+}
+
+template <class Entry>
+const Entry& pick(const std::vector<const Entry*>& entries, std::string_view project, std::string_view kind,
+                  std::string_view name) {
+  std::vector<std::string> names;
+  for (const Entry* entry : entries) {
+    if (same_name(names.emplace_back(entry->definition.name.text), name)) {
+      return *entry;
+    }
+  }
+  throw UserError(ErrorCode::kNotFound, "Project '{}' has no {} '{}'.{}", project, kind, name,
+                  suggestion(name, names));
+}
+
+}  // namespace
+
+Overview::Overview(Core& core, const std::string& project, const Caller* caller)
+    : core_(core), caller_(caller) {
+  if (caller != nullptr) {
+    caller->require(Role::kQuery, project);
+  }
+  project_ = core.project(project);
+  labels_ =
+      core.home().catalog().read([&](catalog::Reader& reader) { return ProjectLabels(reader, name()); });
+}
+
+bool Overview::has_rules() const { return caller_ != nullptr && caller_->has_rules(name()); }
+
+bool Overview::sees(const BoundModel& model, const BoundExpr& expr) const {
+  return std::ranges::all_of(expr.columns, [&](const BoundColumn& column) {
+    return caller_->sees_column(name(), model.nodes[column.node].table, column.name);
+  });
+}
+
+bool Overview::sees(const Model& model) const {
+  if (!has_rules()) {
+    return true;
+  }
+  const auto sees_expression = [&](const BoundExpr& expr) { return sees(model.bound, expr); };
+  const auto sees_node = [&](const ModelNode& node) {
+    return caller_->sees_table(name(), node.table) &&
+           std::ranges::all_of(node.keys, sees_expression, &JoinKey::foreign) &&
+           std::ranges::all_of(node.keys, sees_expression, &JoinKey::primary);
+  };
+  const auto sees_fact_column = [&](const std::string& column) {
+    return caller_->sees_column(name(), model.tables.front()->name(), column);
+  };
+  return std::ranges::all_of(model.bound.nodes, sees_node) &&
+         std::ranges::all_of(model.bound.filter, sees_expression) &&
+         (!model.partitioning || std::ranges::all_of(model.partitioning->columns(), sees_fact_column));
+}
+
+bool Overview::sees(const Cube& cube) const {
+  return !has_rules() ||
+         (sees(*cube.model) && std::ranges::all_of(expressions_of(cube.bound()), [&](const BoundExpr* expr) {
+            return sees(cube.model->bound, *expr);
+          }));
+}
+
+std::vector<ColumnDefinition> Overview::columns_of(const Table& table) const {
+  std::vector<ColumnDefinition> columns = table.schema.columns;
+  std::erase_if(columns, [&](const ColumnDefinition& column) {
+    return has_rules() && !caller_->sees_column(name(), table.name(), column.name);
+  });
+  return columns;
+}
+
+Relation Overview::relation_of(const std::string& name, const char* kind,
+                               std::vector<ColumnDefinition> columns) const {
+  const std::size_t dot =
+      dialect() == Dialect::kKylin && kind == std::string_view(kTableKind) ? name.find('.') : name.npos;
+  return {name, dot == name.npos ? "DEFAULT" : name.substr(0, dot), name.substr(dot + 1), kind,
+          std::move(columns)};
+}
+
+std::vector<Relation> Overview::tables() const {
+  std::vector<Relation> tables;
+  for (const Table& table : project_->tables()) {
+    if (!has_rules() || sees_relation(*project_, caller_, table.name())) {
+      tables.push_back(relation_of(table.name(), kTableKind, columns_of(table)));
+      if (table.origin != nullptr) {
+        tables.back().origin = kind_of(*table.origin);
+      }
+    }
+  }
+  return tables;
+}
+
+std::vector<Relation> Overview::relations() const {
+  std::vector<Relation> relations = tables();
+  const auto add = [&](const std::string& view, const char* kind) {
+    if (project_->find_table(view) == nullptr && sees_relation(*project_, caller_, view)) {
+      relations.push_back(
+          relation_of(view, kind, database_for(*project_, caller_)->describe("FROM " + quote_name(view))));
+    }
+  };
+  for (const Model& model : project_->models()) {
+    add(model.definition.name.text, kModelKind);
+  }
+  for (const ViewDefinition& view : project_->views()) {
+    add(view.name.text, kViewKind);
+  }
+  return relations;
+}
+
+Relation Overview::relation(std::string_view name) const {
+  std::vector<std::string> names;
+  for (Relation& one : relations()) {
+    if (same_name(names.emplace_back(one.name), name) || same_name(one.schema + '.' + one.local_name, name) ||
+        (one.schema == "DEFAULT" && same_name(one.local_name, name))) {
+      return std::move(one);
+    }
+  }
+  throw UserError(ErrorCode::kNotFound, "Project '{}' has no table '{}'.{}", project_->name(), name,
+                  suggestion(name, names));
+}
+
+std::map<std::string, std::uint64_t> Overview::cardinalities(const Relation& table) const {
+  std::istringstream lines(core_.home().catalog().read([&](catalog::Reader& reader) {
+    return catalog::find_document(reader, kCardinalities, name(), lower_case(table.name)).value_or("");
+  }));
+  std::map<std::string, std::uint64_t> counts;
+  std::uint64_t count = 0;
+  for (std::string column; !has_rules() && std::getline((lines >> count).ignore(), column);) {
+    if (std::ranges::count(table.columns, column, &ColumnDefinition::name) > 0) {
+      counts[column] = count;
+    }
+  }
+  return counts;
+}
+
+std::vector<const Model*> Overview::models() const {
+  std::vector<const Model*> models;
+  for (const Model& model : project_->models()) {
+    if (sees(model)) {
+      models.push_back(&model);
+    }
+  }
+  return models;
+}
+
+const Model& Overview::model(std::string_view name) const {
+  return pick(models(), project_->name(), kModelKind, name);
+}
+
+kylin::ModelParts Overview::parts(const Model& model) const {
+  kylin::ModelParts parts{model.definition, model.bound};
+  for (const Table* table : model.tables) {
+    parts.columns.push_back(columns_of(*table));
+  }
+  return parts;
+}
+
+std::vector<const Cube*> Overview::cubes() const {
+  std::vector<const Cube*> cubes;
+  for (const Cube& cube : project_->cubes()) {
+    if (sees(cube)) {
+      cubes.push_back(&cube);
+    }
+  }
+  return cubes;
+}
+
+const Cube& Overview::cube(std::string_view name) const {
+  return pick(cubes(), project_->name(), kCubeKind, name);
+}
+
+CubeState Overview::state(const Cube& cube) const {
+  const bool counts_rows = !has_rules() || std::ranges::all_of(cube.model->tables, [&](const Table* table) {
+    const TableRules* rules = caller_->rules_of(name(), table->name());
+    return rules == nullptr || rules->row_conditions.empty();
+  });
+  CubeState state{.row_width = row_width(cube.bound())};
+  TimeSet built;
+  core_.home().catalog().read([&](catalog::Reader& reader) {
+    state.enabled = reader.settings(cube.key).enabled;
+    for (const catalog::SegmentRecord& segment : reader.segments(cube.key)) {
+      state.segments.push_back({name_of(cube, segment.range), segment.range, SegmentStatus::kReady,
+                                counts_rows ? segment.rows : 0, counts_rows ? segment.cells : 0,
+                                segment.bytes, segment.checked});
+      ++state.ready_segments;
+      state.rows += state.segments.back().rows;
+      state.bytes += segment.bytes;
+      state.built = std::max(state.built, segment.checked);
+      built.add(segment.range);
+    }
+    for (const catalog::Claim& claim : reader.claims(cube.key)) {
+      const bool failed = claim.status == catalog::JobStatus::kFailed;
+      state.segments.push_back({.name = name_of(cube, claim.range),
+                                .range = claim.range,
+                                .status = failed ? SegmentStatus::kError : SegmentStatus::kNew,
+                                .job = claim.job});
+    }
+  });
+  std::ranges::stable_sort(state.segments, {},
+                           [](const SegmentState& segment) { return segment.range.start; });
+  if (!built.empty()) {
+    state.covered = built.hull();
+    const TimeSet gaps = TimeSet(state.covered).without(built);
+    state.gaps.assign(gaps.ranges().begin(), gaps.ranges().end());
+  }
+  return state;
+}
+
+SegmentListing Overview::check(const Cube& cube) const {
+  SegmentListing listing = list_segments(core_.home(), project_, cube);
+  if (has_rules()) {
+    listing.warnings.clear();
+    for (SegmentInfo& segment : listing.segments) {
+      segment = {.name = segment.name,
+                 .status = segment.status,
+                 .stale = segment.stale.empty() ? "" : "the next build will change it",
+                 .frozen = segment.frozen};
+    }
+  }
+  return listing;
+}
+
+std::string Overview::flat_select(const Model& model, TimeRange range) const {
+  if (caller_ != nullptr) {
+    caller_->require_no_rules(name(), "read a model's SQL");
+  }
+  if (!model.partitioning || range == TimeRange{}) {
+    return model.stored->view;
+  }
+  return fmt::format("SELECT * FROM ({}) WHERE {}", model.stored->view, model.partitioning->predicate(range));
+}
+
+}  // namespace cubit::engine

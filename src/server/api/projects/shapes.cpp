@@ -1,0 +1,66 @@
+#include "server/api/projects/shapes.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "engine/access/access.hpp"
+#include "engine/access/accounts.hpp"
+#include "server/api/projects/facades.hpp"
+#include "server/results/reports.hpp"
+
+namespace cubit::server::native {
+
+Json moment(Time time) { return time == 0 ? Json() : Json(results::iso_time(time)); }
+
+void add_range(Json& json, TimeRange range) {
+  json["from"] = range.start == kOpenStart ? Json() : Json(results::iso_time(range.start));
+  json["to"] = range.end == kOpenEnd ? Json() : Json(results::iso_time(range.end));
+}
+
+Json labelled(const std::string& name, const Labels& labels) {
+  return {{"name", name},
+          {"description", labels.description},
+          {"owner", labels.owner},
+          {"created", moment(labels.created)},
+          {"modified", moment(labels.modified)}};
+}
+
+Json job_json(const catalog::Job& job) {
+  Json json = {{"id", job.id},
+               {"project", job.project},
+               {"cube", job.cube},
+               {"kind", name_of(job.kind)},
+               {"status", name_of(job.status)},
+               {"progress", job.progress},
+               {"force", job.force},
+               {"priority", job.priority},
+               {"submitter", job.submitter},
+               {"node", job.node},
+               {"submitted", moment(job.submitted)},
+               {"started", moment(job.started)},
+               {"ended", moment(job.ended)},
+               {"error", job.error},
+               {"steps", Json::array()},
+               {"log", Json::array()}};
+  add_range(json, job.range);
+  for (const auto& [name, microseconds, done, unit] : job.steps) {
+    json["steps"].push_back({{"name", name}, {"microseconds", microseconds}, {"done", done}, {"unit", unit}});
+  }
+  for (const catalog::JobLogLine& line : job.log) {
+    json["log"].push_back({{"time", moment(line.time)}, {"text", line.text}});
+  }
+  return json;
+}
+
+void drop_project(Call& call) {
+  definitions_of(call).drop_project(call.project(), call.query_boolean("force").value_or(false));
+  call.services().access->accounts().reload();
+}
+
+void set_description(Call& call, std::string_view kind, const std::string& name) {
+  const std::optional<std::string> description = text_field(call.body(), "description");
+  definitions_of(call).label(call.project(), kind, name, [&](Labels& labels) {
+    labels.description = description.value_or(labels.description);
+  });
+}
+
+}  // namespace cubit::server::native
