@@ -14,16 +14,16 @@ namespace {
 
 using catalog::JobStatus;
 
-constexpr std::string_view kStateKind = "schedule";
+constexpr std::string_view kScheduleKind = "schedule";
 constexpr Duration kMinute = 60'000;
-constexpr Duration kFirstRetry = kMinute;
-constexpr Duration kLongestRetry = 60 * kMinute;
+constexpr Duration kFirstRebuild = kMinute;
+constexpr Duration kLatestRebuild = 60 * kMinute;
 
 // Files that never lie still are built this often. So is a database, whose changes only a build can find.
 constexpr Duration kLongestUnrest = 5 * kMinute;
 
 /// How far a cube's schedule has come.
-struct State {
+struct ScheduleState {
   std::string schedule;
   std::string version;     ///< The cube's, at the last build.
   std::string files;       ///< What that build was submitted for.
@@ -32,16 +32,17 @@ struct State {
   int failures = 0;
   Time failed = 0;
 
-  friend bool operator==(const State&, const State&) = default;
+  friend bool operator==(const ScheduleState&, const ScheduleState&) = default;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(State, schedule, version, files, last, job, failures, failed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ScheduleState, schedule, version, files, last, job, failures,
+                                                failed)
 
-State read_state(catalog::Reader& reader, const catalog::CubeKey& key) {
-  const auto text = catalog::find_document(reader, kStateKind, key.project, key.cube);
-  return text ? nlohmann::json::parse(*text).get<State>() : State();
+ScheduleState read_state(catalog::Reader& reader, const catalog::CubeKey& key) {
+  const auto text = catalog::find_document(reader, kScheduleKind, key.project, key.cube);
+  return text ? nlohmann::json::parse(*text).get<ScheduleState>() : ScheduleState();
 }
 
-void note_outcome(catalog::Reader& reader, State& state, Time now) {
+void note_outcome(catalog::Reader& reader, ScheduleState& state, Time now) {
   const JobStatus status = reader.job_status(state.job).value_or(JobStatus::kFinished);
   if (status == JobStatus::kPending || status == JobStatus::kRunning || status == JobStatus::kPaused) {
     return;
@@ -51,13 +52,13 @@ void note_outcome(catalog::Reader& reader, State& state, Time now) {
   state.failed = status == JobStatus::kFailed ? now : 0;
 }
 
-bool is_due(const Schedule& schedule, const State& state, const std::string& version,
+bool is_due(const Schedule& schedule, const ScheduleState& state, const std::string& version,
             const std::string& files, Time now) {
   const bool changed = !files.empty() && (files != state.files || version != state.version);
   if (state.failures > 0) {
     // A change may be the cure, and so earns the shortest wait.
     const int failures = changed || version != state.version ? 1 : state.failures;
-    return now >= state.failed + back_off(kFirstRetry, failures, kLongestRetry);
+    return now >= state.failed + back_off(kFirstRebuild, failures, kLatestRebuild);
   }
   if (const auto* cron = std::get_if<Cron>(&schedule)) {
     return now >= cron->next_after(state.last);
@@ -112,11 +113,11 @@ void AutomaticBuilds::submit_if_due(const std::shared_ptr<const Project>& projec
   const Schedule schedule = parse_schedule(text);
   const std::string files = std::holds_alternative<OnChange>(schedule) ? settled_files(project, cube) : "";
   const Time now = home_.now();
-  State state;
+  ScheduleState state;
   bool due = false;
   // Returns whether there is anything to store.
   const auto decide = [&](catalog::Reader& reader) {
-    const State stored = state = read_state(reader, cube.key);
+    const ScheduleState stored = state = read_state(reader, cube.key);
     if (state.schedule != text) {
       state = {.schedule = text, .last = now, .job = state.job};
     }
@@ -137,7 +138,7 @@ void AutomaticBuilds::submit_if_due(const std::shared_ptr<const Project>& projec
       state.files = files;
       state.last = now;
     }
-    catalog::put_document(writer, kStateKind,
+    catalog::put_document(writer, kScheduleKind,
                           {cube.key.project, cube.key.cube, nlohmann::json(state).dump()});
   });
 }

@@ -11,15 +11,15 @@
 namespace cubit::engine {
 namespace {
 
-constexpr std::string_view kStateKind = "staleness";
+constexpr std::string_view kArrearsKind = "staleness";
 
-struct State {
+struct Arrears {
   std::map<std::string, Time> since;  ///< When each arrear was first seen.
   bool told = false;
 
-  friend bool operator==(const State&, const State&) = default;
+  friend bool operator==(const Arrears&, const Arrears&) = default;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(State, since, told)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Arrears, since, told)
 
 /// A name for each thing that a build would do, which that build makes disappear even if more rows keep
 /// coming.
@@ -65,11 +65,11 @@ void check_staleness(Home& home, const std::shared_ptr<const Project>& project, 
   }
   const std::vector<std::string> arrears = arrears_of(home, project, cube, control);
   const auto stored = home.catalog().read([&](catalog::Reader& reader) {
-    return catalog::find_document(reader, kStateKind, cube.key.project, cube.key.cube);
+    return catalog::find_document(reader, kArrearsKind, cube.key.project, cube.key.cube);
   });
-  const State before = stored ? nlohmann::json::parse(*stored).get<State>() : State();
+  const Arrears before = stored ? nlohmann::json::parse(*stored).get<Arrears>() : Arrears();
   const Time now = home.now();
-  State state;
+  Arrears state;
   Time oldest = now;
   for (const std::string& arrear : arrears) {
     const auto known = before.since.find(arrear);
@@ -80,7 +80,7 @@ void check_staleness(Home& home, const std::shared_ptr<const Project>& project, 
     return;
   }
   home.catalog().write([&](catalog::Writer& writer) {
-    catalog::put_document(writer, kStateKind,
+    catalog::put_document(writer, kArrearsKind,
                           {cube.key.project, cube.key.cube, nlohmann::json(state).dump()});
     if (state.told && !before.told) {
       catalog::add_event(writer,

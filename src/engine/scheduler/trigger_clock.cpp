@@ -9,7 +9,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr Duration kLongestRetry = 60'000;
+constexpr Duration kLongestRest = 60'000;
 constexpr int kFailuresWorthTelling = 3;
 
 }  // namespace
@@ -48,7 +48,7 @@ void TriggerClock::fire(const Trigger& trigger, const std::shared_ptr<const Proj
     if (series.control.cancelled()) {
       return;
     }
-    series.next = Clock::now() + milliseconds(back_off(period, ++series.failures, kLongestRetry));
+    series.next = Clock::now() + milliseconds(back_off(period, ++series.failures, kLongestRest));
     const std::string subject = fmt::format("The {} of cube {}", trigger.name, cube.name());
     options_.on_trouble(fmt::format("{} in project {} failed: {}", subject, project->name(), error.what()));
     if (series.failures == kFailuresWorthTelling) {
