@@ -56,8 +56,8 @@ void Connection::execute_in(std::string_view sql, const Parameters& parameters,
 }
 
 void Connection::insert(std::string_view table, std::string_view columns, const Parameters& values) {
-  execute(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, columns, placeholders(values.size())),
-          values);
+  driver_->insert(fmt::format("INSERT INTO {} ({}) VALUES ", table, columns),
+                  '(' + placeholders(values.size()) + ')', values);
 }
 
 void Connection::select(std::string_view columns, std::string_view rest, const Parameters& parameters,

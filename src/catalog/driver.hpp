@@ -19,6 +19,12 @@ class Driver {
   virtual void roll_back() noexcept = 0;
   virtual bool has_table(std::string_view name) = 0;
 
+  /// Runs `start` followed by `row`, whose placeholders stand for `values`. In a writing transaction it may
+  /// wait for more rows, until another statement comes.
+  virtual void insert(std::string_view start, std::string_view row, const Parameters& values) {
+    run(std::string(start).append(row), values, 0, {});
+  }
+
   /// `visit` gets each row of a result that has `columns`.
   virtual void run(std::string_view sql, const Parameters& parameters, std::size_t columns,
                    const std::function<void(Row&)>& visit) = 0;

@@ -1,8 +1,7 @@
 #include "engine/shop.hpp"
 
 #include "base/text.hpp"
-#include "engine/home/metastore.hpp"
-#include "support/postgresql.hpp"
+#include "support/test_home.hpp"
 
 namespace cubit::test {
 
@@ -11,10 +10,7 @@ ShopTest::ShopTest()
                  return std::chrono::system_clock::time_point(std::chrono::milliseconds(now_));
                }} {
   write_shops("1,Oslo,ann\n2,Rome,bo\n3,Bern,cy\n");
-  if (const auto url = new_postgresql_metastore()) {
-    engine::Home home(options_);
-    engine::move_metastore(home, *url, /*force=*/false);
-  }
+  use_postgresql_if_asked(options_.home);
   restart();
 }
 

@@ -1,5 +1,8 @@
 #include "support/test_home.hpp"
 
+#include "engine/home/metastore.hpp"
+#include "support/postgresql.hpp"
+
 namespace cubit::test {
 namespace {
 
@@ -22,7 +25,17 @@ Answer to_answer(const sql::Result& result) {
 
 }  // namespace
 
-TestHome::TestHome() { restart(); }
+void use_postgresql_if_asked(const std::string& home) {
+  if (const auto url = new_postgresql_metastore()) {
+    engine::Home made({.home = home});
+    engine::move_metastore(made, *url, /*force=*/false);
+  }
+}
+
+TestHome::TestHome() {
+  use_postgresql_if_asked(path());
+  restart();
+}
 
 void TestHome::restart(std::uint64_t memory_bytes) {
   engine_.reset();

@@ -15,6 +15,9 @@ struct RoutedAnswer {
   std::string route;  ///< "cube", "lookup", "source" or "mixed".
 };
 
+/// Makes a home whose metastore is in PostgreSQL, if support/postgresql.hpp gives one.
+void use_postgresql_if_asked(const std::string& home);
+
 /// An engine on a new home, in a temporary folder that can also hold the source files.
 class TestHome {
  public:

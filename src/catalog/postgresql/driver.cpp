@@ -1,6 +1,7 @@
 #include "catalog/driver.hpp"
 
 #include <exception>
+#include <utility>
 
 #include "catalog/postgresql/session.hpp"
 
@@ -28,6 +29,7 @@ class PostgresqlDriver final : public Driver {
       // Each statement after the lock sees all that its earlier holders wrote.
       session_.run_afresh(
           "BEGIN; SELECT pg_advisory_xact_lock(hashtext('cubit'), hashtext(current_schema()))");
+      writing_ = true;
     } catch (const std::exception&) {
       roll_back();
       throw;
@@ -35,6 +37,8 @@ class PostgresqlDriver final : public Driver {
   }
 
   void roll_back() noexcept override {
+    writing_ = false;
+    batch_ = {};
     try {
       session_.run("ROLLBACK");
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a broken connection rolls back too.
@@ -48,8 +52,23 @@ class PostgresqlDriver final : public Driver {
     return found;
   }
 
+  /// A round trip for each row would keep the other nodes' writers waiting.
+  void insert(std::string_view start, std::string_view row, const Parameters& values) override {
+    constexpr std::size_t kMostValues = 4000;
+    if (!batch_.sql.starts_with(start) || batch_.values.size() >= kMostValues) {
+      flush();
+    }
+    batch_.sql.append(batch_.sql.empty() ? start : ", ").append(row);
+    batch_.values.insert(batch_.values.end(), values.begin(), values.end());
+    if (!writing_) {
+      flush();
+    }
+  }
+
   void run(std::string_view sql, const Parameters& parameters, std::size_t /*columns*/,
            const std::function<void(Row&)>& visit) override {
+    flush();
+    writing_ = writing_ && sql != "COMMIT";
     if (sql.starts_with("CREATE TABLE") || sql.starts_with("ALTER TABLE")) {
       session_.run(with_byte_order(sql));
     } else {
@@ -58,7 +77,20 @@ class PostgresqlDriver final : public Driver {
   }
 
  private:
+  struct Batch {
+    std::string sql;
+    Parameters values;
+  };
+
+  void flush() {
+    if (const Batch batch = std::exchange(batch_, {}); !batch.sql.empty()) {
+      session_.run(batch.sql, batch.values);
+    }
+  }
+
   postgresql::Session session_;
+  bool writing_ = false;
+  Batch batch_;
 };
 
 }  // namespace

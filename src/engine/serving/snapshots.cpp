@@ -47,6 +47,20 @@ std::shared_ptr<const Project> Snapshots::project(const std::string& name) {
   return project;
 }
 
+std::vector<std::string> Snapshots::project_names() {
+  try {
+    auto names = home_.catalog().read([](catalog::Reader& reader) { return reader.projects(); });
+    const std::scoped_lock lock(mutex_);
+    return names_ = std::move(names);
+  } catch (const UserError& error) {
+    const std::scoped_lock lock(mutex_);
+    if (error.code() != ErrorCode::kUnavailable || names_.empty()) {
+      throw;
+    }
+    return names_;
+  }
+}
+
 std::shared_ptr<const Snapshot> Snapshots::current(const std::string& name) {
   const std::string key = lower_case(name);
   const std::scoped_lock lock(mutex_);

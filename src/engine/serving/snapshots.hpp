@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "engine/definitions/project.hpp"
 
@@ -19,6 +20,9 @@ class Snapshots {
 
   /// As it is defined now.
   std::shared_ptr<const Project> project(const std::string& name);
+
+  /// Of all projects. While the metastore cannot be reached, those that it last gave.
+  std::vector<std::string> project_names();
 
   std::shared_ptr<const Snapshot> current(const std::string& name);
   void end_all();
@@ -51,6 +55,7 @@ class Snapshots {
   std::atomic<bool> serving_ = false;
   Clock::time_point last_forgotten_ = Clock::now();  ///< Only `renew` uses it.
   std::mutex mutex_;
+  std::vector<std::string> names_;
   std::map<std::string, Served> served_;  ///< By the name that callers give, in lower case.
 };
 

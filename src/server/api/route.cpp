@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
+#include "engine/serving/snapshots.hpp"
 #include "server/http/syntax.hpp"
 
 namespace cubit::server {
@@ -53,7 +54,7 @@ void Routes::add(Route route) {
 }
 
 std::vector<std::string> projects_of(Call& call, const engine::Caller& caller, engine::Role role) {
-  auto projects = metastore_of(call).read([](catalog::Reader& reader) { return reader.projects(); });
+  auto projects = call.engine().core().snapshots().project_names();
   std::erase_if(projects, [&](const std::string& project) { return !caller.may(role, project); });
   return projects;
 }
