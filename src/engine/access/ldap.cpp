@@ -183,8 +183,7 @@ struct LdapConnection::Impl {
     return groups;
   }
 
-  /// Also gives the entry's name in `dn`.
-  std::optional<DirectoryUser> find(std::string_view login, std::string& dn) {
+  std::optional<DirectoryUser> find(std::string_view login) {
     if (!is_valid_name(login)) {
       return std::nullopt;
     }
@@ -200,8 +199,8 @@ struct LdapConnection::Impl {
           "The directory's entry has no usable '{}'. An admin should set `name_attribute` under `ldap`.",
           options.name_attribute);
     }
-    dn = entry.dn;
-    return DirectoryUser{entry.values.front(), lower_case(login), groups_of(dn, entry.values.front())};
+    const std::string& name = entry.values.front();
+    return DirectoryUser{name, lower_case(login), groups_of(entry.dn, name), entry.dn};
   }
 
   const LdapOptions& options;
@@ -237,23 +236,17 @@ LdapConnection::LdapConnection(const LdapOptions& options) : impl_(std::make_uni
 
 LdapConnection::~LdapConnection() = default;
 
-std::optional<DirectoryUser> LdapConnection::look_up(std::string_view login) {
-  std::string dn;
-  return impl_->find(login, dn);
-}
+std::optional<DirectoryUser> LdapConnection::look_up(std::string_view login) { return impl_->find(login); }
 
-std::optional<DirectoryUser> LdapConnection::sign_in(std::string_view login, std::string_view password) {
-  std::string dn;
-  // With no password, a bind is anonymous, and succeeds.
-  std::optional<DirectoryUser> user = password.empty() ? std::nullopt : impl_->find(login, dn);
-  if (!user) {
-    return std::nullopt;
+bool LdapConnection::accepts(const DirectoryUser& user, std::string_view password) {
+  if (password.empty()) {
+    return false;  // The bind would be anonymous, and succeed.
   }
-  const int result = impl_->bind(dn, std::string(password));
+  const int result = impl_->bind(user.entry, std::string(password));
   if (LDAP_API_ERROR(result) || result == LDAP_BUSY || result == LDAP_UNAVAILABLE) {
     Impl::check(result, "check the password with the LDAP server");
   }
-  return result == LDAP_SUCCESS ? user : std::nullopt;
+  return result == LDAP_SUCCESS;
 }
 
 }  // namespace cubit::engine

@@ -15,6 +15,7 @@ struct DirectoryUser {
   std::string name;
   std::string login;                ///< What found them.
   std::vector<std::string> groups;  ///< With kSystemAdmins in it only for members of the admin group.
+  std::string entry;                ///< Its distinguished name.
   bool absent = false;
 };
 
@@ -32,8 +33,8 @@ class LdapConnection {
   /// Nothing unless exactly one entry matches.
   std::optional<DirectoryUser> look_up(std::string_view login);
 
-  /// Also nothing if the password is wrong. Call it last: it binds as the user.
-  std::optional<DirectoryUser> sign_in(std::string_view login, std::string_view password);
+  /// Call it last: it binds as the user.
+  bool accepts(const DirectoryUser& user, std::string_view password);
 
  private:
   struct Impl;

@@ -22,10 +22,7 @@ int hashes_at_once() { return static_cast<int>(std::clamp(std::thread::hardware_
 }  // namespace
 
 std::string throttle_key(std::string_view user, std::string_view peer) {
-  // A directory ignores spaces and accents, so they must not earn a name more guesses.
-  std::string key = lower_case(user.substr(0, kMaxNameBytes));
-  std::erase_if(key, [](unsigned char letter) { return letter <= ' ' || letter > '~'; });
-  return key.append(1, ' ').append(peer);
+  return lower_case(user.substr(0, kMaxNameBytes)).append(1, ':').append(peer);
 }
 
 Passwords::Passwords(Home& home, Rosters& rosters, Accounts& accounts, const std::optional<LdapOptions>& ldap)
@@ -86,7 +83,7 @@ CallerPtr Passwords::check(std::string_view user, std::string_view password, std
   if (is_new_guess) {
     throttle_.charge(guesser, home_.now());
   }
-  std::packaged_task<Verdict()> task([&] { return decide(*roster, user, password); });
+  std::packaged_task<Verdict()> task([&] { return decide(*roster, user, password, peer); });
   const std::shared_future<Verdict> outcome = pending_[digest] = task.get_future().share();
   lock.unlock();
   task();
@@ -113,10 +110,16 @@ auto Passwords::hashing(Action&& action) {
   });
 }
 
-Passwords::Verdict Passwords::decide(const Roster& roster, std::string_view user, std::string_view password) {
+Passwords::Verdict Passwords::decide(const Roster& roster, std::string_view user, std::string_view password,
+                                     std::string_view peer) {
   const UserRecord* record = roster.records().find_user(user);
   if (ldap_ && (record == nullptr || record->is_ldap())) {
-    return ask_directory(roster, user, password);
+    const std::optional<DirectoryUser> found =
+        directory_calls_.pass([&] { return ask_directory(user, password, peer); });
+    const std::string credential = found ? credential_of(*found) : "";
+    const Time lasts =
+        credential.empty() ? kDirectoryRefusalLasts : std::chrono::milliseconds(ldap_->recheck).count();
+    return {credential, roster.records().revision, home_.now() + lasts};
   }
   if (record == nullptr || record->is_ldap() || !record->is_active()) {
     take_as_long_as_a_hash();
@@ -126,21 +129,34 @@ Passwords::Verdict Passwords::decide(const Roster& roster, std::string_view user
   return {.revision = roster.records().revision};
 }
 
-Passwords::Verdict Passwords::ask_directory(const Roster& roster, std::string_view user,
-                                            std::string_view password) {
-  const LdapOptions& options = ldap_.value();
-  const std::optional<DirectoryUser> found =
-      directory_calls_.pass([&] { return LdapConnection(options).sign_in(user, password); });
-  if (found) {
-    accounts_.note_directory_users({&*found, 1});
-    const std::shared_ptr<const Roster> updated = rosters_.current();
-    if (const UserRecord* record = updated->records().find_user(found->name);
-        record != nullptr && record->is_ldap() && record->is_active()) {
-      return {.credential = record->stamp,
-              .expires = home_.now() + std::chrono::milliseconds(options.recheck).count()};
-    }
+std::optional<DirectoryUser> Passwords::ask_directory(std::string_view user, std::string_view password,
+                                                      std::string_view peer) {
+  LdapConnection directory(ldap_.value());
+  std::optional<DirectoryUser> found = directory.look_up(user);
+  if (!found) {
+    return std::nullopt;
   }
-  return {.revision = roster.records().revision, .expires = home_.now() + kDirectoryRefusalLasts};
+  // A directory takes many spellings of a name, which must not each earn guesses of their own.
+  const bool is_alias = !same_name(found->name, user);
+  const std::string guesser = throttle_key(found->name + ":alias", peer);
+  if (is_alias) {
+    throttle_.charge(guesser, home_.now());
+  }
+  if (!directory.accepts(*found, password)) {
+    return std::nullopt;
+  }
+  if (is_alias) {
+    throttle_.forgive(guesser);
+  }
+  return found;
+}
+
+/// Empty if they are disabled, or a local user has the name.
+std::string Passwords::credential_of(const DirectoryUser& user) {
+  accounts_.note_directory_users({&user, 1});
+  const std::shared_ptr<const Roster> roster = rosters_.current();
+  const UserRecord* record = roster->records().find_user(user.name);
+  return record != nullptr && record->is_ldap() && record->is_active() ? record->stamp : "";
 }
 
 /// So that the time does not tell which names exist, while made-up ones cost no work.

@@ -40,8 +40,11 @@ class Passwords {
 
   std::string digest_of(std::string_view user, std::string_view password) const;
   std::optional<Verdict> verdict_on(const std::string& digest) const;
-  Verdict decide(const Roster& roster, std::string_view user, std::string_view password);
-  Verdict ask_directory(const Roster& roster, std::string_view user, std::string_view password);
+  Verdict decide(const Roster& roster, std::string_view user, std::string_view password,
+                 std::string_view peer);
+  std::optional<DirectoryUser> ask_directory(std::string_view user, std::string_view password,
+                                             std::string_view peer);
+  std::string credential_of(const DirectoryUser& user);
   void take_as_long_as_a_hash();
 
   template <class Action>

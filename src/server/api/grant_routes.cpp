@@ -9,7 +9,7 @@
 namespace cubit::server {
 namespace {
 
-Json json_of(const engine::Subject& subject) {
+Json subject_json(const engine::Subject& subject) {
   return {{"type", subject.is_group ? "group" : "user"}, {"name", subject.name}};
 }
 
@@ -17,10 +17,10 @@ void list_subjects(Call& call) {
   const engine::AccessRecords records = accounts_of(call).records();
   Json subjects = Json::array();
   for (const auto& [key, user] : records.users) {
-    subjects.push_back(json_of({user.name, false}));
+    subjects.push_back(subject_json({user.name, false}));
   }
   for (const auto& [key, name] : records.groups) {
-    subjects.push_back(json_of({name, true}));
+    subjects.push_back(subject_json({name, true}));
   }
   call.reply(subjects);
 }
@@ -28,7 +28,7 @@ void list_subjects(Call& call) {
 void list_grants(Call& call) {
   Json grants = Json::array();
   for (const engine::RightsRecord& rights : accounts_of(call).grants_in(call.project())) {
-    grants.emplace_back(json_of(rights.subject))["role"] = name_of(rights.role);
+    grants.emplace_back(subject_json(rights.subject))["role"] = name_of(rights.role);
   }
   call.reply(grants);
 }
@@ -44,7 +44,7 @@ void list_rules(Call& call) {
   for (const engine::RightsRecord& rights : accounts_of(call).rights_in(call.project())) {
     for (const engine::TableRules& rules : rights.rules) {
       const std::string fault = engine::fault_of(*project, rules);
-      all.emplace_back(json_of(rights.subject))
+      all.emplace_back(subject_json(rights.subject))
           .update({{"table", rules.table},
                    {"hidden", rules.hidden},
                    {"hidden_columns", rules.hidden_columns},

@@ -113,7 +113,7 @@ void set_role(Call& call, const engine::Subject& subject, Role role) {
   list_entries(call);
 }
 
-void grant(Call& call) {
+void grant_permission(Call& call) {
   const Json& body = call.body();
   set_role(call,
            subject_of(call, text_field(body, "sid"), boolean_field(body, "principal"),
@@ -121,7 +121,7 @@ void grant(Call& call) {
            role_in(body));
 }
 
-void revoke(Call& call) {
+void revoke_permission(Call& call) {
   set_role(call,
            subject_of(call, call.query("sid"), call.query_boolean("principal"),
                       call.query_integer("accessEntryId")),
@@ -213,14 +213,14 @@ void add_kylin_access_routes(Routes& routes) {
               .summary = "Give a user, or with `principal` false a group, a role in a project",
               .body = R"({"sid":"ana","principal":true,"permission":"READ"})",
               .reply = kEntries,
-              .handler = grant});
+              .handler = grant_permission});
   routes.add({.method = Method::kPut,
               .pattern = kPattern,
               .permission = admin,
               .summary = "Change the role of an entry",
               .body = R"({"accessEntryId":0,"permission":"OPERATION"})",
               .reply = kEntries,
-              .handler = grant});
+              .handler = grant_permission});
   routes.add({.method = Method::kDelete,
               .pattern = kPattern,
               .permission = admin,
@@ -229,7 +229,7 @@ void add_kylin_access_routes(Routes& routes) {
                              {"principal", "False for a group", "boolean"},
                              {"accessEntryId", "The entry's id, if there is no sid", "integer"}},
               .reply = kEntries,
-              .handler = revoke});
+              .handler = revoke_permission});
   add_table_routes(routes);
 }
 

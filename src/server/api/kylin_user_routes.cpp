@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t kUsualLimit = 10;
 
-Json json_of(const engine::UserRecord& user) {
+Json managed_user(const engine::UserRecord& user) {
   Json authorities = Json::array();
   for (const std::string& group : user.all_groups()) {
     authorities.push_back({{"authority", group}});
@@ -27,7 +27,7 @@ Json json_of(const engine::UserRecord& user) {
           {"locked", false}};
 }
 
-engine::UserChange change_in(const Json& body) {
+engine::UserChange managed_user_change(const Json& body) {
   engine::UserChange change{.password = text_field(body, "password"),
                             .disabled = boolean_field(body, "disabled")};
   if (const auto authorities = body.find("authorities");
@@ -41,22 +41,22 @@ engine::UserChange change_in(const Json& body) {
   return change;
 }
 
-void add_user(Call& call) {
-  accounts_of(call).add_user(call.path("user"), change_in(call.body()));
-  call.reply(json_of(accounts_of(call).user(call.path("user"))));
+void add_user_for_kylin(Call& call) {
+  accounts_of(call).add_user(call.path("user"), managed_user_change(call.body()));
+  call.reply(managed_user(accounts_of(call).user(call.path("user"))));
 }
 
-void change_user(Call& call) {
-  accounts_of(call).change_user(call.path("user"), change_in(call.body()));
-  call.reply(json_of(accounts_of(call).user(call.path("user"))));
+void change_user_for_kylin(Call& call) {
+  accounts_of(call).change_user(call.path("user"), managed_user_change(call.body()));
+  call.reply(managed_user(accounts_of(call).user(call.path("user"))));
 }
 
-void remove_user(Call& call) {
+void remove_user_for_kylin(Call& call) {
   accounts_of(call).remove_user(call.path("user"));
   call.reply_envelope(call.path("user"));
 }
 
-void list_users(Call& call) {
+void list_users_for_kylin(Call& call) {
   const std::string wanted = lower_case(call.query("name").value_or(""));
   const std::int64_t offset = call.query_integer("offset").value_or(0);
   const std::int64_t limit = call.query_integer("limit").value_or(kUsualLimit);
@@ -64,7 +64,7 @@ void list_users(Call& call) {
   std::int64_t matches = 0;
   for (const auto& [key, user] : accounts_of(call).records().users) {
     if (key.find(wanted) != std::string::npos && matches++ >= offset && std::cmp_less(users.size(), limit)) {
-      users.push_back(json_of(user));
+      users.push_back(managed_user(user));
     }
   }
   call.reply_envelope({{"users", users}, {"size", matches}});
@@ -88,10 +88,10 @@ void change_password(Call& call) {
   } else {
     accounts_of(call).change_user(name, {.password = wanted});
   }
-  call.reply_envelope(json_of(accounts_of(call).user(name)));
+  call.reply_envelope(managed_user(accounts_of(call).user(name)));
 }
 
-void list_groups(Call& call) {
+void list_groups_for_kylin(Call& call) {
   const engine::AccessRecords records = accounts_of(call).records();
   Json groups = Json::object();
   for (const auto& [key, name] : records.groups) {
@@ -107,12 +107,12 @@ void list_members(Call& call) {
   }
   Json users = Json::array();
   for (const std::string& name : records.members_of(call.path("group"))) {
-    users.push_back(json_of(*records.find_user(name)));
+    users.push_back(managed_user(*records.find_user(name)));
   }
   call.reply_envelope({{"users", users}, {"size", users.size()}});
 }
 
-void set_members(Call& call) {
+void set_members_for_kylin(Call& call) {
   const Json names = parse_json(call.request().body, "The request's body");
   if (!names.is_array()) {
     throw UserError(ErrorCode::kInvalidArgument, "The body must be an array of users' names.");
@@ -121,12 +121,12 @@ void set_members(Call& call) {
   call.reply_envelope("");
 }
 
-void add_group_routes(Routes& routes, const std::string& users) {
+void add_user_group_routes(Routes& routes, const std::string& users) {
   constexpr const char* kDone = R"({"code":"000","data":"","msg":""})";
   routes.add({.pattern = "/kylin/api/user_group/groups",
               .summary = "List the groups and their members",
               .reply = R"({"code":"000","data":{"groups":{"analysts":["ana"]},"size":1},"msg":""})",
-              .handler = list_groups});
+              .handler = list_groups_for_kylin});
   routes.add({.method = Method::kPost,
               .pattern = "/kylin/api/user_group/{group}",
               .summary = "Add a group",
@@ -152,7 +152,7 @@ void add_group_routes(Routes& routes, const std::string& users) {
               .summary = "Replace a group's members",
               .body = R"(["ana"])",
               .reply = kDone,
-              .handler = set_members});
+              .handler = set_members_for_kylin});
 }
 
 }  // namespace
@@ -170,7 +170,7 @@ void add_kylin_user_routes(Routes& routes) {
                              {"offset", "How many to skip", "integer"},
                              {"limit", "How many to give; 10 unless given", "integer"}},
               .reply = users,
-              .handler = list_users});
+              .handler = list_users_for_kylin});
   routes.add({.method = Method::kPut,
               .pattern = "/kylin/api/user/password",
               .permission = signed_in(),
@@ -182,26 +182,26 @@ void add_kylin_user_routes(Routes& routes) {
               .summary = "Get a user",
               .reply = wrapped,
               .handler = [](Call& call) {
-                call.reply_envelope(json_of(accounts_of(call).user(call.path("user"))));
+                call.reply_envelope(managed_user(accounts_of(call).user(call.path("user"))));
               }});
   routes.add({.method = Method::kPost,
               .pattern = "/kylin/api/user/{user}",
               .summary = "Add a user",
               .body = settings,
               .reply = user,
-              .handler = add_user});
+              .handler = add_user_for_kylin});
   routes.add({.method = Method::kPut,
               .pattern = "/kylin/api/user/{user}",
               .summary = "Change a user; what the body leaves out stays",
               .body = settings,
               .reply = user,
-              .handler = change_user});
+              .handler = change_user_for_kylin});
   routes.add({.method = Method::kDelete,
               .pattern = "/kylin/api/user/{user}",
               .summary = "Remove a user",
               .reply = R"({"code":"000","data":"ana","msg":""})",
-              .handler = remove_user});
-  add_group_routes(routes, users);
+              .handler = remove_user_for_kylin});
+  add_user_group_routes(routes, users);
 }
 
 }  // namespace cubit::server

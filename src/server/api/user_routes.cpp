@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kCreated = 201;
 
-Json json_of(const engine::UserRecord& user) {
+Json user_json(const engine::UserRecord& user) {
   return {{"name", user.name},
           {"ldap", user.is_ldap()},
           {"system_admin", user.is_in(engine::kSystemAdmins)},
@@ -19,7 +19,7 @@ Json json_of(const engine::UserRecord& user) {
           {"created", user.created}};
 }
 
-Json json_of(const engine::TokenRecord& token) {
+Json token_json(const engine::TokenRecord& token) {
   return {{"id", token.id},
           {"name", token.name},
           {"created", token.created},
@@ -36,7 +36,7 @@ engine::UserChange change_in(const Json& body) {
 void list_users(Call& call) {
   Json users = Json::array();
   for (const auto& [key, user] : accounts_of(call).records().users) {
-    users.push_back(json_of(user));
+    users.push_back(user_json(user));
   }
   call.reply(users);
 }
@@ -45,10 +45,10 @@ void add_user(Call& call) {
   const std::string name = required_text_field(call.body(), "name");
   accounts_of(call).add_user(name, change_in(call.body()),
                              boolean_field(call.body(), "ldap").value_or(false));
-  call.reply(json_of(accounts_of(call).user(name)), kCreated);
+  call.reply(user_json(accounts_of(call).user(name)), kCreated);
 }
 
-void get_user(Call& call) { call.reply(json_of(accounts_of(call).user(call.path("user")))); }
+void get_user(Call& call) { call.reply(user_json(accounts_of(call).user(call.path("user")))); }
 
 void change_user(Call& call) {
   accounts_of(call).change_user(call.path("user"), change_in(call.body()));
@@ -84,7 +84,7 @@ using Owner = std::string (*)(const Call&);
 void list_tokens(Call& call, const std::string& owner) {
   Json tokens = Json::array();
   for (const engine::TokenRecord& token : accounts_of(call).user(owner).tokens) {
-    tokens.push_back(json_of(token));
+    tokens.push_back(token_json(token));
   }
   call.reply(tokens);
 }
@@ -98,7 +98,7 @@ void add_token(Call& call, const std::string& owner) {
   const engine::NewToken token =
       accounts_of(call).add_token(owner, required_text_field(call.body(), "name"),
                                   lifetime ? std::optional(parse_duration(*lifetime)) : std::nullopt);
-  Json reply = json_of(token.record);
+  Json reply = token_json(token.record);
   reply["token"] = token.secret;
   call.reply(reply, kCreated);
 }
@@ -138,7 +138,7 @@ void add_own_routes(Routes& routes) {
        .permission = signed_in(),
        .summary = "Get the caller's account",
        .reply = kUser,
-       .handler = [](Call& call) { call.reply(json_of(accounts_of(call).user(call.caller().name()))); }});
+       .handler = [](Call& call) { call.reply(user_json(accounts_of(call).user(call.caller().name()))); }});
   routes.add({.method = Method::kPut,
               .pattern = "/api/me/password",
               .permission = signed_in(),
