@@ -10,6 +10,7 @@
 #include "server/log.hpp"
 #include "server/metrics.hpp"
 #include "server/net/tls.hpp"
+#include "server/pg/protocol.hpp"
 
 namespace cubit::server {
 namespace {
@@ -109,6 +110,7 @@ struct Server::Impl {
   Services services;
   Dispatcher dispatcher;
   http::Protocol http;
+  const std::unique_ptr<net::Protocol> postgresql = pg::make_protocol(services);
   std::vector<std::unique_ptr<net::Listener>> listeners;
   std::optional<engine::Scheduler> scheduler;
   std::uint16_t http_port = 0;
@@ -131,6 +133,11 @@ void Server::start() {
                                    {.port = configuration.http.port,
                                     .max_connections = configuration.http.max_connections,
                                     .replace_idle = true});
+  if (const PostgresqlSettings& settings = configuration.postgresql; settings.enabled) {
+    impl_->postgresql_port =
+        impl_->listen("postgresql", *impl_->postgresql,
+                      {.port = settings.port, .max_connections = settings.max_connections});
+  }
   if (configuration.role != NodeRole::kQuery) {
     impl_->run_jobs();
   }

@@ -36,7 +36,7 @@ class ShopTest : public testing::Test {
   /// Whether to join base tables in that way too.
   bool joins_outside_ = false;
 
-  Database database_{{}};
+  Database database_{DatabaseOptions{}};
   Control control_;
 };
 
