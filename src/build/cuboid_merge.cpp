@@ -11,27 +11,40 @@ namespace {
 
 using WordRange = simd::Extent<std::uint64_t>;
 constexpr WordRange kAllKeys{0, UINT64_MAX};
+constexpr std::size_t kChunkBlocks = 16;
+
+/// How many of an input's cells fit in `memory_bytes`, given the copies that sorting makes.
+std::size_t cells_within(std::uint64_t memory_bytes, const MergeInput& input, const KeyLayout& layout) {
+  constexpr std::size_t kCopies = 6;
+  const storage::BlockIndex& index = input.cuboid->index();
+  const std::size_t stored = index.blocks() == 0 ? 0 : index.bytes(0) / index.cells(0);
+  return memory_bytes / kCopies /
+         std::max(stored, (layout.words() + input.states.size()) * sizeof(std::uint64_t));
+}
 
 class CuboidMerge {
  public:
   CuboidMerge(const KeyLayout& layout, std::span<const StateSpec> states, const Resources& resources)
       : layout_(layout), states_(states), resources_(resources) {}
 
+  /// The cells of the blocks from `first` up to `end`, sorted.
+  Cells load(const MergeInput& input, std::size_t first, std::size_t end) const {
+    std::vector<CellChunk> chunks((end - first + kChunkBlocks - 1) / kChunkBlocks);
+    parallel_for(chunks.size(), [&](std::size_t i) {
+      std::vector<std::uint32_t> some(std::min(kChunkBlocks, end - first - i * kChunkBlocks));
+      std::iota(some.begin(), some.end(), first + i * kChunkBlocks);
+      chunks[i] = CellChunk(layout_, states_);
+      read(input, some, kAllKeys, chunks[i]);
+    });
+    return regroup(std::move(chunks), layout_, resources_.control);
+  }
+
   /// Replaces an input by sorted runs of it.
   void sort(const MergeInput& input, std::vector<MergeInput>& sorted) {
-    constexpr std::size_t kChunkBlocks = 16;
     const std::size_t blocks = input.cuboid->index().blocks();
     const std::size_t run_blocks = std::max(cells_per_thread(input) / kBlockSize, kChunkBlocks);
     for (std::size_t first = 0; first < blocks; first += run_blocks) {
-      const std::size_t end = std::min(first + run_blocks, blocks);
-      std::vector<CellChunk> chunks((end - first + kChunkBlocks - 1) / kChunkBlocks);
-      parallel_for(chunks.size(), [&](std::size_t i) {
-        std::vector<std::uint32_t> some(std::min(kChunkBlocks, end - first - i * kChunkBlocks));
-        std::iota(some.begin(), some.end(), first + i * kChunkBlocks);
-        chunks[i] = CellChunk(layout_, states_);
-        read(input, some, kAllKeys, chunks[i]);
-      });
-      sorted.push_back(spill_run(regroup(std::move(chunks), layout_, resources_.control)));
+      sorted.push_back(spill_run(load(input, first, std::min(first + run_blocks, blocks))));
     }
   }
 
@@ -73,14 +86,8 @@ class CuboidMerge {
   }
 
  private:
-  /// How many of an input's cells a thread may hold, given the copies that sorting makes.
   std::size_t cells_per_thread(const MergeInput& input) const {
-    constexpr std::size_t kCopies = 6;
-    const storage::BlockIndex& index = input.cuboid->index();
-    const std::size_t stored = index.blocks() == 0 ? 0 : index.bytes(0) / index.cells(0);
-    const std::size_t cell_bytes =
-        std::max(stored, (layout_.words() + states_.size()) * sizeof(std::uint64_t));
-    return resources_.memory_bytes / thread_count() / kCopies / cell_bytes;
+    return cells_within(resources_.memory_bytes / thread_count(), input, layout_);
   }
 
   MergeInput spill_run(const Cells& cells) {
@@ -189,6 +196,23 @@ std::vector<storage::BlockIndex> merge_cuboid(std::vector<MergeInput> inputs, co
     input.in_order ? sorted.push_back(std::move(input)) : merge.sort(input, sorted);
   }
   return merge.merge(sorted, writer);
+}
+
+bool fits_in_memory(const MergeInput& input, const KeyLayout& layout, std::uint64_t memory_bytes) {
+  // Sets take a few times their packed size, and may be far larger in some blocks than in the first.
+  constexpr std::uint64_t kUnpackedCopies = 16;
+  const storage::BlockIndex& index = input.cuboid->index();
+  std::uint64_t packed = 0;
+  for (std::size_t block = 0; block < index.blocks(); ++block) {
+    packed += index.bytes(block);
+  }
+  return input.cuboid->cells() <= cells_within(memory_bytes, input, layout) &&
+         packed * kUnpackedCopies <= memory_bytes;
+}
+
+Cells load_cuboid(const MergeInput& input, const KeyLayout& layout, std::span<const StateSpec> states,
+                  const Resources& resources) {
+  return CuboidMerge(layout, states, resources).load(input, 0, input.cuboid->index().blocks());
 }
 
 }  // namespace cubit::build

@@ -33,4 +33,11 @@ std::vector<storage::BlockIndex> merge_cuboid(std::vector<MergeInput> inputs, co
                                               std::span<const StateSpec> states,
                                               storage::SegmentWriter& writer, const Resources& resources);
 
+/// Whether `load_cuboid` and the roll-ups of its result stay within `memory_bytes`.
+bool fits_in_memory(const MergeInput& input, const KeyLayout& layout, std::uint64_t memory_bytes);
+
+/// All the cells of one input, in the order of the merged key.
+Cells load_cuboid(const MergeInput& input, const KeyLayout& layout, std::span<const StateSpec> states,
+                  const Resources& resources);
+
 }  // namespace cubit::build

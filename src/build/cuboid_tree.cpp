@@ -74,6 +74,20 @@ std::vector<std::size_t> finest_cuboids(std::span<const CuboidKey> cuboids) {
   return finest;
 }
 
+std::vector<std::size_t> cheapest_parents(
+    std::span<const CuboidKey> cuboids,
+    const std::function<double(std::size_t parent, std::size_t child)>& cost) {
+  const Lattice lattice(cuboids);
+  std::vector<std::size_t> parent_of;
+  for (std::size_t cuboid = 0; cuboid < cuboids.size(); ++cuboid) {
+    const std::vector<std::size_t> parents = lattice.parents_of(cuboid);
+    parent_of.push_back(parents.empty() ? cuboid : std::ranges::min(parents, {}, [&](std::size_t parent) {
+      return cost(parent, cuboid);
+    }));
+  }
+  return parent_of;
+}
+
 CuboidTree::CuboidTree(std::span<const CuboidKey> cuboids, std::span<const std::size_t> sizes,
                        storage::SegmentWriter& writer, std::uint64_t memory_bytes, Control& control)
     : cuboids_(cuboids),
@@ -81,15 +95,12 @@ CuboidTree::CuboidTree(std::span<const CuboidKey> cuboids, std::span<const std::
       memory_bytes_(memory_bytes),
       control_(control),
       children_(cuboids.size()) {
-  const Lattice lattice(cuboids);
-  std::vector<std::size_t> parent_of(cuboids.size());
+  const std::vector<std::size_t> parent_of =
+      cheapest_parents(cuboids, [&](std::size_t parent, std::size_t child) {
+        return roll_up_cost(cuboids[parent], cuboids[child], sizes);
+      });
   for (std::size_t cuboid = 0; cuboid < cuboids.size(); ++cuboid) {
-    const std::vector<std::size_t> parents = lattice.parents_of(cuboid);
-    const auto cost = [&](std::size_t parent) {
-      return roll_up_cost(cuboids[parent], cuboids[cuboid], sizes);
-    };
-    parent_of[cuboid] = parents.empty() ? cuboid : *std::ranges::min_element(parents, {}, cost);
-    if (!parents.empty()) {
+    if (parent_of[cuboid] != cuboid) {
       children_[parent_of[cuboid]].push_back(cuboid);
     }
   }
@@ -113,12 +124,15 @@ Cells CuboidTree::roll_up_to(std::size_t child, std::size_t parent, const Cells&
 }
 
 void CuboidTree::write(std::size_t cuboid, Cells cells) const {
+  writer_.write_cuboid("", cuboids_[cuboid], cells);
+  control_.advance(1);
+  write_only_below(cuboid, std::move(cells));
+}
+
+void CuboidTree::write_only_below(std::size_t cuboid, Cells cells) const {
   // A child in the making can hold a copy of its parent and a chain of descendants about as large.
   constexpr std::size_t kCopiesPerChild = 16;
   constexpr std::size_t kBusyCells = 1 << 20;
-  writer_.write_cuboid("", cuboids_[cuboid], cells);
-  control_.advance(1);
-
   const std::vector<std::size_t>& children = children_[cuboid];
   const auto write_child = [&](std::size_t i) { write(children[i], roll_up_to(children[i], cuboid, cells)); };
   if (cells.size() < kBusyCells && cells.bytes() * kCopiesPerChild * thread_count() < memory_bytes_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,11 @@ namespace cubit::build {
 /// The cuboids that no other covers, which must be aggregated from fact rows.
 std::vector<std::size_t> finest_cuboids(std::span<const CuboidKey> cuboids);
 
+/// For each cuboid, the one that it costs least to roll it up from; for the finest, itself.
+std::vector<std::size_t> cheapest_parents(
+    std::span<const CuboidKey> cuboids,
+    const std::function<double(std::size_t parent, std::size_t child)>& cost);
+
 /// Makes every other cuboid from the parent that promises the least work, and writes them all.
 class CuboidTree {
  public:
@@ -22,6 +28,7 @@ class CuboidTree {
 
   /// Writes `cells`, which are those of `cuboid`, and all cuboids below it.
   void write(std::size_t cuboid, Cells cells) const;
+  void write_only_below(std::size_t cuboid, Cells cells) const;
 
  private:
   Cells roll_up_to(std::size_t child, std::size_t parent, const Cells& cells) const;

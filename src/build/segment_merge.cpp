@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 
 #include "base/parallel.hpp"
 #include "build/builder.hpp"
 #include "build/cuboid_merge.hpp"
+#include "build/cuboid_tree.hpp"
 #include "build/shape.hpp"
 #include "build/spill.hpp"
 #include "storage/dictionary_union.hpp"
@@ -81,6 +83,9 @@ class SegmentMerge {
     releases_ = input_bytes > resources.memory_bytes / 8;
     parallel_for(dimensions_.size(), [&](std::size_t i) { unite(i, writer); });
     resources.control.begin_step("merge cuboids", targets_.size(), "cuboids");
+    if (segments_.size() == 1) {
+      roll_up_in_memory(writer, resources);
+    }
     parallel_for(targets_.size(), [&](std::size_t i) {
       write(targets_[i], writer, resources);
       resources.control.advance(1);
@@ -211,18 +216,62 @@ class SegmentMerge {
     return input;
   }
 
-  void write(const Target& target, storage::SegmentWriter& writer, const Resources& resources) const {
+  KeyLayout layout_of(const CuboidKey& key) const {
     std::vector<std::size_t> sizes;
-    for (const std::uint32_t dimension : target.key) {
+    for (const std::uint32_t dimension : key) {
       sizes.push_back(dimensions_[dimension].united.value().size());
     }
+    return KeyLayout(sizes);
+  }
+
+  /// The key of `source`, a cuboid of the only segment, without the dimensions that none of `keys` has.
+  CuboidKey key_covering(const storage::StoredCuboid& source, std::span<const CuboidKey> keys) const {
+    std::map<std::size_t, std::uint32_t> by_field;
+    for (const std::uint32_t dimension : keys | std::views::join) {
+      by_field[source.field_of(dimensions_[dimension].in_segment.front()).value()] = dimension;
+    }
+    const auto in_order = by_field | std::views::values;
+    return {in_order.begin(), in_order.end()};
+  }
+
+  /// Writes the new cuboids of the only segment as a build would, and takes them off the targets. Their
+  /// source is then read once, not once for each, and the smaller are made from the larger.
+  void roll_up_in_memory(storage::SegmentWriter& writer, const Resources& resources) {
+    const auto is_new = [&](const Target& target) {
+      return target.lookup.empty() &&
+             !std::ranges::equal(target.sources.front()->dimensions(), key_in(0, target.key));
+    };
+    std::map<const storage::StoredCuboid*, std::vector<CuboidKey>> families;
+    for (const Target& target : targets_ | std::views::filter(is_new)) {
+      families[target.sources.front()].push_back(target.key);
+    }
+    std::vector<std::size_t> sizes;
+    for (const MergedDimension& dimension : dimensions_) {
+      sizes.push_back(dimension.united.value().size());
+    }
+    for (auto& [source, keys] : families) {
+      const Target parent{.key = key_covering(*source, keys), .sources = {source}};
+      const MergeInput input = input_from(0, parent);
+      const KeyLayout layout = layout_of(parent.key);
+      if (source->cells() > 0 && fits_in_memory(input, layout, resources.memory_bytes)) {
+        keys.insert(keys.begin(), parent.key);
+        CuboidTree(keys, sizes, writer, resources.memory_bytes, resources.control)
+            .write_only_below(0, load_cuboid(input, layout, states_, resources));
+        std::erase_if(targets_, [&](const Target& target) {
+          return target.sources == parent.sources && is_new(target);
+        });
+      }
+    }
+  }
+
+  void write(const Target& target, storage::SegmentWriter& writer, const Resources& resources) const {
     std::vector<MergeInput> inputs;
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
       inputs.push_back(input_from(segment, target));
     }
     const auto states = std::span(states_).first(target.lookup.empty() ? states_.size() : 0);
     writer.add_cuboid(target.lookup, target.key,
-                      merge_cuboid(std::move(inputs), KeyLayout(sizes), states, writer, resources));
+                      merge_cuboid(std::move(inputs), layout_of(target.key), states, writer, resources));
   }
 
   Segments segments_;

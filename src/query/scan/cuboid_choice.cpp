@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "query/scan/seek_cost.hpp"
+
 namespace cubit::query {
 namespace {
 
@@ -11,27 +13,20 @@ constexpr double kCheapCells = 1 << 15;
 /// A dependency is proved once for all queries, so it may cost more than the one in hand would.
 constexpr double kProofCells = 1 << 20;
 
-/// Filters on the leading dimensions of a key leave runs of cells, each of which costs at least a block.
-/// Later dimensions leave fewer cells in more runs, so this takes the best prefix.
 double cells_after_seeking(const Segment& segment, const storage::StoredCuboid& cuboid,
                            std::span<const CodeFilter> filters) {
-  auto cells = static_cast<double>(cuboid.cells());
-  double best = cells;
-  double prefixes = 1;
+  SeekCost cost(static_cast<double>(cuboid.cells()));
   for (const std::uint32_t dimension : cuboid.dimensions()) {
     const auto values = static_cast<double>(segment.dimensions()[dimension].size());
     const auto filter = std::ranges::find(filters, dimension, &CodeFilter::dimension);
     if (filter == filters.end()) {
-      prefixes *= values;
+      cost.add_unfiltered(values);
     } else {
-      const auto passing = static_cast<double>(filter->codes->size());
-      cells *= passing / values;
-      best =
-          std::min(best, cells + prefixes * static_cast<double>(filter->codes->ranges().size() * kBlockSize));
-      prefixes *= passing;
+      cost.add_filtered(values, static_cast<double>(filter->codes->size()),
+                        static_cast<double>(filter->codes->ranges().size()));
     }
   }
-  return best;
+  return cost.cells();
 }
 
 class Chooser {
