@@ -18,9 +18,6 @@ constexpr double kSampledRowsInARound = 3e7;
 constexpr std::uint64_t kEffortOfARound = 40'000'000;
 constexpr std::size_t kMostCuboidsToStartFrom = 500;
 
-/// A cuboid that is not built may come out this much larger than its estimate.
-constexpr double kSizeMargin = 1.05;
-
 /// How much lower the cost must be to change a design, and to sort a root anew.
 constexpr double kGainToChange = 0.02;
 constexpr double kGainToReorder = 0.05;
@@ -111,7 +108,7 @@ class Search {
     market_.options.resize(keys_.size());
     parallel_for(keys.size(), [&](std::size_t index) {
       market_.options[first + index] = {
-          sizes[index].bytes * (estimator_.is_built(keys[index]) ? 1 : kSizeMargin),
+          sizes[index].bytes * (estimator_.is_built(keys[index]) ? 1 : request_.size_margin),
           offers(keys[index], sizes[index], market_.baseline)};
     });
   }

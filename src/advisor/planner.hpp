@@ -15,6 +15,9 @@ struct PlanRequest {
   /// For all the segments, dictionaries included. What must be kept is kept even if it takes more.
   double budget_bytes = 0;
 
+  /// A cuboid that is not built is charged this many times its estimate, in case it comes out larger.
+  double size_margin = 1.05;
+
   std::vector<Cuboid> pinned;  ///< Kept as they are.
   std::vector<Cuboid> roots;   ///< Kept too, but in another key order if `reorder_roots` and that pays.
   bool reorder_roots = true;

@@ -109,7 +109,7 @@ std::vector<Proposal> Proposer::for_demands() const {
     std::ranges::copy(ordered(demand.ranged, {}), std::back_inserter(leading));
     add(proposals, demand.needed(), leading);
     if (!is_allowed(completed(demand.needed()))) {
-      for (const std::uint16_t extra : dimensions_of(wanted_ & ~demand.needed())) {
+      for (const std::uint16_t extra : dimensions_of(first_dimensions(decided_.size()) & ~demand.needed())) {
         add(proposals, demand.needed() | bit(extra), leading);
       }
     }
