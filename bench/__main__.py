@@ -9,6 +9,7 @@ from bench.suites.build import run_build
 from bench.suites.context import Context
 from bench.suites.daily import run_append, run_merge, run_year
 from bench.suites.distinct import run_distinct
+from bench.suites.planner import run_planner
 from bench.suites.queries import run_query, run_rollup
 from bench.suites.spill import run_spill
 from bench.suites.trajectory import run_trajectory
@@ -25,6 +26,7 @@ SUITES = {
     "spill": (run_spill, "spill"),
     "distinct": (run_distinct, "integer-ids"),
     "trajectory": (run_trajectory, "by-day"),
+    "planner": (run_planner, "groups"),
 }
 
 

@@ -37,6 +37,7 @@ class Grammar {
     add_objects();
     add_queries();
     add_builds();
+    add_planning();
     add_cube_verbs(*noun("cube", "List, enable, disable, purge, clone or drop cubes"));
     add_job_verbs(*noun("job", "List, show, cancel, pause, resume or retry jobs"));
     add_user_verbs(*noun("user", "List, add, disable or remove the server's users, and set passwords"));
@@ -147,6 +148,19 @@ class Grammar {
               "Merge segments that differ in what they hold");
     cube_command(app_, "segments", "List a cube's segments, and what is stale", list_segments);
     cube_command(app_, "verify", "Check a cube's checksums, and compare it with the source", verify);
+  }
+
+  void add_planning() {
+    cube_command(app_, "stats", "Show a cube's cuboids, sizes and hits, or estimate them", show_statistics)
+        ->add_option("--segment", arguments_.name, "Only this one, named as 'cubit segments' lists it")
+        ->type_name("NAME");
+    CLI::App* added = cube_command(app_, "optimize", "Choose a cube's cuboids from its queries", optimize);
+    CLI::Option* budget =
+        added->add_option("--budget", arguments_.budget, "The most that its segments may take")
+            ->type_name("SIZE");
+    CLI::Option* dry_run = added->add_flag("--dry-run", arguments_.dry_run, "Only print the forecast");
+    added->add_flag("--reset", arguments_.reset, "Go back to the cuboids of the definition")
+        ->excludes(budget, dry_run);
   }
 
   void add_cube_verbs(CLI::App& cube) {

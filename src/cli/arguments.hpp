@@ -42,6 +42,8 @@ struct Arguments {
   std::string path;
   std::string data;
   std::vector<std::string> encodings;
+  std::string budget;
+  bool reset = false;
   std::string cube;
   std::string name;  ///< Of a segment, a new cube, a user or a group.
   std::string from;

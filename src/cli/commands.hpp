@@ -63,6 +63,9 @@ int revoke_role(engine::Engine& engine, const Arguments& arguments);
 int list_rules(engine::Engine& engine, const Arguments& arguments);
 int set_rule(engine::Engine& engine, const Arguments& arguments);
 int lift_rule(engine::Engine& engine, const Arguments& arguments);
+// planning_commands.cpp
+int show_statistics(engine::Engine& engine, const Arguments& arguments);
+int optimize(engine::Engine& engine, const Arguments& arguments);
 
 // admin_commands.cpp
 int list_segments(engine::Engine& engine, const Arguments& arguments);

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "engine/definitions/meaning.hpp"
+#include "engine/planning/choice.hpp"
 #include "measure/recipes.hpp"
 #include "model/stored_form.hpp"
 #include "model/yaml/sources.hpp"
@@ -182,7 +183,10 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
     }
   }
   for (const CubeDefinition& cube : all.cubes) {
-    const BoundCube bound = bind_checked(database, models.at(lower_case(cube.model.text)), cube);
+    BoundCube bound = bind_checked(database, models.at(lower_case(cube.model.text)), cube);
+    if (const Cube* was = old.find_cube(cube.name.text)) {
+      carry_choice(database, *was, cube, bound);
+    }
     stored.push_back({kCubeKind, lower_case(cube.name.text), to_stored(cube), to_stored(bound)});
   }
   for (const ViewDefinition& view : define_views(database, all.views)) {

@@ -9,6 +9,7 @@
 #include "engine/freshness/witness.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/shrinkage.hpp"
+#include "engine/planning/optimize.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -56,6 +57,10 @@ Attempt::Attempt(Home& home, std::shared_ptr<const Project> project, const catal
     plan_ = plan_merge(home, cube_, records_, job.range, job.force);
     return;
   }
+  if (job.kind == JobKind::kOptimize) {
+    plan_ = plan_reshape(home, cube_, records_);
+    return;
+  }
   run.begin_step("Check the source", 0, "");
   Planner& planner = planner_.emplace(home, listings_, cube_, records_, run);
   plan_ = job.kind == JobKind::kBuild ? planner.plan_build(job.range, job.force)
@@ -66,6 +71,7 @@ Attempt::Attempt(Home& home, std::shared_ptr<const Project> project, const catal
 }
 
 std::vector<catalog::Job> Attempt::superseded_jobs(catalog::Reader& reader) const {
+  const bool builds = job_.kind != JobKind::kMerge && job_.kind != JobKind::kOptimize;
   std::vector<catalog::Job> jobs;
   for (const JobStatus status : {JobStatus::kFailed, JobStatus::kPaused}) {
     std::ranges::copy_if(reader.jobs_with_status(status), std::back_inserter(jobs),
@@ -73,8 +79,7 @@ std::vector<catalog::Job> Attempt::superseded_jobs(catalog::Reader& reader) cons
                            // A merge does none of the work of a build, and a build that has nothing to do
                            // need not end a pause.
                            return other.project == job_.project && other.cube == job_.cube &&
-                                  other.range.overlaps(job_.range) &&
-                                  (job_.kind != JobKind::kMerge || other.kind == JobKind::kMerge) &&
+                                  other.range.overlaps(job_.range) && (builds || other.kind == job_.kind) &&
                                   (status == JobStatus::kFailed || !plan_.targets.empty());
                          });
   }

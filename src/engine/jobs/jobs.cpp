@@ -7,6 +7,7 @@
 #include "engine/jobs/attempt.hpp"
 #include "engine/jobs/queue.hpp"
 #include "engine/jobs/upkeep.hpp"
+#include "engine/planning/optimize.hpp"
 #include "model/job_settings.hpp"
 
 namespace cubit::engine {
@@ -61,7 +62,17 @@ void plan_and_execute(Home& home, std::shared_ptr<const Project>& project, const
 /// job.
 void do_work(Home& home, std::shared_ptr<const Project>& project, const catalog::Job& job, JobRun& run,
              JobReport& report) {
+  Optimizer optimizer(home, project, job, run, [&](const catalog::Job& part, JobReport& outcome) {
+    plan_and_execute(home, project, part, run, outcome);
+  });
+  const bool adds_rows = job.kind == JobKind::kBuild || job.kind == JobKind::kStream;
+  if (adds_rows) {
+    optimizer.before_build();
+  }
   switch (job.kind) {
+    case JobKind::kOptimize:
+      optimizer.optimize(report);
+      break;
     case JobKind::kBuild:
     case JobKind::kRefresh:
     case JobKind::kMerge:
@@ -69,6 +80,9 @@ void do_work(Home& home, std::shared_ptr<const Project>& project, const catalog:
       break;
     default:
       throw InternalError("a job of an unknown kind");
+  }
+  if (adds_rows && (run.started() || !job.routine)) {
+    optimizer.after_build(report);
   }
 }
 
@@ -126,7 +140,7 @@ void merge_automatically(Home& home, std::shared_ptr<const Project> project, con
 void keep_up(Home& home, const std::shared_ptr<const Project>& project, const catalog::Job& job,
              Control& control, JobReport& report) {
   const Cube& cube = project->cube(job.cube);
-  if (job.kind != JobKind::kMerge) {
+  if (job.kind != JobKind::kMerge && job.kind != JobKind::kOptimize) {
     store_derived_copies(home, project, cube, control);
   }
   const bool adds = job.kind == JobKind::kBuild || job.kind == JobKind::kStream;

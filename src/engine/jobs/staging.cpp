@@ -69,17 +69,18 @@ std::vector<Portion> all_portions(std::span<const Target> targets) {
   return portions;
 }
 
-/// SQL for the index of the target that the time `t` lies in, by bisection. No time falls to the first.
-std::string index_sql(std::span<const Target> targets, std::size_t first, std::size_t count) {
-  if (count == 1) {
-    return std::to_string(first);
-  }
-  const std::size_t half = count / 2;
-  return fmt::format("CASE WHEN t >= {} THEN {} ELSE {} END", targets[first + half].range.start,
-                     index_sql(targets, first + half, count - half), index_sql(targets, first, half));
-}
-
 }  // namespace
+
+std::string target_index_sql(std::span<const Target> targets, std::string_view time,
+                             std::size_t first_index) {
+  if (targets.size() == 1) {
+    return std::to_string(first_index);
+  }
+  const std::size_t half = targets.size() / 2;
+  return fmt::format("CASE WHEN {} >= {} THEN {} ELSE {} END", time, targets[half].range.start,
+                     target_index_sql(targets.subspan(half), time, first_index + half),
+                     target_index_sql(targets.first(half), time, first_index));
+}
 
 FactFeed::Folder::~Folder() {
   if (std::error_code ignored; !path.empty()) {
@@ -119,7 +120,7 @@ bool FactFeed::is_worth_staging(std::span<const Portion> portions) const {
   // If rows are in order of time, statistics let each target skip the others' row groups.
   const sql::Result spread = project.database().query(
       fmt::format("SELECT count(DISTINCT {}) FROM (SELECT {} AS t FROM ({}) LIMIT {})",
-                  index_sql(targets_, 0, targets_.size()), cube_.model->partitioning.value().time_sql(),
+                  target_index_sql(targets_, "t"), cube_.model->partitioning.value().time_sql(),
                   source.select(largest, "", control_), kRowGroupRows),
       control_);
   return std::cmp_greater_equal(spread.values.front().values<std::int64_t>().front(),
@@ -138,7 +139,7 @@ void FactFeed::stage(std::span<const Portion> portions) {
   listings_.project().database().query(
       fmt::format("COPY (SELECT {} AS piece, true AS present{} FROM (SELECT {} AS t{} FROM ({}))) TO {} "
                   "(FORMAT parquet, PARTITION_BY (piece))",
-                  index_sql(targets_, 0, targets_.size()), kept, cube_.model->partitioning.value().time_sql(),
+                  target_index_sql(targets_, "t"), kept, cube_.model->partitioning.value().time_sql(),
                   renamed, listings_.select(*cube_.model, portions, control_), quote_text(staged_.path)),
       control_);
 }

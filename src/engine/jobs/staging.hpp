@@ -9,6 +9,10 @@
 
 namespace cubit::engine {
 
+/// SQL for the index of the target that `time` lies in, by bisection. No time falls to the first.
+std::string target_index_sql(std::span<const Target> targets, std::string_view time,
+                             std::size_t first_index = 0);
+
 /// Gives the fact rows of each of a plan's targets. Where that would mean reading the same files over and
 /// over, as in a backfill of a source that is not split by date, it reads them once and keeps the columns
 /// that the cube needs in a temporary folder for each target. The arguments must outlive it.

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/control.hpp"
+#include "engine/freshness/records.hpp"
+#include "engine/planning/reports.hpp"
+
+namespace cubit::engine {
+
+/// Of the segments of `records`. It reads their indexes, and no source.
+CubeStatistics measure_cube(Home& home, const Project& project, const Cube& cube, const CubeRecords& records,
+                            Control& control);
+
+/// Of what a first build would make, from a sample of the source and, if `thorough`, sketches of all of it.
+CubeStatistics estimate_cube(Home& home, const std::shared_ptr<const Project>& project, const Cube& cube,
+                             bool thorough, Control& control);
+
+}  // namespace cubit::engine
