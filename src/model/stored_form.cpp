@@ -54,6 +54,7 @@ void fields(auto& field, CubeDefinition& cube) {
        ("volatile", cube.volatile_range)("retention", cube.retention)("start", cube.start)
        ("freeze_after", cube.freeze_after)("freshness", cube.freshness)("derived", cube.derived)
        ("extended", cube.extended)("interval", cube.interval)("schedule", cube.schedule)
+       ("autopilot", cube.autopilot)
        ("settings", cube.settings);
 }
 void fields(auto& field, Type& type) { field("id", type.id)("precision", type.precision)("scale", type.scale); }

@@ -99,10 +99,14 @@ TEST(YamlTest, AMistakeNamesItsLineAndTheNearestValidName) {
   }
 }
 
-TEST(YamlTest, KeysOfMissingFeaturesAreRefusedByName) {
-  for (const std::string key : {"autopilot"}) {
-    EXPECT_THAT([&] { parse_yaml("cubes: {c: {" + key + ": x}}", "x"); },
-                fails_with(ErrorCode::kUnsupported, key));
+TEST(YamlTest, TheAutopilotsBudgetIsWrittenBackExactly) {
+  const auto cube_with = [](const std::string& autopilot) {
+    return parse_yaml("cubes: {c: {model: m, dimensions: [], autopilot: " + autopilot + "}}", "x");
+  };
+  EXPECT_EQ(parse_yaml(to_yaml(cube_with("{budget: 2GB}")), "x").cubes[0].autopilot, std::uint64_t{2} << 30);
+  EXPECT_EQ(parse_yaml(to_yaml(cube_with("1234567")), "x").cubes[0].autopilot, 1'234'567);
+  for (const char* wrong : {"true", "0", "{}", "{size: 1GB}"}) {
+    EXPECT_THAT([&] { cube_with(wrong); }, fails_with(ErrorCode::kInvalidDefinition));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "engine/home/wording.hpp"
 #include "engine/jobs/job_run.hpp"
 #include "engine/jobs/planner.hpp"
+#include "engine/planning/autopilot.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -155,6 +156,7 @@ void drop_cube(Home& home, const Cube& cube) {
     });
     writer.put_definitions(cube.key.project, kept);
     remove_labels(writer, cube.key.project, kCubeKind, cube.name());
+    forget_decisions(writer, cube.key);
   });
   try_to_remove_unused_files(home);
 }

@@ -63,6 +63,9 @@ Names parts_of(const Cube& cube) {
   if (definition.freeze_after) {
     add("freeze_after " + format_duration(*definition.freeze_after));
   }
+  if (definition.autopilot) {
+    add("autopilot " + format_size(*definition.autopilot));
+  }
   if (definition.schedule) {
     add("schedule " + definition.schedule->text);
   }

@@ -87,16 +87,10 @@ Duration positive_duration(const Node& node) {
 /// A map whose keys are fixed.
 class Settings {
  public:
-  /// `what` is "a cube", "a join", ...; `lacking` are the keys of features that cubit does not have.
-  Settings(const Node& node, std::string_view what, const Names& keys, const Names& lacking = {})
-      : node_(node), what_(what) {
+  /// `what` is "a cube", "a join", ...
+  Settings(const Node& node, std::string_view what, const Names& keys) : node_(node), what_(what) {
     for (const Node& entry : children(node, Kind::kMap)) {
       const Text& key = entry.key;
-      if (std::ranges::count(lacking, key.text) != 0) {
-        throw UserError(ErrorCode::kUnsupported,
-                        "{}'{}' is not supported by this version of cubit. Remove it.", key.where(),
-                        key.text);
-      }
       if (std::ranges::count(keys, key.text) == 0) {
         throw mistake(key, "'{}' is not a key of {}.{} The keys are {}.", key.text, what,
                       suggestion(key.text, keys), join(keys, ", "));
@@ -269,6 +263,17 @@ ExtendedColumn read_extended(const Node& node) {
   return {node.key, node.kind == Kind::kList ? texts(node) : std::vector{nonblank(node)}};
 }
 
+/// `{budget: 2GB}`, or just the size.
+std::uint64_t read_autopilot(const Node& node) {
+  const Node& budget =
+      node.kind == Kind::kMap ? Settings(node, "autopilot", {"budget"}).required("budget") : node;
+  const std::uint64_t bytes = parse_at(scalar(budget), parse_size);
+  if (bytes == 0) {
+    wrong_kind(budget, "a size above zero");
+  }
+  return bytes;
+}
+
 void read_upkeep(const Settings& settings, CubeDefinition& cube) {
   cube.auto_merge = read_each(settings["auto_merge"], Kind::kList, positive_duration);
   std::ranges::sort(cube.auto_merge);
@@ -278,6 +283,7 @@ void read_upkeep(const Settings& settings, CubeDefinition& cube) {
   cube.start =
       settings.optional("start", [](const Node& node) { return parse_at(scalar(node), parse_time); });
   cube.interval = settings.optional("interval", positive_duration);
+  cube.autopilot = settings.optional("autopilot", read_autopilot);
   cube.freeze_after = settings.optional("freeze_after", duration);
   cube.freshness = settings.chooses("freshness", "source", "built") ? Freshness::kBuilt : Freshness::kSource;
 }
@@ -296,10 +302,10 @@ void read_jobs(const Settings& settings, CubeDefinition& cube) {
 CubeDefinition read_cube(const Node& node) {
   const Settings settings(
       node, "a cube",
-      {"model", "dimensions", "derived", "extended", "measures", "aggregation_groups", "cuboids",
-       "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge", "volatile", "retention", "start",
-       "freeze_after", "freshness", "interval", "schedule", "settings"},
-      {"autopilot"});
+      {"model",     "dimensions",      "derived",        "extended",       "measures",   "aggregation_groups",
+       "cuboids",   "exclude_cuboids", "mandatory_only", "parent_forward", "auto_merge", "volatile",
+       "retention", "start",           "freeze_after",   "freshness",      "interval",   "schedule",
+       "settings",  "autopilot"});
   CubeDefinition cube{
       .name = checked_name(node.key),
       .model = nonblank(settings.required("model")),

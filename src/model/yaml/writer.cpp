@@ -188,6 +188,11 @@ class Writer {
     entry("freeze_after", cube.freeze_after);
     entry_if(cube.freshness == Freshness::kBuilt, "freshness", Text{"built"});
     entry("schedule", cube.schedule);
+    if (cube.autopilot) {
+      const std::string rounded = format_size(*cube.autopilot);
+      entry("autopilot",
+            Text{parse_size(rounded) == *cube.autopilot ? rounded : std::to_string(*cube.autopilot)});
+    }
     entry_if(!cube.settings.empty(), "settings", cube.settings);
   }
 
