@@ -1,7 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "engine/engine.hpp"
-#include "engine/planning/planning.hpp"
+#include "server/api/planning/facade.hpp"
 #include "server/api/route_groups.hpp"
 #include "server/results/planning.hpp"
 
@@ -27,9 +26,6 @@ std::string statistics_example() {
                      kCuboid, kWarning);
 }
 
-engine::Planning planning_of(Call& call) { return {call.engine().core(), &call.caller()}; }
-engine::CubeName cube_of(Call& call) { return {call.path("cube"), call.project()}; }
-
 /// A number of bytes, or a text such as "2GB"; 0 if there is none.
 std::uint64_t budget_in(const Json& body) {
   const Json budget = body.is_object() ? body.value("budget", Json()) : Json();
@@ -53,8 +49,8 @@ void get_statistics(Call& call) {
   const std::string segment = call.query("segment").value_or("");
   const bool estimates = call.query_boolean("estimate").value_or(false);
   call.reply(results::json_of(estimates || !segment.empty()
-                                  ? planning_of(call).statistics(cube_of(call), segment, call.control())
-                                  : planning_of(call).built_statistics(cube_of(call), call.control())));
+                                  ? planning_of(call).statistics(cube_in_path(call), segment, call.control())
+                                  : planning_of(call).built_statistics(cube_in_path(call), call.control())));
 }
 
 void estimate(Call& call) {
@@ -69,13 +65,13 @@ void estimate(Call& call) {
 
 void get_forecast(Call& call) {
   const std::optional<std::string> budget = call.query("budget");
-  call.reply(results::json_of(
-      planning_of(call).forecast(cube_of(call), budget ? engine::parse_budget(*budget) : 0, call.control())));
+  call.reply(results::json_of(planning_of(call).forecast(
+      cube_in_path(call), budget ? engine::parse_budget(*budget) : 0, call.control())));
 }
 
 void optimize(Call& call) {
   const Json& body = call.body();
-  engine::OptimizeRequest request{.cube = cube_of(call),
+  engine::OptimizeRequest request{.cube = cube_in_path(call),
                                   .budget = budget_in(body),
                                   .reset = boolean_field(body, "reset").value_or(false)};
   if (body.contains("cuboids") && !body["cuboids"].is_null()) {
@@ -86,7 +82,7 @@ void optimize(Call& call) {
 }
 
 void get_autopilot_log(Call& call) {
-  call.reply(results::json_of(planning_of(call).autopilot_log(cube_of(call))));
+  call.reply(results::json_of(planning_of(call).autopilot_log(cube_in_path(call))));
 }
 
 }  // namespace
