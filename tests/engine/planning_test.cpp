@@ -41,7 +41,7 @@ class PlanningTest : public ShopTest {
     for (int day = first; day <= last; ++day) {
       std::string columns;
       for (int salt = 0;
-           const auto [name, values] :
+           const auto& [name, values] :
            {std::pair{'a', 20}, {'b', 30}, {'c', 5}, {'d', 8}, {'e', 100}, {'f', 3}, {'g', 12}, {'h', 500}}) {
         columns += fmt::format(", (hash(i * 16 + {}) % {})::INT AS {}", ++salt, values, name);
       }

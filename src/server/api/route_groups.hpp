@@ -14,6 +14,7 @@ void add_kylin_access_routes(Routes& routes);
 void add_kylin_query_routes(Routes& routes);
 void add_kylin_user_routes(Routes& routes);
 void add_monitoring_routes(Routes& routes);
+void add_kylin_planner_routes(Routes& routes);
 void add_planning_routes(Routes& routes);
 void add_query_routes(Routes& routes);
 void add_saved_query_routes(Routes& routes);

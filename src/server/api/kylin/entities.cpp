@@ -103,7 +103,7 @@ Json cube_instance(const engine::Overview& project, const engine::Cube& cube) {
                  {"create_time_utc", labels.created},
                  {"cuboid_bytes", nullptr},
                  {"cuboid_bytes_recommend", nullptr},
-                 {"cuboid_last_optimized", 0},
+                 {"cuboid_last_optimized", cube.bound().choice ? cube.bound().choice->time : 0},
                  {"snapshots", Json::object()},
                  {"segments", std::move(segments)},
                  {"project", project.name()},

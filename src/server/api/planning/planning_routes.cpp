@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "server/api/planning/facade.hpp"
+#include "server/api/projects/shapes.hpp"
 #include "server/api/route_groups.hpp"
 #include "server/results/planning.hpp"
 
@@ -77,8 +78,7 @@ void optimize(Call& call) {
   if (body.contains("cuboids") && !body["cuboids"].is_null()) {
     request.cuboids = cuboids_in(body["cuboids"]);
   }
-  const catalog::Job job = planning_of(call).submit(request);
-  call.reply({{"id", job.id}, {"status", name_of(job.status)}}, 202);
+  call.reply(native::job_json(planning_of(call).submit(request)), native::kAccepted);
 }
 
 void get_autopilot_log(Call& call) {
@@ -124,7 +124,7 @@ void add_planning_routes(Routes& routes) {
        .permission = needs(Role::kOperation, project_in_path()),
        .summary = "Queue a job that gives the cube the cuboids of a forecast or, without any, plans them",
        .body = R"({"budget": "2GB", "cuboids": [["dt", "city"], ["city"]], "reset": false})",
-       .reply = R"({"id": 7, "status": "pending"})",
+       .reply = native::kQueuedJobExample,
        .handler = optimize});
   routes.add({.pattern = cube + "/autopilot",
               .permission = needs(Role::kQuery, project_in_path()),
