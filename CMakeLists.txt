@@ -12,6 +12,8 @@ include(cmake/dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(examples)
 
+install(DIRECTORY include/ TYPE INCLUDE)
+
 option(CUBIT_TESTS "Build the tests" ON)
 if(CUBIT_TESTS)
   enable_testing()

@@ -39,6 +39,8 @@ set_source_files_properties(${sources_without_duckdb} PROPERTIES SKIP_PRECOMPILE
 target_compile_options(cubit_sql PRIVATE -ftree-vectorize)
 
 cubit_layer(source PUBLIC cubit_sql PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(cubit_source PRIVATE simdjson::simdjson)
+target_include_directories(cubit_source PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 cubit_layer(build PUBLIC cubit_storage cubit_sql)
 

@@ -48,3 +48,6 @@ if(TARGET cli_test)
   target_compile_definitions(cli_test PRIVATE CUBIT_PROGRAM="$<TARGET_FILE:cubit>")
   add_dependencies(cli_test cubit)
 endif()
+
+target_compile_definitions(source_test PRIVATE FRAUD_PLUGIN="$<TARGET_FILE:fraud_rules>")
+add_dependencies(source_test fraud_rules)

@@ -2,6 +2,7 @@
 
 #include "model/sources.hpp"
 #include "source/files/files.hpp"
+#include "source/kafka/topic.hpp"
 
 namespace cubit::source {
 namespace {
@@ -19,6 +20,8 @@ TableSchema inspect_table(sql::Database& database, const TableDefinition& table,
     return inspect_files(database, table, control);
   }
   switch (kind_of(*origin)) {
+    case SourceKind::kKafka:
+      return inspect_topic(table, *origin, {}, nullptr, control);
     default:
       throw unsupported(*origin);
   }
@@ -29,6 +32,8 @@ std::string meaning(const TableDefinition& table, const TableSchema& schema, con
     return meaning_of_files(table, schema);
   }
   switch (kind_of(*origin)) {
+    case SourceKind::kKafka:
+      return meaning_of_topic(table);
     default:
       throw unsupported(*origin);
   }
@@ -40,6 +45,8 @@ std::unique_ptr<Source> open_source(sql::Database& database, const TableDefiniti
     return open_files(database, table, schema);
   }
   switch (kind_of(*origin)) {
+    case SourceKind::kKafka:
+      return std::make_unique<Topic>(table, schema, *origin);
     default:
       throw unsupported(*origin);
   }
