@@ -85,6 +85,9 @@ constexpr auto kMigrations = std::to_array<Migration>({
     {2, R"(CREATE TABLE documents (
              kind TEXT NOT NULL, project TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL,
              PRIMARY KEY (kind, project, name)))"},
+    {2, R"(CREATE TABLE streams (
+             project TEXT NOT NULL, cube TEXT NOT NULL, file TEXT NOT NULL, offsets TEXT NOT NULL,
+             dead_letter_file TEXT NOT NULL, PRIMARY KEY (project, cube, file)))"},
     {2, R"(CREATE TABLE changes (
              project TEXT NOT NULL, cube TEXT NOT NULL, mark BIGINT NOT NULL, PRIMARY KEY (project, cube)))"},
     {2, R"(CREATE TABLE queries (

@@ -35,6 +35,7 @@ inline constexpr Table kCounters{"counters", "name, latest"};
 inline constexpr Table kEvents{"events", "kind, project, cube, message, job, happened, id"};
 inline constexpr Table kJobSteps{"job_steps", "job, position, name, microseconds, done, unit"};
 inline constexpr Table kJobLog{"job_log", "job, position, logged, line"};
+inline constexpr Table kStreams{"streams", "project, cube, file, offsets, dead_letter_file"};
 inline constexpr Table kClaims{"claims", "project, cube, job, range_start, range_end"};
 inline constexpr Table kDocuments{"documents", "kind, project, name, content"};
 inline constexpr Table kChanges{"changes", "project, cube, mark"};
@@ -52,7 +53,7 @@ inline constexpr std::array kTables = {
     kDefinitions,  //
     kCubeSettings, kSegments,    kInputs,      kExtents,          kLookupCopies,    kRetiredFiles, kJobs,
     kJobSteps,     kJobLog,      kClaims,      kDictionaryChunks, kDictionaryUsers, kDocuments,    kChanges,
-    kQueries,      kQueryTotals, kQueryShapes, kCounters,         kEvents,
+    kQueries,      kQueryTotals, kQueryShapes, kCounters,         kEvents,          kStreams,
 };
 
 /// Whether the metastore has the current version. Throws UserError(kNewerFormat) if it has a later one.

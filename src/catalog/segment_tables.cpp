@@ -79,12 +79,14 @@ void Writer::retire_segment(const CubeKey& key, const std::string& file, Time no
   connection().execute("DELETE FROM segments WHERE file = ?", {file});
   connection().execute("DELETE FROM inputs WHERE project = ? AND cube = ? AND file = ?",
                        {key.project, key.cube, file});
+  connection().execute("DELETE FROM streams WHERE project = ? AND cube = ? AND file = ?",
+                       {key.project, key.cube, file});
   connection().insert(kRetiredFiles.name, kRetiredFiles.columns, {file, now});
 }
 
 void Writer::clear_cube(const CubeKey& key) {
   note_change(*this, key);
-  for (const Table& table : {kSegments, kInputs, kExtents, kLookupCopies, kClaims}) {
+  for (const Table& table : {kSegments, kInputs, kExtents, kLookupCopies, kClaims, kStreams}) {
     connection().execute(fmt::format("DELETE FROM {} WHERE project = ? AND cube = ?", table.name),
                          {key.project, key.cube});
   }
@@ -163,7 +165,9 @@ std::vector<std::string> Reader::witnesses() {
 std::vector<std::string> Reader::files_in_use() {
   return files_from(
       connection(),
-      "segments UNION ALL SELECT file FROM lookup_copies UNION ALL SELECT file FROM dictionary_chunks", {});
+      "segments UNION ALL SELECT file FROM lookup_copies UNION ALL SELECT file FROM dictionary_chunks "
+      "UNION ALL SELECT dead_letter_file FROM streams WHERE dead_letter_file <> ''",
+      {});
 }
 
 std::vector<std::string> Reader::files_retired_after(Time time) {
@@ -182,7 +186,10 @@ void Writer::rename_file(const std::string& from, const std::string& to) {
     connection().execute("UPDATE segments SET file = ? WHERE file = ?", {to, from});
     connection().execute("UPDATE inputs SET file = ? WHERE project = ? AND cube = ? AND file = ?",
                          {to, key->project, key->cube, from});
+    connection().execute("UPDATE streams SET file = ? WHERE project = ? AND cube = ? AND file = ?",
+                         {to, key->project, key->cube, from});
   } else {
+    connection().execute("UPDATE streams SET dead_letter_file = ? WHERE dead_letter_file = ?", {to, from});
     connection().execute("UPDATE lookup_copies SET file = ? WHERE file = ?", {to, from});
     connection().execute("UPDATE dictionary_chunks SET file = ? WHERE file = ?", {to, from});
   }
