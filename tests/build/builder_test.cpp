@@ -109,7 +109,7 @@ class BuilderTest : public testing::Test {
 
   std::string shops =
       "FROM (VALUES (0, 'Oslo', 'a'), (1, 'Lima', 'b'), (2, NULL, 'c'), (9, 'Pune', 'd')) t(id, city, note)";
-  sql::Database database{{}};
+  sql::Database database{sql::DatabaseOptions{}};
   std::unique_ptr<FileSystem> files = make_memory_file_system();
   std::size_t made = 0;
   Control control;

@@ -77,7 +77,7 @@ class TableFiles : public testing::Test {
   }
 
   TemporaryFolder folder_;
-  sql::Database database_{{}};
+  sql::Database database_{sql::DatabaseOptions{}};
   Control control_;
   TableSchema schema_;
   std::unique_ptr<source::Source> source_;

@@ -67,7 +67,7 @@ class DatabaseTest : public testing::Test {
     return lines_of(database_.query(select, control_));
   }
 
-  Database database_{{}};
+  Database database_{sql::DatabaseOptions{}};
   Control control_;
   test::TemporaryFolder folder_;
 };

@@ -25,21 +25,6 @@ constexpr auto kWatchEvery = 250ms;
 constexpr auto kDigestEvery = 100ms;
 constexpr auto kSaveEvery = 5000ms;
 
-/// What only a server has.
-struct Serving {
-  Serving(Home& home, ServingOptions given) : options(std::move(given)), arena(options, home.memory_bytes()) {
-    if (options.cache_bytes != 0) {
-      answers.emplace(store.emplace(home, options));
-    }
-  }
-
-  ServingOptions options;
-  Arena arena;
-  std::optional<TieredStore> store;
-  std::optional<ResultCache> answers;
-  std::list<Periodic> threads;
-};
-
 /// Hands `sink` the statement's rows, and keeps them for later if `visit` is not null.
 QueryReport work_out(const QueryContext& context, const Text& sql, ResultCache::Visit* visit,
                      std::size_t max_kept_bytes, ActiveQuery& query, sql::ResultSink& sink) {
@@ -69,6 +54,22 @@ QueryReport work_out(const QueryContext& context, const Text& sql, ResultCache::
 }  // namespace
 
 struct QueryService::Impl {
+  /// What only a server has.
+  struct Serving {
+    Serving(Home& home, ServingOptions given)
+        : options(std::move(given)), arena(options, home.memory_bytes()) {
+      if (options.cache_bytes != 0) {
+        answers.emplace(store.emplace(home, options));
+      }
+    }
+
+    ServingOptions options;
+    Arena arena;
+    std::optional<TieredStore> store;
+    std::optional<ResultCache> answers;
+    std::list<Periodic> threads;
+  };
+
   explicit Impl(Core& given)
       : core(given), caches(core.home().memory_bytes() / kCacheShare), recorder(core.home()) {}
 
