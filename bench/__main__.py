@@ -10,6 +10,7 @@ from bench.suites.context import Context
 from bench.suites.daily import run_append, run_merge, run_year
 from bench.suites.distinct import run_distinct
 from bench.suites.planner import run_planner
+from bench.suites.postgresql import run_postgresql
 from bench.suites.queries import run_query, run_rollup
 from bench.suites.spill import run_spill
 from bench.suites.trajectory import run_trajectory
@@ -24,6 +25,7 @@ SUITES = {
     "year": (run_year, "daily"),
     "merge": (run_merge, "daily"),
     "spill": (run_spill, "spill"),
+    "postgresql": (run_postgresql, "postgresql"),
     "distinct": (run_distinct, "integer-ids"),
     "trajectory": (run_trajectory, "by-day"),
     "planner": (run_planner, "groups"),

@@ -41,6 +41,17 @@ target_compile_options(cubit_sql PRIVATE -ftree-vectorize)
 cubit_layer(source PUBLIC cubit_sql PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(cubit_source PRIVATE simdjson::simdjson)
 target_include_directories(cubit_source PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(cubit_source SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
+# The dialects of databases are part of the program.
+file(GLOB dialect_files CONFIGURE_DEPENDS source/databases/dialects/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${dialect_files})
+foreach(path ${dialect_files})
+  cmake_path(GET path STEM name)
+  file(READ ${path} text)
+  string(APPEND shipped_dialects "{\"${name}\", R\"yaml(${text})yaml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/shipped_dialects.inc CONTENT "@shipped_dialects@" @ONLY)
+set_property(SOURCE source/databases/dialect_file.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 cubit_layer(build PUBLIC cubit_storage cubit_sql)
 

@@ -45,6 +45,7 @@ class Grammar {
     add_token_verbs(*noun("token", "List, add or revoke API tokens"));
     add_role_verbs(*noun("role", "List, grant or revoke roles in a project"));
     add_rule_verbs(*noun("rule", "List, set or lift rules that hide tables, columns or rows"));
+    add_source_verbs(*noun("source", "List, test, browse or synchronize databases and other sources"));
     add_home_commands();
     add_serve();
   }
@@ -89,6 +90,8 @@ class Grammar {
                      "Of Kylin's text files, such as COUNTRY=latin-1 [utf-8]")
         ->type_name("[TABLE=]NAME")
         ->allow_extra_args(false);
+    added->add_option("--source", arguments_.source, "Find Kylin's tables in this source of the project")
+        ->type_name("NAME");
     added->add_flag("--dry-run", arguments_.dry_run, "Only print what would change");
     added->add_flag("--force", arguments_.force, "Allow discarding built data");
     command(app_, "export", "Print the project as YAML", export_yaml);
@@ -277,6 +280,28 @@ class Grammar {
     for (CLI::App* added : {setting, subject_command(rule, "lift", "Show all of a table again", lift_rule)}) {
       added->add_option("TABLE", arguments_.access.table)->required();
     }
+  }
+
+  void add_source_verbs(CLI::App& source) {
+    const auto verb = [&](const char* name, const char* description, Arguments::Command action) {
+      CLI::App* added = command(source, name, description, action);
+      added->add_option("SOURCE", arguments_.source, "The source's name")->required();
+      return added;
+    };
+    command(source, "list", "List the sources", list_sources);
+    verb("test", "Connect to a source", test_source);
+    verb("schemas", "List a source's schemas", list_source_schemas);
+    verb("tables", "List a source's tables", list_source_tables)
+        ->add_option("SCHEMA", arguments_.name, "Only this schema's");
+    CLI::App* sync = verb("sync", "Add tables from a source, or read their schemas again", sync_source);
+    sync->add_option("TABLE", arguments_.tables,
+                     "table, schema.table or schema.* [those that the project has]");
+    sync->add_flag("--dry-run", arguments_.dry_run, "Only print what would change");
+    sync->add_flag("--force", arguments_.force, "Allow discarding built data");
+    verb("conform", "Test a database's dialect, on a table that it creates and drops", conform_source);
+    command(source, "dialect", "Print a dialect file that comes with cubit", print_dialect)
+        ->add_option("NAME", arguments_.name, "Such as postgresql or standard")
+        ->required();
   }
 
   void add_home_commands() {

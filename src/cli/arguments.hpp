@@ -44,6 +44,8 @@ struct Arguments {
   std::vector<std::string> encodings;
   std::string budget;
   bool reset = false;
+  std::string source;
+  std::vector<std::string> tables;
   std::string cube;
   std::string name;  ///< Of a segment, a new cube, a user or a group.
   std::string from;

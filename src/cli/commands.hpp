@@ -2,12 +2,17 @@
 
 #include "cli/arguments.hpp"
 
+namespace cubit::engine {
+struct ApplyReport;
+}
+
 /// The commands of docs/commands.md. Each prints its outcome and returns the exit status, or throws
 /// UserError.
 namespace cubit::cli {
 
 // definition_commands.cpp
 int quickstart(engine::Engine& engine, const Arguments& arguments);
+void print_applied(const engine::ApplyReport& report, const Arguments& arguments);
 int apply(engine::Engine& engine, const Arguments& arguments);
 int export_yaml(engine::Engine& engine, const Arguments& arguments);
 
@@ -24,6 +29,15 @@ int drop_view(engine::Engine& engine, const Arguments& arguments);
 
 // import_command.cpp
 int import_kylin(engine::Engine& engine, const Arguments& arguments);
+
+// source_commands.cpp
+int list_sources(engine::Engine& engine, const Arguments& arguments);
+int test_source(engine::Engine& engine, const Arguments& arguments);
+int list_source_schemas(engine::Engine& engine, const Arguments& arguments);
+int list_source_tables(engine::Engine& engine, const Arguments& arguments);
+int sync_source(engine::Engine& engine, const Arguments& arguments);
+int conform_source(engine::Engine& engine, const Arguments& arguments);
+int print_dialect(engine::Engine& engine, const Arguments& arguments);
 
 // sql_commands.cpp
 int run_sql(engine::Engine& engine, const Arguments& arguments);

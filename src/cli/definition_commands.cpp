@@ -97,18 +97,7 @@ int quickstart(engine::Engine& engine, const Arguments& arguments) {
   return status;
 }
 
-int apply(engine::Engine& engine, const Arguments& arguments) {
-  if (std::error_code ignored; std::filesystem::is_directory(arguments.path, ignored)) {
-    return import_kylin(engine, arguments);
-  }
-  if (!arguments.data.empty() || !arguments.encodings.empty()) {
-    throw UserError(ErrorCode::kInvalidArgument,
-                    "--data and --encoding go with a folder of Kylin's JSON, which {} is not. In YAML, set a "
-                    "table's 'path' and 'encoding'.",
-                    arguments.path);
-  }
-  const engine::ApplyReport report =
-      engine.apply({arguments.path, arguments.dry_run, arguments.force, arguments.project});
+void print_applied(const engine::ApplyReport& report, const Arguments& arguments) {
   std::vector<std::string> lines = report.changes;
   lines.insert(lines.end(), report.discards.begin(), report.discards.end());
   if (arguments.format != Format::kTable) {
@@ -117,7 +106,7 @@ int apply(engine::Engine& engine, const Arguments& arguments) {
       listing.add({report.project, lines[index], number(index >= report.changes.size() ? 1 : 0)});
     }
     std::move(listing).print(arguments.format);
-    return 0;
+    return;
   }
   for (const std::string& line : lines) {
     say(line);
@@ -130,6 +119,22 @@ int apply(engine::Engine& engine, const Arguments& arguments) {
   } else {
     say(fmt::format("Applied to project {}.", report.project));
   }
+}
+
+int apply(engine::Engine& engine, const Arguments& arguments) {
+  if (std::error_code ignored; std::filesystem::is_directory(arguments.path, ignored)) {
+    return import_kylin(engine, arguments);
+  }
+  if (!arguments.data.empty() || !arguments.encodings.empty() || !arguments.source.empty()) {
+    throw UserError(
+        ErrorCode::kInvalidArgument,
+        "--data, --source and --encoding go with a folder of Kylin's JSON, which {} is not. In YAML, set a "
+        "table's 'path' and 'encoding'.",
+        arguments.path);
+  }
+  const engine::ApplyReport report =
+      engine.apply({arguments.path, arguments.dry_run, arguments.force, arguments.project});
+  print_applied(report, arguments);
   return 0;
 }
 

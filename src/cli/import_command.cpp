@@ -61,7 +61,8 @@ int import_kylin(engine::Engine& engine, const Arguments& arguments) {
   const std::vector<engine::ImportReport> reports =
       engine.import_kylin({{arguments.path, arguments.dry_run, arguments.force, arguments.project},
                            arguments.data,
-                           arguments.encodings});
+                           arguments.encodings,
+                           arguments.source});
   if (arguments.format == Format::kTable) {
     for (const engine::ImportReport& report : reports) {
       describe(report, arguments.dry_run);

@@ -16,6 +16,10 @@ struct ImportRequest {
   /// As kylin::ImportOptions has them.
   std::string data;
   std::vector<std::string> encodings;
+
+  /// The source of the project that has the tables. Without one, those that Kylin read through JDBC are
+  /// looked for in the project's only database, if it has one.
+  std::string source;
 };
 
 /// Of one project.

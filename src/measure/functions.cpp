@@ -1,8 +1,8 @@
 #include "measure/functions.hpp"
 
 #include <array>
-#include <cmath>
 
+#include "measure/averages.hpp"
 #include "measure/collections/digests.hpp"
 #include "measure/collections/hyperloglogs.hpp"
 #include "measure/collections/id_sets.hpp"
@@ -31,17 +31,6 @@ Column finish_state(const FinishInput& input) {
   return null_where_empty(input.states.front()->finish(input.result_type), input);
 }
 
-/// DuckDB divides sums of 16-bit values as doubles and wider ones as long doubles; the last bit can differ.
-template <class Real>
-void divide_exact_sums(const FinishInput& input, std::span<double> averages) {
-  const Column sums = input.states.front()->finish({TypeId::kHugeInt});
-  const auto unit = static_cast<double>(std::pow(10.0L, input.input_type.scale));
-  for (std::size_t group = 0; group < averages.size(); ++group) {
-    const Real divisor = static_cast<Real>(input.value_counts[group]) * unit;
-    averages[group] = static_cast<double>(static_cast<Real>(sums.values<Int128>()[group]) / divisor);
-  }
-}
-
 Column finish_average(const FinishInput& input) {
   const Type type = input.input_type;
   const bool is_float = type.layout() == Layout::kDouble;
@@ -52,10 +41,11 @@ Column finish_average(const FinishInput& input) {
     for (std::size_t group = 0; group < averages.size(); ++group) {
       averages[group] /= static_cast<double>(input.value_counts[group]);
     }
-  } else if (type.id == TypeId::kSmallInt || (type.id == TypeId::kDecimal && type.precision <= 4)) {
-    divide_exact_sums<double>(input, averages);
   } else {
-    divide_exact_sums<long double>(input, averages);
+    const Column sums = input.states.front()->finish({TypeId::kHugeInt});
+    for (std::size_t group = 0; group < averages.size(); ++group) {
+      averages[group] = exact_average(sums.values<Int128>()[group], input.value_counts[group], type);
+    }
   }
   return null_where_empty(std::move(column), input);
 }

@@ -1,6 +1,8 @@
 // Hands each table to the code for its kind of source.
 
 #include "model/sources.hpp"
+#include "source/browser.hpp"
+#include "source/databases/table_source.hpp"
 #include "source/files/files.hpp"
 #include "source/kafka/topic.hpp"
 
@@ -22,6 +24,8 @@ TableSchema inspect_table(sql::Database& database, const TableDefinition& table,
   switch (kind_of(*origin)) {
     case SourceKind::kKafka:
       return inspect_topic(table, *origin, {}, nullptr, control);
+    case SourceKind::kDatabase:
+      return databases::inspect_table(*origin, table, control);
     default:
       throw unsupported(*origin);
   }
@@ -34,6 +38,8 @@ std::string meaning(const TableDefinition& table, const TableSchema& schema, con
   switch (kind_of(*origin)) {
     case SourceKind::kKafka:
       return meaning_of_topic(table);
+    case SourceKind::kDatabase:
+      return "database";  // Checksums tell the rest.
     default:
       throw unsupported(*origin);
   }
@@ -47,8 +53,22 @@ std::unique_ptr<Source> open_source(sql::Database& database, const TableDefiniti
   switch (kind_of(*origin)) {
     case SourceKind::kKafka:
       return std::make_unique<Topic>(table, schema, *origin);
+    case SourceKind::kDatabase:
+      return databases::open_live({*origin, table, schema});
     default:
       throw unsupported(*origin);
+  }
+}
+
+bool can_browse(const SourceDefinition& origin) { return kind_of(origin) != SourceKind::kKafka; }
+
+std::unique_ptr<Browser> open_browser(const SourceDefinition& origin, Control& control) {
+  switch (kind_of(origin)) {
+    case SourceKind::kDatabase:
+      return databases::open_browser(origin, control);
+    default:
+      throw UserError(ErrorCode::kUnsupported, "Source '{}' has no tables to list, as it is a {} source.",
+                      origin.name.text, name_of(kind_of(origin)));
   }
 }
 

@@ -62,7 +62,12 @@ engine::JobReport TestHome::merge(const engine::RangeRequest& request) {
 RoutedAnswer TestHome::query(const std::string& sql, const engine::QueryOptions& options) {
   sql::Result result;
   const engine::QueryReport report = engine_->query({.text = sql}, options, result, control_);
-  return {to_answer(result), std::string(name_of(report.route))};
+  RoutedAnswer routed{to_answer(result), std::string(name_of(report.route))};
+  for (const engine::AggregationPlan& plan : report.aggregations) {
+    routed.pushed_down |=
+        !plan.obstacles.empty() && plan.obstacles.back().reason.starts_with("It is pushed down");
+  }
+  return routed;
 }
 
 std::string TestHome::obstacles(const std::string& sql) {

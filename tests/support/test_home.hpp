@@ -12,7 +12,8 @@ namespace cubit::test {
 
 struct RoutedAnswer {
   Answer answer;
-  std::string route;  ///< "cube", "lookup", "source" or "mixed".
+  std::string route;         ///< "cube", "lookup", "source" or "mixed".
+  bool pushed_down = false;  ///< Whether a database computed one of its aggregations.
 };
 
 /// Makes a home whose metastore is in PostgreSQL, if support/postgresql.hpp gives one.

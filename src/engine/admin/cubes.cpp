@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "engine/definitions/labels.hpp"
+#include "engine/freshness/database_check.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/job_run.hpp"
@@ -82,7 +83,8 @@ SegmentListing list_segments(Home& home, std::shared_ptr<const Project> project,
     info.file = home.segment_path(segment.file);
   }
   try {
-    compare_with_source(home, Listings(home, std::move(project)), cube, records, listing);
+    compare_with_source(home, Listings(home, project, last_database_check(home, *project, cube, records)),
+                        cube, records, listing);
   } catch (const UserError& error) {
     if (error.code() == ErrorCode::kConflict) {
       throw;

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "build/distinct/global_dictionary.hpp"
 #include "engine/answer/pinned.hpp"
+#include "engine/freshness/database_check.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/planner.hpp"
 #include "measure/functions.hpp"
@@ -215,7 +216,8 @@ VerifyReport verify(Home& home, std::shared_ptr<const Project> project, const Cu
     }
   }
   try {
-    compare_with_source(home, Listings(home, std::move(project)), cube, records, report, control);
+    compare_with_source(home, Listings(home, project, check_databases(home, *project, cube, control)), cube,
+                        records, report, control);
   } catch (const UserError& error) {
     if (!is_fault_of_the_rows(error)) {
       throw;

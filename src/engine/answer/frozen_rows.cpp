@@ -41,7 +41,7 @@ TimeSet lost_times(const Snapshot& snapshot, const ServedCube& served, const std
 
 TimeSet frozen_times_missed(const Snapshot& snapshot, const ServedCube& keeper, const ServedCube& other,
                             const std::string& filter, Control& control) {
-  if (snapshot.listings().check(keeper.cube().fact()).failure || keeper.irreplaceable(control).empty()) {
+  if (keeper.listings().check(keeper.cube().fact()).failure || keeper.irreplaceable(control).empty()) {
     return {};
   }
   std::map<catalog::FileVersion, TimeSet> at_hand;
@@ -50,7 +50,7 @@ TimeSet frozen_times_missed(const Snapshot& snapshot, const ServedCube& keeper, 
       at_hand[input.file].add(input.range);
     }
   }
-  for (const source::Part& part : snapshot.listings().listing(keeper.cube().fact()).parts) {
+  for (const source::Part& part : keeper.listings().listing(keeper.cube().fact()).parts) {
     at_hand[{part.name, part.signature}] = TimeRange{};
   }
   return lost_times(snapshot, keeper, filter, control, [&](const catalog::SegmentRecord& segment) {

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/answer/frozen_rows.hpp"
 #include "engine/answer/partition_filter.hpp"
+#include "engine/answer/pushdown.hpp"
 #include "engine/home/wording.hpp"
 
 namespace cubit::engine {
@@ -274,6 +275,7 @@ QueryReport Router::report() {
 }
 
 QueryReport Router::run(sql::ResultSink& sink) {
+  push_down(context_, statement_, plans_, /*explaining=*/false);
   statement_.run([&](const std::string& table) { return *raw_rows_.at(table); }, sink, context_.control);
   return report();
 }
@@ -288,6 +290,9 @@ std::vector<std::string> Router::tables_read() const {
   return tables;
 }
 
-Explanation Router::explanation() { return {report(), tables_read()}; }
+Explanation Router::explanation() {
+  push_down(context_, statement_, plans_, /*explaining=*/true);
+  return {report(), tables_read()};
+}
 
 }  // namespace cubit::engine

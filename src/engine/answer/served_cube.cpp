@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "engine/freshness/database_check.hpp"
 #include "engine/freshness/lookup_check.hpp"
 #include "engine/freshness/survey.hpp"
 #include "engine/home/wording.hpp"
@@ -27,9 +28,9 @@ std::string build_remedy(const Cube& cube) { return fmt::format("Run 'cubit buil
 }  // namespace
 
 ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, Control& control)
-    : listings_(listings),
-      cube_(cube),
+    : cube_(cube),
       records_(read_records(home, cube)),
+      listings_(listings, last_database_check(home, listings.project(), cube, records_)),
       frozen_until_(frozen_until(home, cube)),
       stale_reasons_(records_.segments.size()) {
   if (!records_.settings.enabled) {
@@ -44,10 +45,14 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
   if (cube.definition.freshness == Freshness::kBuilt) {
     as_of_ = last_built_;
   } else if (check_source(cube.fact())) {
-    ledger_.emplace(records_.segments, listings.listing(cube.fact()), records_.extents, frozen_until_);
+    if (cube.fact().is_live()) {  // A job that failed may have replaced the stored extents.
+      records_.extents = survey_new_files(listings_, *cube.model, {}, control);
+    }
+    ledger_.emplace(records_.segments, listings_.listing(cube.fact()), records_.extents, frozen_until_);
     warn_of_drift();
     warn_of_ignored_files(control);
     stale_reasons_ = find_stale(home, control);
+    do_without_unreachable_databases(control);
   }
   for (std::size_t index = 0; index < records_.segments.size(); ++index) {
     const catalog::SegmentRecord& record = records_.segments[index];
@@ -71,6 +76,22 @@ bool ServedCube::check_source(const Table& table) {
                                     check.failure->what()));
   }
   return !check.failure;
+}
+
+/// Rows that have changed or come since the build cannot be aggregated while one of the cube's databases is
+/// down.
+void ServedCube::do_without_unreachable_databases(Control& control) {
+  if (listings_.databases() == nullptr || (std::ranges::all_of(stale_reasons_, &std::string::empty) &&
+                                           (cube_.fact().is_live() || ledger_->uncovered().empty()))) {
+    return;
+  }
+  if (const std::string failure = find_unreachable_database(cube_, control); !failure.empty()) {
+    warnings_.push_back(fmt::format("A database cannot be reached, so cube {} answers as of {}. {}",
+                                    cube_.name(), format_time(last_built_), failure));
+    as_of_ = std::min(as_of_, last_built_);
+    std::ranges::fill(stale_reasons_, "");
+    ledger_.reset();
+  }
 }
 
 void ServedCube::warn_of_drift() {

@@ -31,6 +31,9 @@ class ServedCube {
   const std::vector<catalog::LookupCopy>& lookup_copies() const { return records_.lookup_copies; }
   const Cube& cube() const { return cube_; }
 
+  /// The snapshot's files, and its databases as they were at the cube's last check.
+  const Listings& listings() const { return listings_; }
+
   /// Why it answers nothing at all, if so.
   const std::optional<Obstacle>& refusal() const { return refusal_; }
 
@@ -60,13 +63,14 @@ class ServedCube {
  private:
   bool check_source(const Table& table);
   std::vector<std::string> find_stale(Home& home, Control& control);
+  void do_without_unreachable_databases(Control& control);
   void warn_of_drift();
   void warn_of_ignored_files(Control& control);
   bool source_lacks_rows_of(const Ledger& ledger, std::size_t segment, Control& control) const;
 
-  const Listings& listings_;
   const Cube& cube_;
   CubeRecords records_;
+  Listings listings_;
   Time frozen_until_;
   std::optional<Obstacle> refusal_;
   std::optional<Ledger> ledger_;

@@ -99,7 +99,8 @@ Time Snapshot::as_of(const Cube& cube, Control& control) const {
 const query::LookupCopy& Snapshot::derived_copy(const Cube& cube, const DerivedTable& table,
                                                 Control& control) const {
   return *cubes_.at(&cube).derived[table.node].get([&] {
-    return std::make_unique<LookupCopyPtr>(open_derived_copy(home_, *listings_, cube, table, control));
+    return std::make_unique<LookupCopyPtr>(
+        open_derived_copy(home_, served(cube, control).listings(), cube, table, control));
   });
 }
 

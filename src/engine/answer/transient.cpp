@@ -20,7 +20,9 @@ SourceRows::SourceRows(const Snapshot& snapshot, const Cube& cube, const Remaind
       control_(control) {}
 
 std::string SourceRows::select() const {
-  return filtered(snapshot_.listings().select(*cube_.model, remainder_.portions, control_), filter_);
+  return filtered(
+      snapshot_.served(cube_, control_).listings().select(*cube_.model, remainder_.portions, control_),
+      filter_);
 }
 
 bool SourceRows::any() const {
@@ -33,7 +35,7 @@ bool SourceRows::any() const {
 }
 
 SegmentPtr SourceRows::build(const BoundCube& shape) const {
-  const Listings& listings = snapshot_.listings();
+  const Listings& listings = snapshot_.served(cube_, control_).listings();
   // Ids must agree with those of the snapshot's segments, so they extend the dictionaries as it lists them.
   const catalog::DictionaryFiles& listed = snapshot_.served(cube_, control_).dictionaries();
   std::string newest_chunks;

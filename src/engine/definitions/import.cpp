@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "engine/definitions/apply.hpp"
+#include "engine/sources/sources.hpp"
 #include "model/stored_form.hpp"
+#include "source/browser.hpp"
 #include "sql/definition_binder.hpp"
 
 namespace cubit::engine {
@@ -26,7 +28,8 @@ class Checker {
         old_(current_project(home, project_.definition.name->text)),
         database_({.memory_bytes = home.database_options().memory_bytes, .dialect = Dialect::kKylin}) {}
 
-  void check() {
+  void check(const std::string& source) {
+    move_to_source(source);
     each(project_.definition.tables, &Checker::check_table, &kylin::ImportedProject::refuse_table);
     each(project_.definition.models, &Checker::check_model, &kylin::ImportedProject::refuse_model);
     each(project_.definition.cubes, &Checker::check_cube, &kylin::ImportedProject::refuse_cube);
@@ -45,8 +48,26 @@ class Checker {
     }
   }
 
+  /// A database knows its types better than Kylin's copy of them does.
+  void move_to_source(const std::string& name) {
+    if (name.empty() &&
+        (project_.database_tables.empty() || std::ranges::none_of(old_.sources(), source::can_browse))) {
+      return;
+    }
+    const SourceDefinition& origin = source_in(old_, name);
+    for (TableDefinition& table : project_.definition.tables) {
+      if (!table.source &&
+          (!name.empty() || std::ranges::count(project_.database_tables, table.name.text) > 0)) {
+        table = {.name = table.name, .source = Text{origin.name.text}};
+      }
+    }
+  }
+
   /// The metadata declares every column, so a table is imported even if its rows cannot be read yet.
   TableSchema inspect(const TableDefinition& table) {
+    if (Control control; table.source) {
+      return source::inspect_table(database_, table, control, &source_in(old_, table.source->text));
+    }
     std::string problem =
         fmt::format("There is no {}. Put its rows there, or import again with --data.", table.path.text);
     try {
@@ -97,7 +118,7 @@ std::vector<ImportReport> apply_backup(Home& home, const ImportRequest& request)
   std::vector<CheckedImport> imports;
   for (kylin::ImportedProject& project :
        kylin::read_backup({request.apply.path, request.data, request.encodings, request.apply.project})) {
-    Checker(home, imports.emplace_back(CheckedImport{std::move(project)})).check();
+    Checker(home, imports.emplace_back(CheckedImport{std::move(project)})).check(request.source);
   }
   const auto apply = [&](const CheckedImport& import, bool dry_run) {
     return apply_definitions(home, import.project.definition,

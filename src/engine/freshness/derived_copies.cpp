@@ -2,6 +2,7 @@
 
 #include "base/hash.hpp"
 #include "build/builder.hpp"
+#include "engine/freshness/database_check.hpp"
 #include "engine/freshness/lookup_check.hpp"
 #include "engine/freshness/records.hpp"
 #include "engine/home/drafts.hpp"
@@ -60,8 +61,9 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
   const Copier copier(home, listings, cube, table);
   const std::vector<catalog::LookupCopy> copies = stored_copies(home, cube);
   const auto stored = std::ranges::find_if(copies, [&](const auto& copy) { return copier.is_copy(copy); });
-  const bool as_stored = stored != copies.end() &&
-                         (cube.definition.freshness == Freshness::kBuilt || !copier.can_reach_source());
+  const bool as_stored =
+      stored != copies.end() && (cube.definition.freshness == Freshness::kBuilt ||
+                                 cube.model->tables[table.node]->is_live() || !copier.can_reach_source());
   const std::string name = as_stored ? stored->lookups : copier.current_name();
 
   const auto open = [&] {
@@ -79,7 +81,7 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
 
 void store_derived_copies(Home& home, std::shared_ptr<const Project> project, const Cube& cube,
                           Control& control) {
-  const Listings listings(home, std::move(project));
+  const Listings listings(home, project, check_databases(home, *project, cube, control));
   const std::vector<catalog::LookupCopy> stored = stored_copies(home, cube);
   Drafts drafts(home);
   std::vector<catalog::LookupCopy> wanted;

@@ -3,17 +3,32 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "engine/freshness/database_check.hpp"
 
 namespace cubit::engine {
 
-Listings::Listings(const Home& home, std::shared_ptr<const Project> project)
-    : home_(home), project_(std::move(project)) {
+Listings::Listings(const Home& home, std::shared_ptr<const Project> project,
+                   std::shared_ptr<const DatabaseCheck> databases)
+    : home_(home), project_(std::move(project)), databases_(std::move(databases)) {
   for (const Table& table : project_->tables()) {
     checks_.try_emplace(&table);
   }
 }
 
+Listings::Listings(const Listings& files, std::shared_ptr<const DatabaseCheck> databases)
+    : home_(files.home_), project_(files.project_), databases_(std::move(databases)), files_(&files) {}
+
+const source::Source& Listings::source(const Table& table) const {
+  return databases_ && databases_->covers(table) ? databases_->source(table) : project_->source(table);
+}
+
 const Check& Listings::check(const Table& table) const {
+  if (databases_ && databases_->covers(table)) {
+    return databases_->check(table);
+  }
+  if (files_ != nullptr) {
+    return files_->check(table);
+  }
   return checks_.at(&table).get([&] {
     auto check = std::make_unique<Check>();
     check->time = home_.now();
@@ -35,13 +50,12 @@ const source::Listing& Listings::listing(const Table& table) const {
 }
 
 const std::string& Listings::select(const Table& table, Control& control) const {
-  return check(table).select.get([&] {
-    return std::make_unique<std::string>(project_->source(table).select(listing(table).parts, "", control));
-  });
+  return check(table).select.get(
+      [&] { return std::make_unique<std::string>(source(table).select(listing(table).parts, "", control)); });
 }
 
 std::string Listings::select(const Model& model, std::span<const Portion> portions, Control& control) const {
-  const source::Source& source = project_->source(*model.tables.front());
+  const source::Source& source = this->source(*model.tables.front());
   std::map<TimeSet, std::vector<source::Part>> scans;
   for (const Portion& portion : portions) {
     scans[portion.filter].push_back(*portion.part);
@@ -67,7 +81,7 @@ std::vector<std::string> Listings::lookup_selects(const BoundModel& model, Contr
 }
 
 void Listings::confirm(const Table& table, std::span<const source::Part> parts) const {
-  const source::Source& source = project_->source(table);
+  const source::Source& source = this->source(table);
   for (const source::Part& part : parts) {
     if (!source.is_unchanged(part)) {
       throw UserError(

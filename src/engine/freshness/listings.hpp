@@ -11,6 +11,8 @@
 
 namespace cubit::engine {
 
+class DatabaseCheck;
+
 /// The outcome of looking at a table's files.
 struct Check {
   source::Listing listing;
@@ -23,10 +25,20 @@ struct Check {
 /// Any thread may call any method.
 class Listings {
  public:
-  Listings(const Home& home, std::shared_ptr<const Project> project);
+  /// `databases` stands in for the tables that it covers. Without it, a database's table is one part that
+  /// never changes: that is enough to read its rows, but not to compare segments with it.
+  Listings(const Home& home, std::shared_ptr<const Project> project,
+           std::shared_ptr<const DatabaseCheck> databases = nullptr);
+
+  /// The same, with the files as `files` lists them, which must outlive it.
+  Listings(const Listings& files, std::shared_ptr<const DatabaseCheck> databases);
 
   const Project& project() const { return *project_; }
+  const DatabaseCheck* databases() const { return databases_.get(); }
   const Check& check(const Table& table) const;
+
+  /// The one whose parts `check` lists.
+  const source::Source& source(const Table& table) const;
 
   /// These throw if the source could not be reached.
   const source::Listing& listing(const Table& table) const;
@@ -46,6 +58,8 @@ class Listings {
  private:
   const Home& home_;
   std::shared_ptr<const Project> project_;
+  std::shared_ptr<const DatabaseCheck> databases_;
+  const Listings* files_ = nullptr;
   std::map<const Table*, Lazy<Check>> checks_;
 };
 

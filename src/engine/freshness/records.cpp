@@ -1,5 +1,7 @@
 #include "engine/freshness/records.hpp"
 
+#include "engine/freshness/database_check.hpp"
+
 namespace cubit::engine {
 
 void confirm_definition(catalog::Reader& reader, const Cube& cube) {
@@ -11,8 +13,9 @@ void confirm_definition(catalog::Reader& reader, const Cube& cube) {
 CubeRecords read_records(Home& home, const Cube& cube) {
   return home.catalog().read([&](catalog::Reader& reader) {
     confirm_definition(reader, cube);
-    return CubeRecords{reader.settings(cube.key), reader.segments(cube.key), reader.extents(cube.key),
-                       reader.lookup_copies(cube.key), reader.dictionaries(cube.key)};
+    return CubeRecords{reader.settings(cube.key),     reader.segments(cube.key),
+                       reader.extents(cube.key),      reader.lookup_copies(cube.key),
+                       reader.dictionaries(cube.key), stored_database_check(reader, cube)};
   });
 }
 

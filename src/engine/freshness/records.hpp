@@ -13,6 +13,7 @@ struct CubeRecords {
   catalog::Extents extents;
   std::vector<catalog::LookupCopy> lookup_copies;
   catalog::DictionaryFiles dictionaries;
+  std::string database_check;  ///< See engine/freshness/database_check.hpp.
 };
 
 /// Throws Outdated unless `cube` is what the metastore defines.

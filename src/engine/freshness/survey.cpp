@@ -7,14 +7,14 @@ namespace {
 
 constexpr std::size_t kMaxRangesPerFile = 64;
 
-TimeSet days_with_rows(const Project& project, const Model& model, std::span<const source::Part> parts,
+TimeSet days_with_rows(const Listings& listings, const Model& model, std::span<const source::Part> parts,
                        Control& control) {
   control.begin_step("Find the days that have rows", 0, "");
-  const sql::Result result = project.database().query(
+  const sql::Result result = listings.project().database().query(
       fmt::format("SELECT DISTINCT (t - (t % {0} + {0}) % {0})::BIGINT FROM (SELECT {1} AS t FROM ({2})) "
                   "WHERE t IS NOT NULL ORDER BY 1",
                   kDay, model.partitioning.value().time_sql(),
-                  project.source(*model.tables.front()).select(parts, "", control)),
+                  listings.source(*model.tables.front()).select(parts, "", control)),
       control);
   TimeSet days = kTimeless;
   for (const Time day : result.values.front().values<std::int64_t>()) {
@@ -43,7 +43,7 @@ catalog::Extents survey_new_files(const Listings& listings, const Model& model, 
   }
   control.begin_step("Find the times of new files", 0, "");
   const std::vector<source::Extent> extents =
-      listings.project().source(fact).extents(parts, *model.partitioning, control);
+      listings.source(fact).extents(parts, *model.partitioning, control);
   catalog::Extents learned;
   for (std::size_t index = 0; index < parts.size(); ++index) {
     TimeSet& times = learned[{parts[index].name, parts[index].signature}];
@@ -70,7 +70,7 @@ catalog::Extents survey_wide_files(const Listings& listings, const Model& model,
   if (parts.empty()) {
     return {};
   }
-  const TimeSet days = days_with_rows(listings.project(), model, parts, control);
+  const TimeSet days = days_with_rows(listings, model, parts, control);
   catalog::Extents learned;
   for (const source::Part& part : parts) {
     const catalog::FileVersion file{part.name, part.signature};

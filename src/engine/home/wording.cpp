@@ -21,7 +21,10 @@ std::string digits_of(Time time) {
 std::string sentence(std::string text) { return text.ends_with('.') ? text : text + '.'; }
 
 std::string files_like(const std::string& first, std::size_t count) {
-  return count == 1 ? first : fmt::format("{} and {}", first, counted(count - 1, "more file"));
+  return count == 1 ? first
+                    : fmt::format("{} and {}", first,
+                                  counted(count - 1,
+                                          first.find('/') == std::string::npos ? "more part" : "more file"));
 }
 
 std::string format_times(const TimeSet& times) {

@@ -6,6 +6,7 @@
 #include "base/seconds.hpp"
 #include "base/text.hpp"
 #include "engine/definitions/meaning.hpp"
+#include "engine/freshness/database_check.hpp"
 #include "engine/freshness/witness.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/shrinkage.hpp"
@@ -49,7 +50,7 @@ Attempt::Attempt(Home& home, std::shared_ptr<const Project> project, const catal
     : home_(home),
       job_(job),
       run_(run),
-      listings_(home, std::move(project)),
+      listings_(home, project, check_databases(home, *project, project->cube(job.cube), run)),
       cube_(listings_.project().cube(job.cube)),
       records_(read_records(home, cube_)),
       drafts_(home) {
@@ -228,6 +229,13 @@ void Attempt::warn_of_lost_history(const Target& target, const catalog::SegmentR
   }
 }
 
+/// Not before there is a segment from it: a job that fails must leave queries with the check that they had.
+void Attempt::store_database_check(catalog::Writer& writer) const {
+  if (planner_ && listings_.databases() != nullptr) {
+    listings_.databases()->store(writer);
+  }
+}
+
 void Attempt::publish(const Target& target, const catalog::SegmentRecord& segment) {
   run_.commit([&](catalog::Writer& writer) {
     confirm_definition(writer, cube_);
@@ -237,6 +245,7 @@ void Attempt::publish(const Target& target, const catalog::SegmentRecord& segmen
       writer.retire_segment(cube_.key, old->file, now);
     }
     writer.add_segment(cube_.key, segment);
+    store_database_check(writer);
     writer.remove_claims(run_.id(), target.range);
     writer.forget_files_retired_by(home_.grace_cutoff());
   });
@@ -282,6 +291,12 @@ void Attempt::execute(JobReport& report) {
         target.range == TimeRange{} ? "" : format_range(target.range) + ": ",
         outlook(done, plan_.targets.size(), maker.source_rows(), std::chrono::steady_clock::now() - start));
     write(target, maker, report);
+  }
+  if (plan_.targets.empty() && listings_.databases() != nullptr) {
+    home_.catalog().write([&](catalog::Writer& writer) {
+      confirm_definition(writer, cube_);
+      store_database_check(writer);
+    });
   }
   report.source_rows += maker.source_rows();
   renew_witness_if_due();

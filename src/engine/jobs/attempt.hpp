@@ -32,6 +32,7 @@ class Attempt {
   catalog::SegmentRecord make(const Target& target, SegmentMaker& maker);
   void note_origins(const Target& target, catalog::SegmentRecord& segment) const;
   void warn_of_lost_history(const Target& target, const catalog::SegmentRecord& segment, JobReport& report);
+  void store_database_check(catalog::Writer& writer) const;
   void publish(const Target& target, const catalog::SegmentRecord& segment);
   void write(const Target& target, SegmentMaker& maker, JobReport& report);
   void warn(JobReport& report, std::string warning);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/definitions/used_columns.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -14,31 +15,6 @@ namespace {
 constexpr std::uint64_t kTextRereadsWorthStaging = 3;
 constexpr std::uint64_t kParquetRereadsWorthStaging = 12;
 constexpr std::uint64_t kRowGroupRows = 122'880;
-
-std::vector<ColumnDefinition> needed_columns(const Cube& cube) {
-  std::set<std::string> names;
-  const auto add = [&](const BoundExpr& expr) {
-    for (const BoundColumn& column : expr.columns) {
-      if (column.node == 0) {
-        names.insert(lower_case(column.name));
-      }
-    }
-  };
-  const BoundCube& bound = cube.bound();
-  std::ranges::for_each(bound.model.filter, add);
-  std::ranges::for_each(bound.dimensions, add, &Dimension::expr);
-  for (const ModelNode& node : bound.model.nodes) {
-    std::ranges::for_each(node.keys, add, &JoinKey::foreign);
-  }
-  for (const Measure& measure : bound.measures) {
-    std::ranges::for_each(measure.arguments, add);
-  }
-  std::vector<ColumnDefinition> columns;
-  std::ranges::copy_if(
-      cube.fact().schema.columns, std::back_inserter(columns),
-      [&](const ColumnDefinition& column) { return names.contains(lower_case(column.name)); });
-  return columns;
-}
 
 bool survives_parquet(const ColumnDefinition& column) {
   static const std::set<std::string_view> kExact = {
@@ -90,7 +66,11 @@ FactFeed::Folder::~Folder() {
 
 FactFeed::FactFeed(const Home& home, const Listings& listings, const Cube& cube,
                    std::span<const Target> targets, Control& control)
-    : listings_(listings), cube_(cube), targets_(targets), control_(control), columns_(needed_columns(cube)) {
+    : listings_(listings),
+      cube_(cube),
+      targets_(targets),
+      control_(control),
+      columns_(used_columns(cube, cube.fact())) {
   const std::vector<Portion> portions = all_portions(targets);
   if (is_worth_staging(portions)) {
     staged_.path = home.new_spill_path();
@@ -99,6 +79,12 @@ FactFeed::FactFeed(const Home& home, const Listings& listings, const Cube& cube,
 }
 
 bool FactFeed::is_worth_staging(std::span<const Portion> portions) const {
+  // Without an index, a database would scan its whole table for each target.
+  if (cube_.fact().is_live()) {
+    return std::ranges::count_if(targets_, [](const Target& target) { return !target.portions.empty(); }) >
+               1 &&
+           std::ranges::all_of(columns_, survives_parquet);
+  }
   std::uint64_t bytes_read = 0;
   for (const Target& target : targets_) {
     bytes_read += bytes_of(target.portions);
@@ -108,7 +94,7 @@ bool FactFeed::is_worth_staging(std::span<const Portion> portions) const {
     return false;
   }
   const Project& project = listings_.project();
-  const source::Source& source = project.source(cube_.fact());
+  const source::Source& source = listings_.source(cube_.fact());
   const std::span largest(
       std::ranges::max_element(portions, {}, [](const Portion& one) { return one.part->bytes; })->part, 1);
   if (source.expected_rows(largest, control_) == 0) {
@@ -149,9 +135,7 @@ build::Facts FactFeed::facts_of(const Target& target) const {
     const bool whole =
         std::ranges::all_of(target.portions, [](const Portion& portion) { return portion.filter.empty(); });
     return {listings_.select(*cube_.model, target.portions, control_),
-            whole
-                ? listings_.project().source(cube_.fact()).expected_rows(parts_of(target.portions), control_)
-                : 0};
+            whole ? listings_.source(cube_.fact()).expected_rows(parts_of(target.portions), control_) : 0};
   }
   const std::string folder = fmt::format("{}/piece={}", staged_.path, &target - targets_.data());
   std::vector<std::string> files = local_file_system().list(folder);

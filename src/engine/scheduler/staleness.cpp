@@ -6,6 +6,7 @@
 
 #include "catalog/documents.hpp"
 #include "catalog/events.hpp"
+#include "engine/freshness/database_check.hpp"
 #include "engine/jobs/planner.hpp"
 
 namespace cubit::engine {
@@ -29,7 +30,7 @@ std::vector<std::string> arrears_of(Home& home, const std::shared_ptr<const Proj
   if (!records.settings.enabled || (records.segments.empty() && !cube.definition.schedule)) {
     return {};
   }
-  const Listings listings(home, project);
+  const Listings listings(home, project, last_database_check(home, *project, cube, records));
   try {
     Planner planner(home, listings, cube, records, control);
     const std::vector<std::string> reasons = planner.staleness();

@@ -246,6 +246,9 @@ class ProjectReader {
     for (const auto& [name, table] : tables) {
       try {
         project_.definition.tables.push_back(read_table(table, data_, notes("table " + name)));
+        if (const std::int64_t type = table["source_type"].number(); type == 8 || type == 16) {
+          project_.database_tables.push_back(project_.definition.tables.back().name.text);
+        }
       } catch (const UserError& error) {
         project_.refuse_table(name, error.what());
       }

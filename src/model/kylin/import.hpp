@@ -47,6 +47,7 @@ struct ImportedProject {
 
   ProjectDefinition definition;
   std::vector<Note> notes;
+  std::vector<std::string> database_tables;                      ///< Those that Kylin read through JDBC.
   std::map<std::pair<std::string, std::string>, Labels> labels;  ///< By kind, such as "cube", and name.
 };
 

@@ -156,13 +156,27 @@ Text absolute_path(Text path) {
 }
 
 /// It shows no value in a mistake, as that may be a secret.
+/// The files of a dialect and of an SQLite database are relative to the YAML.
+Text with_absolute_path(const std::string& key, Text setting) {
+  const std::size_t scheme = setting.text.starts_with("jdbc:") ? setting.text.find(':') + 1 : 0;
+  const std::size_t start = key == "url" ? setting.text.find(':', scheme) + 1 : 0;
+  const std::string path = setting.text.substr(start);
+  const bool is_file = key == "url" ? setting.text.compare(scheme, start - scheme, "sqlite:") == 0
+                                    : key == "dialect" && (path.ends_with(".yaml") || path.ends_with(".yml"));
+  if (is_file && !path.starts_with('/') && !path.starts_with("${")) {
+    setting.text = setting.text.substr(0, start) + absolute_path({path, setting.file, setting.line}).text;
+  }
+  return setting;
+}
+
 SourceDefinition read_source(const Node& node) {
   SourceDefinition source{checked_name(node.key)};
   for (const Node& setting : node.children) {
     if (node.kind == Kind::kMap && setting.kind != Kind::kScalar) {
       throw mistake(setting.key, "'{}' takes one value. Put quotes around it.", setting.key.text);
     }
-    source.options[setting.key.text] = with_absolute_references(setting.value);
+    source.options[setting.key.text] =
+        with_absolute_references(with_absolute_path(setting.key.text, setting.value));
   }
   check_keys(source);
   return source;

@@ -25,6 +25,7 @@ Routes all_routes() {
   add_kylin_access_routes(routes);
   add_planning_routes(routes);
   add_kylin_planner_routes(routes);
+  add_source_routes(routes);
   add_admin_routes(routes);
   add_monitoring_routes(routes);
   return routes;

@@ -19,6 +19,7 @@ void add_planning_routes(Routes& routes);
 void add_query_routes(Routes& routes);
 void add_saved_query_routes(Routes& routes);
 void add_session_routes(Routes& routes);
+void add_source_routes(Routes& routes);
 void add_user_routes(Routes& routes);
 
 namespace native {

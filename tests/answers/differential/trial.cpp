@@ -27,7 +27,7 @@ Trial::Trial(std::uint64_t seed, bool always_partitioned, Tally& tally)
       cube(random, star),
       tally_(tally) {}
 
-void Trial::apply(bool force) { home.apply(files.tables_yaml() + star.model_yaml() + cube.yaml(), force); }
+void Trial::apply(bool force) { home.apply(tables_yaml() + star.model_yaml() + cube.yaml(), force); }
 
 void Trial::check_queries(int count) {
   for (int i = 0; i < count; ++i) {
@@ -54,6 +54,7 @@ void Trial::check_query() {
   if (const std::string wrong = difference(actual.answer, expected, query.order); !wrong.empty()) {
     throw std::runtime_error(fmt::format("A wrong answer, by the route '{}'. {}", actual.route, wrong));
   }
+  tally_.pushed_down += actual.pushed_down ? 1 : 0;
   if (query.fits_cube) {
     ++tally_.fitting;
     ++tally_.fitting_routes[actual.route];

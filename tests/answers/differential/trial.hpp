@@ -18,6 +18,7 @@ struct Tally {
   int asked = 0;
   int compared = 0;  ///< The rest failed on DuckDB.
   int with_rows = 0;
+  int pushed_down = 0;
   int fitting = 0;  ///< Of those compared, the ones that keep to what the cube holds.
   std::map<std::string, int> fitting_routes;  ///< By route.
   std::map<std::string, int> obstacles;       ///< Why those were not answered from the cube alone.
@@ -45,6 +46,9 @@ class Trial {
   const RandomStar star;
   SourceFiles files;
   RandomCube cube;
+
+  /// Gives the YAML of the star's tables. By default they are the files.
+  std::function<std::string()> tables_yaml = [this] { return files.tables_yaml(); };
 
  private:
   void check_query();

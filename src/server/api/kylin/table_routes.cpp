@@ -3,6 +3,9 @@
 
 #include "base/text.hpp"
 #include "engine/browse/samples.hpp"
+#include "engine/definitions/descriptors.hpp"
+#include "engine/engine.hpp"
+#include "engine/sources/sources.hpp"
 #include "model/kylin/tables.hpp"
 #include "server/api/kylin/entities.hpp"
 #include "server/api/projects/facades.hpp"
@@ -148,6 +151,26 @@ void reload(Call& call, const std::vector<std::string>& projects, const std::vec
   call.reply({{"result.loaded", loaded}, {"result.unloaded", unloaded}});
 }
 
+/// A system admin also adds those that the project lacks and its source has.
+void load_tables(Call& call) {
+  const std::vector<std::string> tables = tables_in_path(call);
+  const std::shared_ptr<const engine::Project> project = definitions_of(call).read(call.project());
+  for (const std::string& name : tables) {
+    try {
+      if (call.caller().is_system_admin() && engine::find_kylin_table(*project, name) == nullptr) {
+        engine::Sources(call.engine().core(), &call.caller())
+            .sync({call.project(), call.query("source").value_or("")}, {name}, {}, call.control(),
+                  engine::Naming::kKylin);
+      }
+    } catch (const UserError& error) {
+      if (error.code() != ErrorCode::kNotFound) {
+        throw;
+      }
+    }
+  }
+  reload(call, {call.project()}, tables);
+}
+
 void refresh_tables(Call& call) {
   std::vector<std::string> tables = call.query_list("tables");
   std::ranges::copy(list_field(call.body(), "tables"), std::back_inserter(tables));
@@ -221,10 +244,10 @@ void add_table_routes(Routes& routes) {
   routes.add({.method = Method::kPost,
               .pattern = "/kylin/api/tables/{tables}/{project}",
               .permission = needs(Role::kManagement, project_in_path()),
-              .summary = "Read the schemas of the named tables again",
+              .summary = "Read the schemas of the named tables again, or add them from a source",
               .parameters = {kForce},
               .reply = kLoaded,
-              .handler = [](Call& call) { reload(call, {call.project()}, tables_in_path(call)); }});
+              .handler = load_tables});
   routes.add({.method = Method::kDelete,
               .pattern = "/kylin/api/tables/{tables}/{project}",
               .permission = needs(Role::kProjectAdmin, project_in_path()),

@@ -1,0 +1,445 @@
+"""Tables of real databases: reading, pushdown, builds, failures, secrets and routes."""
+
+import json
+import os
+import signal
+import subprocess
+from contextlib import closing
+from urllib.parse import quote
+
+import pytest
+from database_servers import SECRET, Database, MariaDb, PostgreSql, Sqlite
+from harness import BUILD, ROOT, install, wait_until
+
+SALES = """
+CREATE TABLE sales (id INTEGER PRIMARY KEY, dt DATE, shop INTEGER, channel VARCHAR(20), amount DECIMAL(10,2), units INTEGER);
+INSERT INTO sales VALUES (1, '2024-01-05', 1, 'web', 10.50, 7), (2, '2024-01-06', 2, 'Web', 20.25, -7),
+  (3, '2024-02-01', 1, 'web ', 1.00, 2147483647), (4, '2024-03-09', 3, NULL, NULL, 1), (5, NULL, 2, 'it''s', 4.00, NULL);
+CREATE TABLE shops (id INTEGER, city VARCHAR(20), manager VARCHAR(20));
+INSERT INTO shops VALUES (1, 'Oslo', 'Ann'), (2, 'Köln', 'Bo');
+"""
+PROJECT = """
+tables:
+  sales: {source: erp}
+  shops: {source: erp}
+models:
+  star:
+    fact: sales
+    joins: [{table: shops, type: left, condition: sales.shop = shops.id}]
+    partition: {column: dt}
+cubes:
+  totals: {model: star, dimensions: [dt, shops.city], derived: [shops.manager], measures: ["SUM(amount)"]}
+"""
+BY_CITY = "SELECT city, count(*), sum(amount) FROM star GROUP BY ALL ORDER BY ALL"
+
+
+@pytest.fixture(scope="module")
+def servers(module_children):
+    install("databases")
+    with (
+        closing(PostgreSql(module_children)) as a,
+        closing(MariaDb(module_children)) as b,
+        closing(Sqlite(None)) as c,
+    ):
+        yield {server.kind: server for server in (a, b, c)}
+
+
+@pytest.fixture(autouse=True)
+def password(monkeypatch):
+    monkeypatch.setenv("ERP_PASSWORD", SECRET)
+
+
+@pytest.fixture(params=["postgresql", "mariadb", "sqlite"])
+def database(request, servers):
+    return Database(servers[request.param])
+
+
+@pytest.fixture
+def postgresql(servers):
+    return Database(servers["postgresql"])
+
+
+def add_sales(home, database, project=PROJECT):
+    database.run(SALES)
+    home.apply(database.yaml() + project)
+
+
+def rows(home, sql, route=None, *words):
+    result = home.sql(sql, *words)
+    assert route in (None, result["route"])
+    return result["rows"]
+
+
+def failure(home, *words, **options):
+    done = home.run(*words, check=False, **options)
+    assert done.returncode != 0
+    return done.stderr
+
+
+def is_pushed_down(home, sql):
+    return "It is pushed down to source erp" in home.run("explain", sql).stdout
+
+
+@pytest.mark.parametrize("client", ["postgresql", "postgresql through ODBC", "mariadb", "sqlite"])
+def test_each_shipped_dialect_conforms(home, servers, client):
+    database = Database(servers[client.split()[0]])
+    url = database.odbc + ";UID=owner" if "ODBC" in client else database.owner_url
+    home.apply(f"sources: {{erp: {{url: '{url}'}}}}")
+    done = home.run("source", "conform", "erp", "--format", "json", check=False)
+    findings = json.loads(done.stdout)
+    assert [finding for finding in findings if finding["problem"]] == []
+    assert len(findings) > 50
+    assert home.run("source", "tables", "erp", "--format", "csv").stdout.count("conformance") == 0
+
+
+def test_conformance_catches_a_dialect_that_promises_too_much(home, servers):
+    database = Database(servers["sqlite"])
+    (home.folder / "mine.yaml").write_text("""
+extends: sqlite
+name: Mine
+types: [{match: text, type: VARCHAR, value: "{}"}]
+functions: {upper(text) -> text: "upper({0})"}
+""")
+    home.apply(f"sources: {{erp: {{url: '{database.url}', dialect: mine.yaml}}}}")
+    done = home.run("source", "conform", "erp", check=False)
+    assert done.returncode == 1
+    assert "GROUP BY a_text" in done.stdout
+    assert '"upper"(a_text)' in done.stdout
+
+
+def test_random_queries_and_histories_answer_as_the_raw_rows_do(database):
+    command = [BUILD / "tests/answers_test", "--gtest_filter=DatabaseDifferentialTest.*"]
+    done = subprocess.run(
+        command,
+        env=os.environ | {"CUBIT_TEST_DATABASE": database.owner_url},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert "[  PASSED  ] 2 tests" in done.stdout, done.stdout
+
+
+def test_pushdown_keeps_to_cubits_own_sql(home, database):
+    add_sales(home, database)
+    for sql, expected, pushed in [
+        ("SELECT channel, count(*) FROM sales WHERE channel LIKE 'web%' GROUP BY 1 ORDER BY 1", [["web", 1], ["web ", 1]], True),
+        ("SELECT min(channel), count(DISTINCT channel) FROM sales", [["Web", 4]], True),
+        ("SELECT count(*) FROM sales WHERE channel IN ('it''s', '\\''; DROP TABLE sales; --')", [[1]], True),
+        ("SELECT sum(units // 2), avg(units) FROM sales WHERE id < 3", [[0, 0]], True),
+        ("SELECT city, sum(units) FROM sales JOIN shops ON shop = shops.id GROUP BY 1 ORDER BY 1", [["Köln", -7], ["Oslo", 2147483654]], True),
+        ("SELECT sum(units / 2) FROM sales WHERE id = 1", [[3.5]], False),
+        ("SELECT upper(city), count(*) FROM shops GROUP BY 1 ORDER BY 1", [["KÖLN", 1], ["OSLO", 1]], False),
+    ]:  # fmt: skip
+        assert (rows(home, sql), is_pushed_down(home, sql)) == (expected, pushed), sql
+    assert "Overflow" in failure(home, "sql", "SELECT sum(units * 9223372036854775807) FROM sales")
+    assert "--no-pushdown" in failure(home, "sql", "--no-pushdown", "SELECT max(units) FROM sales")
+
+
+def test_rows_are_fetched_with_the_safe_filters_and_only_the_needed_columns(home, postgresql):
+    add_sales(home, postgresql)
+    assert rows(home, "SELECT id FROM sales WHERE dt >= '2024-01-06' AND upper(channel) = 'WEB'") == [[2]]
+    sent = [line for line in postgresql.server.child.output().splitlines() if '"public"."sales"' in line][-1]
+    assert "2024-01-06" in sent
+    assert "upper" not in sent
+    assert "amount" not in sent
+
+
+@pytest.mark.parametrize("form", ["url", "odbc"])
+def test_awkward_names_and_long_values_arrive_whole(home, database, form):
+    text = "ä😀'{?}\r\n" * 30_000
+    long, mark = ("LONGTEXT", "`") if database.server.kind == "mariadb" else ("TEXT", '"')
+    table, column = (f"{mark}{name}{mark}" for name in ("Größe {0}", f"a{mark}{mark}'?€"))
+    literal = text.replace("'", "''").replace("\r", "\\r" if mark == "`" else "\r")
+    database.run(
+        f"CREATE TABLE {table} ({column} {long}, moment {'DATETIME(6)' if mark == '`' else 'TIMESTAMP'});"
+    )
+    database.run(f"INSERT INTO {table} VALUES ('{literal}', '2024-03-31 02:30:00.000001')")
+    home.apply(database.yaml(getattr(database, form)) + "tables: {t: {source: erp, name: 'größe {0}'}}")
+    assert rows(home, "SELECT * FROM t") == [[text, "2024-03-31 02:30:00.000001"]]
+
+
+@pytest.mark.parametrize("form", ["url", "odbc"])
+def test_postgresqls_own_values_arrive_or_are_refused_by_column(home, postgresql, form):
+    postgresql.run("""
+        CREATE TABLE t (wide NUMERIC(38,10), open NUMERIC, x FLOAT8, r REAL, d DATE, moment TIMESTAMPTZ, j JSONB);
+        INSERT INTO t VALUES (-1234567890123456789012345678.0123456789, 0.125, 'NaN', 0.1, 'infinity', '2024-01-01 09:00+09', '[1]')""")
+    home.apply(postgresql.yaml(getattr(postgresql, form)) + "tables: {t: {source: erp}}")
+    assert rows(home, "SELECT COLUMNS(*)::VARCHAR FROM t") == [
+        [
+            "-1234567890123456789012345678.0123456789",
+            "0.125",
+            "nan",
+            "0.1",
+            "infinity",
+            "2024-01-01 00:00:00+00",
+            "[1]",
+        ]
+    ]
+    postgresql.run("INSERT INTO t (wide, open) VALUES ('NaN', 0.0001)")
+    for column in ("wide", "open"):
+        assert f"Column '{column}' of public.t" in failure(
+            home, "sql", f"SELECT count(*) FROM t WHERE {column} < 1"
+        )
+
+
+def test_mariadbs_zero_dates_are_null_and_its_timestamps_utc(home, servers):
+    database = Database(servers["mariadb"])
+    database.run("""SET sql_mode = ''; CREATE TABLE t (d DATE NOT NULL, moment TIMESTAMP, n BIGINT UNSIGNED, w DECIMAL(38,10));
+        INSERT INTO t VALUES ('0000-00-00', '2024-01-01 09:00:00', 18446744073709551615, 1234567890123456789012345678.0123456789),
+          ('2024-05-00', 0, 0, 0), ('2024-05-01', 0, 0, 0)""")
+    home.apply(database.yaml() + "tables: {t: {source: erp}}")
+    sql = "SELECT count(d), count(*) FILTER (d < '2025-01-01'), max(moment), max(n), max(w)::VARCHAR FROM t"
+    expected = [[1, 1, "2024-01-01 00:00:00", 2**64 - 1, "1234567890123456789012345678.0123456789"]]
+    assert is_pushed_down(home, sql)
+    assert rows(home, sql) == rows(home, sql, None, "--no-cube") == expected
+
+
+def test_a_value_that_sqlite_lets_into_the_wrong_column_is_never_counted(home, servers):
+    database = Database(servers["sqlite"])
+    database.run(
+        "CREATE TABLE t (n INTEGER, s TEXT); INSERT INTO t VALUES (1, 'a' || char(0) || 'b'), ('many', 'a')"
+    )
+    home.apply(database.yaml() + "tables: {t: {source: erp}}")
+    for sql in (
+        "SELECT sum(n) FROM t",
+        "SELECT s FROM t WHERE n < 5",
+        "SELECT count(*) FROM t JOIN t u USING (n)",
+    ):
+        assert "'many'" in failure(home, "sql", sql)
+    assert rows(home, "SELECT max(length(s)) FROM t") == [[3]]
+    home.apply("tables: {t: {source: erp, columns: {n: VARCHAR}}}")
+    assert rows(home, "SELECT max(n) FROM t") == [["many"]]
+
+
+def test_a_build_redoes_only_what_differs_and_queries_wait_for_it(home, database):
+    add_sales(home, database)
+    home.run("build", "totals")
+    before = [["Köln", 2, 24.25], ["Oslo", 2, 11.5], [None, 1, None]]
+    assert rows(home, BY_CITY, "cube") == before
+    database.run("UPDATE sales SET channel = 'unused'")
+    assert "nothing to do" in home.run("build", "totals").stdout
+
+    database.run("UPDATE sales SET amount = -amount WHERE id = 3; DELETE FROM sales WHERE id = 4")
+    assert rows(home, BY_CITY, "cube") == before
+    home.run("build", "totals", "--to", "2024-02-01")
+    after = [["Köln", 2, 24.25], ["Oslo", 2, 9.5]]
+    assert rows(home, BY_CITY, "mixed") == after
+    segments = json.loads(home.run("segments", "totals", "--format", "json").stdout)
+    assert [bool(segment["stale"]) for segment in segments] == [False, True, True]
+    home.run("build", "totals")
+    assert rows(home, BY_CITY, "cube") == after
+
+    database.run("UPDATE shops SET city = 'Bergen' WHERE id = 1")
+    home.run("build", "totals")
+    assert rows(home, BY_CITY, "cube") == [["Bergen", 2, 9.5], ["Köln", 2, 24.25]]
+    home.run("verify", "totals")
+
+
+def test_cubes_answer_while_their_database_is_down(home, database):
+    (home.folder / "names.csv").write_text("city,land\nOslo,NO\n")
+    add_sales(home, database, PROJECT.replace("tables:", "tables:\n  names: {path: names.csv}"))
+    home.run("build", "totals")
+    database.run("INSERT INTO sales (id, dt) VALUES (6, '2024-06-01')")
+    database.server.stop()
+    try:
+        assert "Source 'erp'" in failure(home, "build", "totals")
+        assert rows(home, "SELECT manager, count(*) FROM star GROUP BY 1 ORDER BY 1", "cube") == [
+            ["Ann", 2],
+            ["Bo", 2],
+            [None, 1],
+        ]
+        assert rows(home, "SELECT land, count(*) FROM star JOIN names USING (city) GROUP BY 1", "cube") == [
+            ["NO", 2]
+        ]
+        assert "Source 'erp'" in failure(home, "sql", "SELECT max(units) FROM sales")
+    finally:
+        database.server.start()
+    home.run("build", "totals")
+    assert rows(home, "SELECT count(*) FROM sales", "cube") == [[6]]
+
+
+def test_files_and_databases_mix_in_one_model(home, postgresql):
+    (home.folder / "facts").mkdir()
+    (home.folder / "facts/1.csv").write_text("dt,shop,amount\n2024-01-01,1,5\n")
+    add_sales(home, postgresql, PROJECT.replace("sales: {source: erp}", "sales: {path: facts/}"))
+    home.run("build", "totals")
+    (home.folder / "facts/2.csv").write_text("dt,shop,amount\n2024-01-02,2,6\n")
+    assert rows(home, BY_CITY, "mixed") == [["Köln", 1, 6], ["Oslo", 1, 5]]
+    postgresql.server.stop()
+    try:
+        answer = home.sql(BY_CITY)
+        assert answer["rows"] == [["Oslo", 1, 5]]
+        assert "cannot be reached" in answer["warnings"][0]
+    finally:
+        postgresql.server.start()
+
+
+@pytest.mark.parametrize("form", ["url", "odbc"])
+def test_a_dropped_connection_fails_the_job_and_a_retry_is_right(home, postgresql, form):
+    # The check, which sums, passes. The build's own read then loses its connection after many rows.
+    postgresql.run("""
+        CREATE TABLE armed AS SELECT true AS armed;
+        CREATE VIEW t AS SELECT i AS n FROM generate_series(1, 50000) i WHERE CASE
+          WHEN i = 40000 AND (SELECT armed FROM armed) AND current_query() NOT LIKE '%SUM(%' AND NOT EXISTS (
+            SELECT FROM pg_cursors WHERE statement LIKE '%SUM(%')
+          THEN pg_terminate_backend(pg_backend_pid()) ELSE true END""")
+    cube = "models: {m: {fact: t}}\ncubes: {c: {model: m, dimensions: [n % 2], measures: [SUM(n)]}}"
+    home.apply(postgresql.yaml(getattr(postgresql, form)) + "tables: {t: {source: erp}}\n" + cube)
+    assert "Source 'erp'" in failure(home, "build", "c")
+    (job,) = json.loads(home.run("job", "list", "--format", "json").stdout)
+    assert job["status"] == "ERROR"
+    postgresql.run("UPDATE armed SET armed = false")
+    home.run("job", "retry", job["id"])
+    assert rows(home, "SELECT count(*), sum(n) FROM t", "cube") == [[50_000, 50_000 * 50_001 // 2]]
+
+
+def test_connections_that_share_a_read_share_one_snapshot(home, postgresql, children):
+    postgresql.run(
+        "CREATE TABLE t AS SELECT i AS id, 0 AS n FROM generate_series(1, 150000) i; CREATE INDEX ON t (id)"
+    )
+    home.apply(postgresql.yaml() + "tables: {t: {source: erp}, u: {source: erp, name: t, split_by: id}}")
+    (home.folder / "transfer.sql").write_text("UPDATE t SET n = n + sign(id - 2) WHERE id IN (1, 150000)")
+    address = postgresql.owner_url.removeprefix("jdbc:")
+    children.start(
+        [
+            postgresql.server.programs / "pgbench",
+            "-n",
+            "-R",
+            500,
+            "-T",
+            60,
+            "-f",
+            home.folder / "transfer.sql",
+            address,
+        ]
+    )
+    wait_until(lambda: postgresql.run("SELECT n < 0 FROM t WHERE id = 1") == "t", "the first transfer")
+    for table in "tutu":
+        assert rows(home, f"SELECT count(*), sum(n) FROM {table}", None, "--no-cube") == [[150_000, 0]]
+    if len(os.sched_getaffinity(0)) > 1:
+        assert "WHERE NOT (ctid <" in postgresql.server.child.output()
+        assert 'WHERE NOT ("id" <' in postgresql.server.child.output()
+
+
+@pytest.mark.parametrize("key", [", PRIMARY KEY (a, b)", ""])
+def test_a_driver_that_does_not_stream_is_read_in_pages(home, servers, key):
+    database = Database(servers["mariadb"])
+    database.run(
+        f"CREATE TABLE t (a INT, b BIGINT UNSIGNED{key}) SELECT CAST(seq AS SIGNED) % 7 - 3 AS a, seq AS b FROM seq_1_to_5000"
+    )
+    (home.folder / "small.yaml").write_text("extends: mysql\npaging: {rows: 100}")
+    home.apply(database.yaml(more=", dialect: small.yaml") + "tables: {t: {source: erp}}")
+    assert rows(home, "SELECT count(*), count(DISTINCT b) FROM t WHERE b > 10", None, "--no-cube") == [
+        [4990, 4990]
+    ]
+
+
+@pytest.mark.parametrize("form", ["url", "odbc"])
+def test_an_interrupted_query_stops_in_the_database_too(home, postgresql, children, form):
+    postgresql.run("CREATE VIEW slow AS SELECT 1 AS n FROM pg_sleep(600)")
+    home.apply(postgresql.yaml(getattr(postgresql, form)) + "tables: {slow: {source: erp}}")
+    child = children.start(home.command("sql", "SELECT sum(n) FROM slow"))
+    sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    child.wait_for(lambda: postgresql.run(sleeping) == "1", "the query")
+    child.process.send_signal(signal.SIGINT)
+    assert child.process.wait(30) != 0
+    wait_until(lambda: postgresql.run(sleeping) == "0", "the query's end")
+
+
+def test_a_changed_schema_is_reported_by_column_and_synchronized(home, postgresql):
+    add_sales(home, postgresql)
+    home.run("build", "totals")
+    postgresql.run(
+        "ALTER TABLE sales DROP channel, ALTER units TYPE TEXT, ADD note TEXT; CREATE SCHEMA stock; CREATE TABLE stock.items (n INT)"
+    )
+    message = failure(home, "build", "totals")
+    assert "column 'channel' is gone; column 'units' was INTEGER and is now VARCHAR" in message
+    assert rows(home, "SELECT count(*) FROM sales", "cube") == [[5]]
+    assert "add column note VARCHAR" in home.run("source", "sync", "erp").stdout
+    assert "Create table items" in home.run("source", "sync", "erp", "stock.*").stdout
+    assert "public.sales" in failure(home, "source", "sync", "erp", "public.sale")
+    assert home.run("source", "tables", "erp", "STOCK", "--format", "csv").stdout.split()[1:] == [
+        "stock,items,table,items"
+    ]
+    home.run("build", "totals")
+
+
+@pytest.mark.parametrize("kind", ["postgresql", "mariadb"])
+def test_no_secret_is_shown_or_stored(home, servers, kind):
+    database = Database(servers[kind])
+    database.run(SALES)
+    (home.folder / "secret").write_text(SECRET + "\n")
+    address = database.url.split("?")[0]
+    home.apply(f"""
+sources:
+  a: {{url: '{address.replace("//", f"//reader:{quote(SECRET)}@")}'}}
+  b: {{url: '{address}?user=reader&password={quote(SECRET)}'}}
+  c: {{url: '{database.odbc};UID=reader;PWD={{{SECRET.replace("}", "}}")}}}'}}
+  d: {{url: '{address}', user: reader, password: '${{file:secret}}'}}
+  e: {{url: '{address}', user: reader, password: 'wrong {SECRET}'}}
+tables: {{a: {{source: a, name: sales}}, b: {{source: b, name: sales}}, c: {{source: c, name: sales}}, d: {{source: d, name: sales}}}}
+""")
+    assert rows(home, "SELECT count(*) FROM a, b, c, d") == [[625]]
+    home.run("backup", "copy")
+    shown = [
+        home.run("export").stdout,
+        home.run("source", "list").stdout,
+        failure(home, "source", "test", "e"),
+    ]
+    stored = [path.read_text(errors="replace") for path in home.folder.glob("*/metastore.db*")]
+    assert [text for text in shown + stored if "p@ss" in text or "p%40ss" in text] == []
+
+
+def test_routes_browse_test_and_load(home, postgresql):
+    postgresql.run(SALES)
+    home.apply("project: shop\n" + postgresql.yaml())
+    server = home.serve()
+    erp = "/api/projects/shop/sources/erp"
+    assert server.call("GET", "/api/projects/shop/sources")[0]["settings"]["password"] == "${ERP_PASSWORD}"
+    assert server.call("POST", erp + "/test")["connected_to"].startswith("PostgreSQL")
+    refused = server.request(
+        "POST", erp + "/test", json={"settings": {"url": postgresql.url, "user": "reader", "password": "no"}}
+    )
+    assert "authentication failed" in refused.json()["message"]
+    assert (
+        server.call("GET", erp + "/schemas")
+        == server.call("GET", "/kylin/api/tables/hive?project=shop")
+        == ["public"]
+    )
+    assert server.call("GET", "/kylin/api/tables/hive/PUBLIC?project=shop") == ["sales", "shops"]
+    assert server.call("GET", erp + "/schemas/public/tables/shops")[1] == {"name": "city", "type": "VARCHAR"}
+    assert server.call("POST", erp + "/sync", {"tables": ["sales"]})["tables"] == ["sales"]
+    loaded = server.call("POST", "/kylin/api/tables/PUBLIC.SHOPS,PUBLIC.GONE/shop", {"calculate": False})
+    assert loaded == {"result.loaded": ["PUBLIC.SHOPS"], "result.unloaded": ["PUBLIC.GONE"]}
+    assert [table["loaded_as"] for table in server.call("GET", erp + "/schemas/public/tables")] == [
+        "sales",
+        "PUBLIC.SHOPS",
+    ]
+
+    assert server.query("SELECT count(*) FROM sales")["rows"] == [[5]]
+    postgresql.run("DELETE FROM sales WHERE id = 1")
+    assert server.query("SELECT count(*) FROM sales")["rows"] == [[4]], "a live answer was cached"
+
+
+def test_kylins_jdbc_tables_are_found_in_the_projects_source(home, postgresql):
+    postgresql.run(SALES)
+    home.apply("project: shop\n" + postgresql.yaml())
+    columns = [{"id": "1", "name": "CHANNEL", "datatype": "varchar(20)"}]
+    descriptors = {
+        "table/PUBLIC.SALES": {"name": "SALES", "database": "PUBLIC", "source_type": 8, "columns": columns},
+        "model_desc/star": {"name": "star", "fact_table": "PUBLIC.SALES"},
+        "cube_desc/totals": {
+            "name": "totals",
+            "model_name": "star",
+            "dimensions": [{"name": "CHANNEL", "table": "SALES", "column": "CHANNEL"}],
+            "measures": [],
+            "rowkey": {"rowkey_columns": [{"column": "SALES.CHANNEL"}]},
+        },
+    }
+    for name, descriptor in descriptors.items():
+        path = home.folder / f"kylin/{name}.json"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(descriptor))
+    home.run("--project", "shop", "apply", "kylin")
+    home.run("build", "totals")
+    assert rows(home, "SELECT count(DISTINCT channel) FROM public.sales", "cube") == [[4]]
