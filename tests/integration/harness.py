@@ -1,5 +1,6 @@
 """Runs cubit and other servers as child processes, on loopback ports. conftest.py makes fixtures of these."""
 
+import hashlib
 import json
 import os
 import re
@@ -19,6 +20,16 @@ ADMIN = ("ADMIN", PASSWORD)
 def install(*groups):
     """Installs groups of scripts/install-packages."""
     subprocess.run([ROOT / "scripts/install-packages", *groups], check=True)
+
+
+def fetch_jar(artifact, sha256):
+    """The path of Maven's GROUP:NAME:VERSION, which is kept in .deps."""
+    jar = ROOT / ".deps" / ("-".join(artifact.split(":")[1:]) + ".jar")
+    if not jar.exists():
+        options = [f"-Dartifact={artifact}", f"-DoutputDirectory={jar.parent}"]
+        subprocess.run(["mvn", "-q", "dependency:copy", *options], check=True)
+    assert hashlib.sha256(jar.read_bytes()).hexdigest() == sha256, f"{jar} has another checksum."
+    return jar
 
 
 def free_port():

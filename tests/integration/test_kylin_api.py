@@ -7,10 +7,11 @@ import pytest
 from harness import PASSWORD, wait_until
 
 ORDERS = """
-CREATE TABLE orders (order_id BIGINT, region_id INT, amount DECIMAL(18,2), dt STRING);
-INSERT INTO orders VALUES (0, 1, 5.00, '2023-12-31'), (1, 1, 100.00, '2024-01-01'),
-  (2, 2, 250.50, '2024-01-01'), (3, 1, 80.25, '2024-01-02'), (4, 2, 19.99, '2024-01-03');
-COPY orders TO 'fact_sales' (FORMAT parquet, PARTITION_BY (dt));
+COPY (
+  SELECT order_id::BIGINT AS order_id, region_id, amount::DECIMAL(18,2) AS amount, dt
+  FROM (VALUES (0, 1, 5.00, '2023-12-31'), (1, 1, 100.00, '2024-01-01'), (2, 2, 250.50, '2024-01-01'),
+               (3, 1, 80.25, '2024-01-02'), (4, 2, 19.99, '2024-01-03')) t(order_id, region_id, amount, dt)
+) TO 'fact_sales' (FORMAT parquet, PARTITION_BY (dt));
 """
 RETAIL = """
 project: retail

@@ -1,21 +1,22 @@
 """Kylin's own clients, unchanged, on a project that was defined in YAML."""
 
-import hashlib
 import json
 import os
 import subprocess
 import sys
-from datetime import date
-from decimal import Decimal
 from pathlib import Path
 
 import kylinpy
 import pytest
-import sqlalchemy
-from harness import BUILD, PASSWORD, ROOT, Home, install
+from harness import BUILD, PASSWORD, Home, fetch_jar, install
 
 CLIENTS = Path(__file__).parent / "kylin_clients"
-JDBC_SHA256 = "264faa8e18ed84c95bb55caf78c1473571c4a07a2277a7bbece28a63f96269c7"
+
+# The driver needs JAXB, which Java has lacked since version 11.
+JARS = {
+    "org.apache.kylin:kylin-jdbc:3.1.3": "264faa8e18ed84c95bb55caf78c1473571c4a07a2277a7bbece28a63f96269c7",
+    "javax.xml.bind:jaxb-api:2.3.1": "88b955a0df57880a26a74708bc34f74dcaf8ebf4e78843a28b50eae945732b06",
+}
 
 
 def address(server, project="shop"):
@@ -28,23 +29,19 @@ def raw_rows(server, sql):
 
 @pytest.fixture
 def jdbc_driver():
+    """Its class path."""
     install("jdbc")
-    jar = ROOT / ".deps/kylin-jdbc-3.1.3.jar"
-    if not jar.exists():
-        artifact = "-Dartifact=org.apache.kylin:kylin-jdbc:3.1.3"
-        subprocess.run(
-            ["mvn", "-q", "dependency:copy", artifact, f"-DoutputDirectory={jar.parent}"], check=True
-        )
-    assert hashlib.sha256(jar.read_bytes()).hexdigest() == JDBC_SHA256
-    return jar
+    return ":".join(str(fetch_jar(artifact, checksum)) for artifact, checksum in JARS.items())
 
 
-@pytest.fixture
-def airflow_python():
-    folder = BUILD / "venv/airflow"
+def python_with(client):
+    """That of an environment of its own, as the clients need versions that clash."""
+    folder = BUILD / "venv" / client
     uv = [sys.executable, "-m", "uv", "--quiet"]
     subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, folder], check=True)
-    subprocess.run([*uv, "pip", "sync", "--python", folder, CLIENTS / "airflow-requirements.txt"], check=True)
+    subprocess.run(
+        [*uv, "pip", "sync", "--python", folder, CLIENTS / f"{client}-requirements.txt"], check=True
+    )
     return folder / "bin/python"
 
 
@@ -74,17 +71,14 @@ def test_the_jdbc_driver_lists_tables_and_binds_parameters(shop_server, jdbc_dri
 
 @pytest.mark.parametrize("options", ["", "?is_pushdown=1"])
 def test_sqlalchemy_reflects_and_queries_what_is_listed(shop_server, options):
-    engine = sqlalchemy.create_engine(address(shop_server) + options)
-    inspector = sqlalchemy.inspect(engine)
-    assert inspector.get_schema_names() == ["DEFAULT"]
-    assert {"products", "sales", "shops"} <= set(inspector.get_table_names("DEFAULT"))
-    sales = sqlalchemy.Table("sales", sqlalchemy.MetaData(), schema="DEFAULT", autoload_with=engine)
-    select = sqlalchemy.select(sales.c.dt, sqlalchemy.func.sum(sales.c.amount)).group_by(sales.c.dt)
-    [[day, revenue]] = raw_rows(
+    command = [python_with("sqlalchemy"), CLIENTS / "sqlalchemy_shop.py", address(shop_server) + options]
+    found = json.loads(subprocess.check_output(command))
+    assert found["schemas"] == ["DEFAULT"]
+    assert {"products", "sales", "shops"} <= set(found["tables"])
+    assert (found["types"]["dt"], found["types"]["quantity"]) == ("DATE", "INTEGER")
+    assert [found["first"]] == raw_rows(
         shop_server, "SELECT dt, SUM(amount) FROM sales GROUP BY 1 ORDER BY 1 LIMIT 1"
     )
-    found = engine.execute(select.order_by(sales.c.dt)).first()
-    assert (found[0], Decimal(str(found[1]))) == (date.fromisoformat(day), Decimal(str(revenue)))
 
 
 def test_kylinpy_writes_sql_from_a_descriptor_that_the_cube_answers(shop_server):
@@ -108,7 +102,7 @@ def test_kylinpy_writes_sql_from_a_descriptor_that_the_cube_answers(shop_server)
         kylin.query("SELECT amout FROM sales")
 
 
-def test_airflows_operator_builds_merges_and_reports_a_refusal(home, airflow_python):
+def test_airflows_operator_builds_merges_and_reports_a_refusal(home):
     server = home.add_shop(build=False).serve()
 
     def days(command, first, end):
@@ -133,7 +127,7 @@ def test_airflows_operator_builds_merges_and_reports_a_refusal(home, airflow_pyt
     settings = {"AIRFLOW_HOME": str(home.folder), "AIRFLOW_CONN_KYLIN_DEFAULT": address(server), "TZ": "UTC"}
     argument = json.dumps([{"cube": "sales_cube"} | task for task in tasks])
     output = subprocess.check_output(
-        [airflow_python, CLIENTS / "airflow_tasks.py", argument], env=os.environ | settings
+        [python_with("airflow"), CLIENTS / "airflow_tasks.py", argument], env=os.environ | settings
     )
     results = json.loads(output.splitlines()[-1])
     assert [index for index, result in enumerate(results) if isinstance(result, str)] == [8], results
