@@ -118,7 +118,6 @@ class Grammar {
     named(table, "drop", "Forget a table that nothing uses; its rows stay", drop_table);
     named(noun("model", "Drop a model"), "drop", "Delete a model that nothing uses", drop_model);
     named(noun("view", "Drop a view"), "drop", "Delete a view that nothing uses", drop_view);
-    named(noun("source", "Drop a source"), "drop", "Forget a source that no table uses", drop_source);
   }
 
   void add_queries() {
@@ -289,6 +288,9 @@ class Grammar {
       return added;
     };
     command(source, "list", "List the sources", list_sources);
+    command(source, "drop", "Forget a source that no table uses", drop_source)
+        ->add_option("SOURCE", arguments_.name, "The source's name")
+        ->required();
     verb("test", "Connect to a source", test_source);
     verb("schemas", "List a source's schemas", list_source_schemas);
     verb("tables", "List a source's tables", list_source_tables)

@@ -12,6 +12,7 @@
 #include "engine/core.hpp"
 #include "engine/freshness/records.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/planning/expansion.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -33,17 +34,13 @@ std::vector<const BoundExpr*> expressions_of(const BoundCube& cube) {
   return all;
 }
 
-std::uint64_t row_width(const BoundCube& cube) {
-  std::map<std::string_view, std::uint64_t> widths;
-  for (const BoundExpr* expr : expressions_of(cube)) {
-    const Layout layout = expr->type.layout();
-    widths[expr->meaning] = layout == Layout::kString || layout == Layout::kInt128 ? 16 : 8;
+/// 0 if the segment that would tell has just been replaced, or is damaged: a listing must not fail for that.
+double known_row_bytes(Home& home, const Cube& cube, const CubeRecords& records) {
+  try {
+    return source_row_bytes(home, cube, records);
+  } catch (const UserError&) {
+    return 0;
   }
-  std::uint64_t width = 0;
-  for (const auto& [meaning, bytes] : widths) {
-    width += bytes;
-  }
-  return width;
 }
 
 std::string name_of(const Cube& cube, TimeRange range) {
@@ -221,11 +218,14 @@ CubeState Overview::state(const Cube& cube) const {
     const TableRules* rules = caller_->rules_of(name(), table->name());
     return rules == nullptr || rules->row_conditions.empty();
   });
-  CubeState state{.row_width = row_width(cube.bound())};
+  CubeState state;
+  CubeRecords records;
   TimeSet built;
   core_.home().catalog().read([&](catalog::Reader& reader) {
     state.enabled = reader.settings(cube.key).enabled;
-    for (const catalog::SegmentRecord& segment : reader.segments(cube.key)) {
+    records.segments = reader.segments(cube.key);
+    records.dictionaries = reader.dictionaries(cube.key);
+    for (const catalog::SegmentRecord& segment : records.segments) {
       state.segments.push_back({name_of(cube, segment.range), segment.range, SegmentStatus::kReady,
                                 counts_rows ? segment.rows : 0, counts_rows ? segment.cells : 0,
                                 segment.bytes, segment.checked});
@@ -243,6 +243,7 @@ CubeState Overview::state(const Cube& cube) const {
                                 .job = claim.job});
     }
   });
+  state.row_bytes = known_row_bytes(core_.home(), cube, records);
   std::ranges::stable_sort(state.segments, {},
                            [](const SegmentState& segment) { return segment.range.start; });
   if (!built.empty()) {

@@ -49,8 +49,10 @@ struct CubeState {
   /// Whether it answers queries from built data.
   bool is_ready() const { return enabled && ready_segments > 0; }
 
-  /// The size of that many joined rows with the columns that the cube reads, by their types' usual widths.
-  std::uint64_t input_bytes(std::uint64_t of_rows) const { return of_rows * row_width; }
+  /// The uncompressed size of that many joined rows, with the columns that the cube reads.
+  std::uint64_t input_bytes(std::uint64_t of_rows) const {
+    return static_cast<std::uint64_t>(static_cast<double>(of_rows) * row_bytes);
+  }
 
   bool enabled = true;
   std::vector<SegmentState> segments;  ///< Oldest first.
@@ -62,7 +64,7 @@ struct CubeState {
   std::uint64_t rows = 0;
   std::uint64_t bytes = 0;
   Time built = 0;
-  std::uint64_t row_width = 0;
+  double row_bytes = 0;
 };
 
 /// One state of a project's definitions, as far as a caller may see them; a null one sees all. A model or a
