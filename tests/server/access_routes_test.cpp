@@ -1,7 +1,12 @@
 #include <gmock/gmock.h>
 
+#include <map>
+
+#include "base/text.hpp"
 #include "model/labels.hpp"
+#include "server/api/route_groups.hpp"
 #include "server/test_server.hpp"
+#include "support/errors.hpp"
 
 namespace cubit::test {
 namespace {
@@ -44,6 +49,42 @@ TEST_F(AccessRoutesTest, ARuleHoldsAtOnceAlsoForAnAnswerThatWasCached) {
   EXPECT_EQ(admin_.get("/api/projects/shop/rules").json().at(0)["rows"], "city = 'Oslo'");
   admin_.send("DELETE", rule);
   EXPECT_EQ(total("ana"), "66");
+}
+
+TEST_F(AccessRoutesTest, NoListingShowsWhatIsHiddenOrAPathToThoseWhoOnlyQuery) {
+  server_.add_user("ana", engine::Role::kManagement);
+  server_.add_user("bo", engine::Role::kQuery);
+  admin_.put("/api/projects/shop/rules/user/ana/sales", {{"hidden_columns", {"amount"}}});
+  admin_.put("/api/projects/shop/rules/user/ana/shops", {{"rows", "city = 'Oslo'"}});
+  query("ADMIN", "SELECT city, sum(amount) FROM sales_star WHERE city = 'Rome' GROUP BY city");
+  server_.home().folder().write("sales/1.csv", "dt,shop,amount\n2024-01-01,2,Rome\n");
+  EXPECT_THAT([&] { server_.home().build({.cube = "sales_cube"}); },
+              fails_with(ErrorCode::kBadSource, "Rome"));
+
+  const server::Routes routes = server::all_routes();
+  for (const char* table : {"sales", "shops", "sales_star"}) {
+    const std::map<std::string, std::string> values{
+        {"{project}", "shop"}, {"{cube}", "sales_cube"}, {"{model}", "sales_star"}, {"{table}", table}};
+    for (const server::Routes::Entry& entry : routes.entries()) {
+      if (entry.route.method != server::Method::kGet || entry.route.pattern == "/api/openapi.json") {
+        continue;
+      }
+      std::string target;
+      for (const std::string& segment : entry.segments) {
+        // Job 2 is the one that failed.
+        target += '/' + (values.contains(segment)   ? values.at(segment)
+                         : segment.starts_with('{') ? "2"
+                                                    : segment);
+      }
+      target += "?project=shop&projectName=shop&ext=true&check=true&timeFilter=4";
+      const auto no_file =
+          testing::AllOf(Not(HasSubstr(server_.home().folder().path())), Not(HasSubstr("1.csv")));
+      EXPECT_THAT(lower_case(server_.as("ana").get(target).body),
+                  testing::AllOf(no_file, Not(HasSubstr("amount")), Not(HasSubstr("rome"))))
+          << target;
+      EXPECT_THAT(server_.as("bo").get(target).body, no_file) << target;
+    }
+  }
 }
 
 TEST_F(AccessRoutesTest, KylinsCallsManageUsersGroupsRolesAndTables) {

@@ -7,10 +7,6 @@ namespace {
 
 constexpr const char* kAskAnOperator = "An operator of the project can see the details.";
 
-bool sees_details(std::string_view project, const Caller* caller) {
-  return caller == nullptr || (caller->may(Role::kOperation, project) && !caller->has_rules(project));
-}
-
 /// A division is written with a space on either side.
 bool may_name_a_path(std::string_view text) {
   for (std::size_t at = text.find('/'); at != text.npos; at = text.find('/', at + 1)) {
@@ -34,6 +30,10 @@ void withhold(std::vector<std::string>& warnings) {
 }
 
 }  // namespace
+
+bool sees_details(std::string_view project, const Caller* caller) {
+  return caller == nullptr || (caller->may(Role::kOperation, project) && !caller->has_rules(project));
+}
 
 void withhold_details(QueryReport& report, std::string_view project, const Caller* caller) {
   if (sees_details(project, caller)) {

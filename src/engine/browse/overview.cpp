@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "catalog/documents.hpp"
 #include "engine/access/caller.hpp"
+#include "engine/access/discretion.hpp"
 #include "engine/access/restricted.hpp"
 #include "engine/admin/cubes.hpp"
 #include "engine/core.hpp"
@@ -256,7 +257,7 @@ CubeState Overview::state(const Cube& cube) const {
 
 SegmentListing Overview::check(const Cube& cube) const {
   SegmentListing listing = list_segments(core_.home(), project_, cube);
-  if (has_rules()) {
+  if (!sees_details(name(), caller_)) {
     listing.warnings.clear();
     for (SegmentInfo& segment : listing.segments) {
       segment = {.name = segment.name,

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "engine/access/caller.hpp"
+#include "engine/access/discretion.hpp"
 #include "engine/core.hpp"
 #include "engine/jobs/job_run.hpp"
 #include "engine/jobs/jobs.hpp"
@@ -26,10 +26,11 @@ void require(const Caller* caller, Role role, const std::string& project) {
 }
 
 Job as_seen_by(const Caller* caller, Job job) {
-  if (caller != nullptr && caller->has_rules(job.project)) {
+  if (!sees_details(job.project, caller)) {
     job.log.clear();
     if (!job.error.empty()) {
-      job.error = "The cause is hidden from you, as it may quote rows. Ask an administrator of the project.";
+      job.error =
+          "The cause is hidden from you, as it may quote paths or rows. Ask an administrator of the project.";
     }
   }
   return job;

@@ -159,7 +159,7 @@ QueryService::~QueryService() {
 
 void QueryService::serve(ServingOptions options) {
   Impl& impl = *impl_;
-  impl.serving = std::make_unique<Serving>(impl.core.home(), std::move(options));
+  impl.serving = std::make_unique<Impl::Serving>(impl.core.home(), std::move(options));
   impl.core.snapshots().keep_serving();
   const ServingOptions& given = impl.serving->options;
   const auto every = [&](std::chrono::milliseconds pause, std::function<void()> work) {
