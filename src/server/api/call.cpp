@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "server/api/errors.hpp"
 #include "server/http/syntax.hpp"
 
 namespace cubit::server {
@@ -60,13 +61,15 @@ std::vector<std::string> Call::query_list(std::string_view name) const {
   return values;
 }
 
-const Json& Call::body() {
+const Json& Call::body() try {
   if (!body_) {
     const bool blank = request_.body.find_first_not_of(" \t\r\n") == std::string::npos;
     body_ = std::make_unique<Json>(
         parse_json(blank ? std::string_view("{}") : request_.body, "The request's body"));
   }
   return *body_;
+} catch (const UserError& error) {
+  throw StatusError(is_kylins(request_) ? 500 : 400, error);
 }
 
 void Call::reply(const Json& json, int status) {

@@ -64,9 +64,7 @@ std::string checked_project(const Permission& permission, Call& call) {
     if (error.code() != ErrorCode::kNotFound) {
       throw;
     }
-    // Kylin's status for it is 400.
-    const bool kylins = call.request().segments.front() == "kylin";
-    throw StatusError(kylins ? 400 : 404,
+    throw StatusError(is_kylins(call.request()) ? 400 : 404,
                       {ErrorCode::kNotFound, "There is no project {}.{}", quote_text(name),
                        suggestion(name, projects_of(call, call.caller()))});
   }

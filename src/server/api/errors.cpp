@@ -8,10 +8,6 @@ namespace {
 
 constexpr int kServerError = 500;
 
-bool is_kylins(const http::Request& request) {
-  return !request.segments.empty() && request.segments.front() == "kylin";
-}
-
 int status_of(ErrorCode code) {
   using enum ErrorCode;
   switch (code) {
@@ -67,6 +63,10 @@ std::string in_words_of_the_api(const UserError& error) {
 }
 
 }  // namespace
+
+bool is_kylins(const http::Request& request) {
+  return !request.segments.empty() && request.segments.front() == "kylin";
+}
 
 Failure failure_of(const std::exception& error, const http::Request& request, KylinRefusals refusals) {
   if (const auto* const known = dynamic_cast<const UserError*>(&error)) {

@@ -10,6 +10,8 @@ namespace cubit::server {
 
 using http::StatusError;
 
+bool is_kylins(const http::Request& request);
+
 /// What a client is told of an exception.
 struct Failure {
   int status = 500;

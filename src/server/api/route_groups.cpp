@@ -19,6 +19,7 @@ Routes all_routes() {
   kylin_api::add_build_routes(routes);
   kylin_api::add_job_routes(routes);
   add_history_routes(routes);
+  add_dashboard_routes(routes);
   add_user_routes(routes);
   add_kylin_user_routes(routes);
   add_grant_routes(routes);

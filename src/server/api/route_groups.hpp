@@ -8,6 +8,7 @@ namespace cubit::server {
 Routes all_routes();
 
 void add_admin_routes(Routes& routes);
+void add_dashboard_routes(Routes& routes);
 void add_grant_routes(Routes& routes);
 void add_history_routes(Routes& routes);
 void add_kylin_access_routes(Routes& routes);

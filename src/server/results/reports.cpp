@@ -7,6 +7,17 @@
 #include "base/text.hpp"
 
 namespace cubit::results {
+namespace {
+
+/// An object copies all its values as it grows, and so do lists of initializers. A fast query would feel
+/// that.
+Json roomy_object() {
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(8);
+  return object;
+}
+
+}  // namespace
 
 std::string iso_time(Time time) {
   constexpr std::string_view kWhole = "0000-00-00T00:00:00.000Z";
@@ -16,35 +27,34 @@ std::string iso_time(Time time) {
 }
 
 Json json_of(const engine::QueryReport& report) {
-  Json json;
+  Json json = roomy_object();
   json["route"] = name_of(report.route);
   json["as_of"] = iso_time(report.as_of);
   json["warnings"] = report.warnings;
   return json;
 }
 
-// Members are set one by one: lists of initializers copy every value twice, which a fast query would feel.
 Json json_of(const std::vector<engine::AggregationPlan>& aggregations) {
   Json json = Json::array();
   for (const engine::AggregationPlan& plan : aggregations) {
     Json cuboids = Json::array();
     for (const engine::CuboidRead& read : plan.cuboids) {
-      Json& cuboid = cuboids.emplace_back();
+      Json& cuboid = cuboids.emplace_back(roomy_object());
+      cuboid["dimensions"] = read.dimensions;
       cuboid["segments"] = read.segments;
       cuboid["cells"] = read.cells;
       cuboid["cells_read"] = read.cells_read;
-      cuboid["dimensions"] = read.dimensions;
     }
     Json obstacles = Json::array();
     for (const engine::Obstacle& obstacle : plan.obstacles) {
       obstacles.push_back(
           {{"cube", obstacle.cube}, {"reason", obstacle.reason}, {"remedy", obstacle.remedy}});
     }
-    Json& entry = json.emplace_back();
+    Json& entry = json.emplace_back(roomy_object());
     entry["cube"] = plan.cube.empty() ? Json() : Json(plan.cube);
+    entry["cuboids"] = std::move(cuboids);
     entry["segments_skipped"] = plan.segments_skipped;
     entry["obstacles"] = std::move(obstacles);
-    entry["cuboids"] = std::move(cuboids);
   }
   return json;
 }
