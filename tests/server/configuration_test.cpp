@@ -1,0 +1,67 @@
+#include "server/configuration/configuration.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "support/errors.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace cubit::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class ConfigurationTest : public testing::Test {
+ protected:
+  server::Configuration read(const std::string& yaml) {
+    return server::read_configuration(folder_.write("server.yaml", yaml));
+  }
+
+  TemporaryFolder folder_;
+};
+
+TEST_F(ConfigurationTest, WithoutSettingsTheServerStaysOnLoopback) {
+  for (const char* yaml : {"", "# nothing\n", "http:\n"}) {
+    EXPECT_EQ(read(yaml).host, "127.0.0.1");
+  }
+}
+
+TEST_F(ConfigurationTest, ValuesTakeUnitsVariablesAndPathsFromTheFilesFolder) {
+  ::setenv("CUBIT_TEST_SECRET", "a: #b", 1);
+  const server::Configuration read_back = read(
+      "\xEF\xBB\xBFhttp: {max_body: 1MB, idle_timeout: 2m, compression: never}\r\nlog: {file: a.log}\r\n"
+      "cache: {memcached: [a:1, b:2]}\r\nldap: {url: x, user_base: y, bind_password: "
+      "'${CUBIT_TEST_SECRET}!'}\r\n");
+  EXPECT_EQ(read_back.http.max_body_bytes, 1 << 20);
+  EXPECT_EQ(read_back.http.idle_timeout, 2min);
+  EXPECT_EQ(read_back.http.compression, server::Compression::kNever);
+  EXPECT_EQ(read_back.log.file, folder_.path() + "/a.log");
+  EXPECT_THAT(read_back.queries.memcached, testing::ElementsAre("a:1", "b:2"));
+  EXPECT_EQ(read_back.access.ldap.value().bind_password, "a: #b!");
+}
+
+TEST_F(ConfigurationTest, AMistakeIsRefusedWithItsLine) {
+  for (const char* line :
+       {"htp: {port: 1}", "http: {prot: 1}", "http: {port: 70000}", "http: {port: [1]}", "http: 7",
+        "http: {request_timeout: 0}", "log: {level: loud}", "queries: {timeout: soon}", "tls: {key: a.pem}",
+        "ldap: {url: '${CUBIT_TEST_UNSET}'}"}) {
+    EXPECT_THAT([&] { read(std::string("host: localhost\n") + line); },
+                fails_with(ErrorCode::kInvalidDefinition, "server.yaml:2: "))
+        << line;
+  }
+}
+
+TEST_F(ConfigurationTest, TheManualsExampleIsAccepted) {
+  std::ostringstream page;
+  page << std::ifstream("docs/server.md").rdbuf();
+  const std::string text = page.str();
+  const std::size_t start = text.find('\n', text.find("```yaml"));
+  ::setenv("LDAP_PASSWORD", "x", 1);
+  EXPECT_EQ(read(text.substr(start, text.find("```", start) - start)).http.port, 7070);
+}
+
+}  // namespace
+}  // namespace cubit::test
