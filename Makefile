@@ -1,6 +1,6 @@
 # Each target installs what it needs. See CONTRIBUTING.md.
 
-CXX_FILES = $(shell find src tests examples -name '*.cpp' -o -name '*.hpp')
+CXX_FILES = $(shell find src tests bench examples -name '*.cpp' -o -name '*.hpp')
 SCRIPTS = $(shell grep -rlx '\#!/usr/bin/env bash' .ci examples scripts tests/integration)
 JOBS ?= $(shell nproc)
 
@@ -38,6 +38,7 @@ sanitize: build-sanitize/build.ninja
 
 bench: all $(BENCH_VENV)/pyvenv.cfg
 	@scripts/install-packages bench
+	cmake --build --preset release -j $(JOBS) --target cubit_load
 	$(BENCH_VENV)/bin/python -m bench --data $(BENCH_DATA) $(BENCH_OPTIONS)
 
 lint: build-packages $(LINT_VENV)/pyvenv.cfg

@@ -12,6 +12,7 @@ from bench.suites.distinct import run_distinct
 from bench.suites.planner import run_planner
 from bench.suites.postgresql import run_postgresql
 from bench.suites.queries import run_query, run_rollup
+from bench.suites.serving import run_serving, run_soak
 from bench.suites.spill import run_spill
 from bench.suites.trajectory import run_trajectory
 from bench.workload import WORKLOADS, Workload
@@ -27,6 +28,8 @@ SUITES = {
     "spill": (run_spill, "spill"),
     "postgresql": (run_postgresql, "postgresql"),
     "distinct": (run_distinct, "integer-ids"),
+    "serving": (run_serving, "query"),
+    "soak": (run_soak, "soak"),
     "trajectory": (run_trajectory, "by-day"),
     "planner": (run_planner, "groups"),
 }
@@ -42,6 +45,7 @@ def _parse_arguments() -> argparse.Namespace:
         "--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build", "distinct"]
     )
     parser.add_argument("--scale", type=float, default=10, help="10 is 60 million rows of SSB (default: 10)")
+    parser.add_argument("--seconds", type=float, help="of each load (default: 10 for serving, 120 for soak)")
     parser.add_argument(
         "--only", choices=["cubit"], help="leave out the peers, and so the ratios and the checks"
     )
@@ -70,7 +74,8 @@ def main() -> None:
                 shutil.rmtree(scratch)
             scratch.mkdir(parents=True)
             report.print_heading()
-            run(Context(workload, arguments.cubit.resolve(), scratch, arguments.only is None, report))
+            program = arguments.cubit.resolve()
+            run(Context(workload, program, scratch, arguments.only is None, report, arguments.seconds))
     report.print_summary()
 
 

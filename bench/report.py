@@ -42,8 +42,8 @@ class Report:
         ratio: float | None,
         target: Target | None = None,
     ) -> None:
-        """`figures` are in seconds or bytes, by engine; they are shown in `unit`."""
-        scale = {"s": 1, "ms": 1e3, "us": 1e6, "MB": 1e-6}[unit]
+        """`figures` are in seconds, bytes or a number a second, by engine; they are shown in `unit`."""
+        scale = {"s": 1, "ms": 1e3, "us": 1e6, "MB": 1e-6, "k/s": 1e-3}[unit]
         cells = [f"{figures[engine] * scale:,.3f} {unit}" if engine in figures else "" for engine in ENGINES]
         if ratio is not None:
             cells.append(f"{ratio:.2f}")

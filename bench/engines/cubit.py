@@ -35,18 +35,18 @@ class Cubit:
     def __init__(self, program: Path, home: Path, definitions: list[Path], cube: str = CUBE) -> None:
         self._cube = cube
         self._home = home
-        self._command = [str(program), "--home", str(home)]
+        self.command = [str(program), "--home", str(home)]
         for path in definitions:
             self.run("apply", str(path))
 
     def run(self, *arguments: str) -> tuple[str, float]:
-        return run_program([*self._command, *arguments])
+        return run_program([*self.command, *arguments])
 
     def measure(self, verb: str, *options: str) -> Cost:
         """Runs `build`, `merge` or `refresh` on the cube."""
         # A child of this process would report the peers' memory as its own peak; one of `time` does not.
         peak = self._home.with_suffix(".peak")
-        command = [*self._command, verb, self._cube, *options]
+        command = [*self.command, verb, self._cube, *options]
         _, seconds = run_program(["time", "-f", "%M", "-o", str(peak), *command])
         return Cost(seconds, int(peak.read_text()) * 1024)
 

@@ -1,6 +1,8 @@
 """DuckDB, in this process and through its command line."""
 
+import itertools
 import time
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
 
@@ -68,3 +70,22 @@ class DuckDbPeer:
         result = self._connection.execute(sql)
         seconds = time.perf_counter() - start
         return Answer(result.fetchall(), seconds)
+
+
+def queries_a_second(path: Path, statements: list[str], clients: int, threads: int, seconds: float) -> float:
+    """With several clients in this process. Python runs none of a query, and no row is fetched."""
+    with duckdb.connect(path, read_only=True, config={"threads": threads}) as connection:
+
+        def keep_asking(end: float) -> int:
+            cursor, count = connection.cursor(), 0
+            for sql in itertools.cycle(statements):
+                if time.perf_counter() >= end:
+                    break
+                cursor.execute(sql)
+                count += 1
+            return count
+
+        for sql in statements:
+            connection.execute(sql)
+        with ThreadPoolExecutor(clients) as pool:
+            return sum(pool.map(keep_asking, [time.perf_counter() + seconds] * clients)) / seconds

@@ -19,6 +19,7 @@ class Context:
     scratch: Path  # Empty at the start.
     with_peers: bool
     report: Report
+    seconds: float | None  # How long a load lasts, if not as long as its suite says.
 
     def new_cubit(
         self, folder: str, home: str = "home", model: Path | None = None, auto_merge: list[str] | None = None

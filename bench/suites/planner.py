@@ -92,7 +92,9 @@ class Shape:
         if self._days == 1:
             conditions.append(f"dt = DATE '2025-03-{first:02}'")
         elif self._days < 30:
-            conditions.append(f"dt BETWEEN DATE '2025-03-{first:02}' AND DATE '2025-03-{first + self._days - 1:02}'")
+            conditions.append(
+                f"dt BETWEEN DATE '2025-03-{first:02}' AND DATE '2025-03-{first + self._days - 1:02}'"
+            )
         groups = ", ".join(self._groups)
         return f"SELECT {groups}, {self._measures} FROM traffic WHERE {' AND '.join(conditions) or 'true'} GROUP BY {groups}"
 
@@ -101,7 +103,9 @@ def generate_queries(seed: int = 1) -> list[str]:
     """Panels of dashboards, some far more popular than others, among queries that are each made up anew."""
     chance = random.Random(seed)
     panels = [Shape(chance) for _ in range(DASHBOARD_PANELS)]
-    shapes = [Shape(chance) if chance.random() < AD_HOC_SHARE else _popular(chance, panels) for _ in range(QUERIES)]
+    shapes = [
+        Shape(chance) if chance.random() < AD_HOC_SHARE else _popular(chance, panels) for _ in range(QUERIES)
+    ]
     return [shape.sql(chance) for shape in shapes]
 
 
@@ -112,7 +116,9 @@ def _json(cubit: Cubit, *arguments: str) -> tuple[Any, float]:
 
 def _report_errors(report: Report, label: str, estimated: list[Any], built: list[Any]) -> None:
     rows = {tuple(cuboid["dimensions"]): cuboid["rows"] for cuboid in built}
-    ratios = [cuboid["rows"] / rows[key] for cuboid in estimated if (key := tuple(cuboid["dimensions"])) in rows]
+    ratios = [
+        cuboid["rows"] / rows[key] for cuboid in estimated if (key := tuple(cuboid["dimensions"])) in rows
+    ]
     errors = [max(ratio, 1 / ratio) for ratio in ratios]
     report.add(f"  rows {label}: median error", {}, "s", statistics.median(errors), Target(1.1, at_most=True))
     report.add("    the worst", {}, "s", max(errors), Target(2, at_most=True))
@@ -142,7 +148,9 @@ def run_planner(context: Context) -> None:
     estimate, seconds = _json(groups, "stats", CUBE)
     build = groups.measure("build")
     built, _ = _json(groups, "stats", CUBE)
-    report.add(f"Aggregation groups: build {built['cuboid_count']} cuboids", {"cubit": build.seconds}, "s", None)
+    report.add(
+        f"Aggregation groups: build {built['cuboid_count']} cuboids", {"cubit": build.seconds}, "s", None
+    )
     report.add("  its estimate", {"cubit": estimate["estimate"]["build_seconds"]}, "s", None)
     report.add("  size", {"cubit": built["bytes"]}, "MB", None)
     report.add("  its estimate", {"cubit": estimate["bytes"]}, "MB", estimate["bytes"] / built["bytes"])
@@ -153,19 +161,25 @@ def run_planner(context: Context) -> None:
 
     for name, derived in (("10 of 25 derived", True), ("all 25 stored", False)):
         home = context.scratch / name.replace(" ", "-")
-        cubit = Cubit(context.program, home, [context.workload.model, _open_cube(context, home.name, derived)])
+        cubit = Cubit(
+            context.program, home, [context.workload.model, _open_cube(context, home.name, derived)]
+        )
         report.add(f"Planned, {name}: first build", {"cubit": cubit.measure("build").seconds}, "s", None)
         cubit.answer(seen)
         budget = ("--budget", str(built["bytes"]))
         forecast, seconds = _json(cubit, "optimize", CUBE, "--dry-run", *budget)
         report.add("  planning", {"cubit": seconds}, "s", seconds, Target(5, at_most=True))
-        report.add("  planning and optimizing", {"cubit": cubit.measure("optimize", *budget).seconds}, "s", None)
+        report.add(
+            "  planning and optimizing", {"cubit": cubit.measure("optimize", *budget).seconds}, "s", None
+        )
         planned, _ = _json(cubit, "stats", CUBE)
         size = planned["bytes"] / built["bytes"]
         label = f"  size of {planned['cuboid_count']} cuboids"
         report.add(label, {"cubit": planned["bytes"]}, "MB", size, Target(1, at_most=True))
         _report_errors(report, "in the forecast", forecast["added"], planned["cuboids"])
         by_plan = _mean_seconds(cubit, unseen)
-        report.add("  mean query, against the groups", {"cubit": by_plan}, "ms", by_groups / by_plan, Target(2))
+        report.add(
+            "  mean query, against the groups", {"cubit": by_plan}, "ms", by_groups / by_plan, Target(2)
+        )
         checked = unseen[:CHECKED_ANSWERS]
         check_answers("cubit", checked, cubit.answer(checked), cubit.answer(checked, raw_rows=True))

@@ -24,6 +24,7 @@ class QuerySuite:
 QUERY = QuerySuite("query", "Query", runs=21, target=Target(3, 5))
 ROLLUP = QuerySuite("rollup", "Roll-up", runs=6, target=Target(2, 4))
 NO_SLOWER = Target(1)
+ROLLUPS = "rollups.duckdb"  # In the scratch folder.
 
 
 def median_times(answers: dict[str, list[Answer]], count: int) -> list[dict[str, float]]:
@@ -48,12 +49,16 @@ class Comparison:
         self._queries = ours.queries
         self._rewritten = theirs.varied_like(ours)
         self._duckdb: DuckDbPeer | None = None
-        self._peer_answers = self._run_peers(theirs.setup) if context.with_peers else {}
+        self.peer_answers = self._run_peers(theirs.setup) if context.with_peers else {}
+
+    def statements(self, rewritten: bool = False) -> list[str]:
+        """In the order of `peer_answers`."""
+        return interleave(self._rewritten if rewritten else self._queries, self._suite.runs)
 
     def report_queries(self, cubit: Cubit, title: str) -> None:
-        statements = interleave(self._queries, self._suite.runs)
-        answers = {"cubit": cubit.answer(statements)} | self._peer_answers
-        if self._peer_answers:
+        statements = self.statements()
+        answers = {"cubit": cubit.answer(statements)} | self.peer_answers
+        if self.peer_answers:
             for engine in ("cubit", "ClickHouse"):
                 check_answers(engine, statements, answers[engine], answers["DuckDB"])
 
@@ -63,7 +68,7 @@ class Comparison:
             report.add(f"  {query.name}", seconds, "ms", speed_up(seconds))
         means = {engine: geometric_mean(seconds[engine] for seconds in times) for engine in answers}
         report.add(f"{label}, geometric mean", means, "ms", speed_up(means), self._suite.target)
-        if self._peer_answers and self._suite is QUERY:
+        if self.peer_answers and self._suite is QUERY:
             worst = min(times, key=lambda seconds: speed_up(seconds) or 0)
             report.add(f"{label}, worst ratio", worst, "ms", speed_up(worst), NO_SLOWER)
 
@@ -81,8 +86,8 @@ class Comparison:
 
     def _run_peers(self, setup: str) -> dict[str, list[Answer]]:
         scratch, workload = self._context.scratch, self._context.workload
-        statements = interleave(self._rewritten, self._suite.runs)
-        with closing(DuckDbPeer(scratch / "rollups.duckdb", workload)) as self._duckdb:
+        statements = self.statements(rewritten=True)
+        with closing(DuckDbPeer(scratch / ROLLUPS, workload)) as self._duckdb:
             self._duckdb.execute(setup)
             self._duckdb.sync()
             answers = {"DuckDB": self._duckdb.answer(statements)}
