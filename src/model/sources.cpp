@@ -201,7 +201,13 @@ SourceSettings::SourceSettings(const SourceDefinition& source) {
     const std::string& value = values_[key] = with_references(
         setting, "${", [&](std::string_view name) { return resolve_reference(name, source); });
     for (const Span span : secrets_in(key, value)) {
-      secrets_.push_back(value.substr(span.start, span.length));
+      if (secrets_.emplace_back(value.substr(span.start, span.length)) == kMaskedSecret) {
+        throw UserError(
+            ErrorCode::kBadSource,
+            "The secret in '{}' of source '{}' is encrypted, and the home's secret.key is missing, "
+            "unreadable or another's. Put that file back, or apply the source again with its secret.",
+            key, source.name.text);
+      }
     }
   }
   std::ranges::sort(secrets_, std::greater(), &std::string::size);

@@ -29,7 +29,8 @@ class Database:
         return self.server.run(script, self.name)
 
     def yaml(self, url=None, more=""):
-        return f"sources:\n  erp: {{url: '{url or self.url}', user: reader, password: '${{ERP_PASSWORD}}'{more}}}\n"
+        login = "user: reader, password: '${ERP_PASSWORD}'"
+        return f"sources:\n  erp: {{url: '{url or self.url}', {login}{more}}}\n"
 
 
 class Server:
@@ -63,7 +64,7 @@ class PostgreSql(Server):
         self.account = {"user": "postgres", "cwd": "/"} if os.geteuid() == 0 else {}
         if self.account:
             shutil.chown(self.folder, "postgres")
-        options = "-U owner -E UTF8 --locale=C.UTF-8 --locale-provider=icu --icu-locale=en --no-sync".split()
+        options = ["-NUowner", "-EUTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en"]
         subprocess.run(
             [self.programs / "initdb", *options, self.folder], check=True, capture_output=True, **self.account
         )

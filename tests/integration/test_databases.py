@@ -12,9 +12,11 @@ from database_servers import SECRET, Database, MariaDb, PostgreSql, Sqlite
 from harness import BUILD, ROOT, install, wait_until
 
 SALES = """
-CREATE TABLE sales (id INTEGER PRIMARY KEY, dt DATE, shop INTEGER, channel VARCHAR(20), amount DECIMAL(10,2), units INTEGER);
+CREATE TABLE sales (id INTEGER PRIMARY KEY, dt DATE, shop INTEGER, channel VARCHAR(20),
+  amount DECIMAL(10,2), units INTEGER);
 INSERT INTO sales VALUES (1, '2024-01-05', 1, 'web', 10.50, 7), (2, '2024-01-06', 2, 'Web', 20.25, -7),
-  (3, '2024-02-01', 1, 'web ', 1.00, 2147483647), (4, '2024-03-09', 3, NULL, NULL, 1), (5, NULL, 2, 'it''s', 4.00, NULL);
+  (3, '2024-02-01', 1, 'web ', 1.00, 2147483647), (4, '2024-03-09', 3, NULL, NULL, 1),
+  (5, NULL, 2, 'it''s', 4.00, NULL);
 CREATE TABLE shops (id INTEGER, city VARCHAR(20), manager VARCHAR(20));
 INSERT INTO shops VALUES (1, 'Oslo', 'Ann'), (2, 'Köln', 'Bo');
 """
@@ -122,11 +124,13 @@ def test_random_queries_and_histories_answer_as_the_raw_rows_do(database):
 def test_pushdown_keeps_to_cubits_own_sql(home, database):
     add_sales(home, database)
     for sql, expected, pushed in [
-        ("SELECT channel, count(*) FROM sales WHERE channel LIKE 'web%' GROUP BY 1 ORDER BY 1", [["web", 1], ["web ", 1]], True),
+        ("SELECT channel, count(*) FROM sales WHERE channel LIKE 'web%' GROUP BY 1 ORDER BY 1",
+         [["web", 1], ["web ", 1]], True),
         ("SELECT min(channel), count(DISTINCT channel) FROM sales", [["Web", 4]], True),
         ("SELECT count(*) FROM sales WHERE channel IN ('it''s', '\\''; DROP TABLE sales; --')", [[1]], True),
         ("SELECT sum(units // 2), avg(units) FROM sales WHERE id < 3", [[0, 0]], True),
-        ("SELECT city, sum(units) FROM sales JOIN shops ON shop = shops.id GROUP BY 1 ORDER BY 1", [["Köln", -7], ["Oslo", 2147483654]], True),
+        ("SELECT city, sum(units) FROM sales JOIN shops ON shop = shops.id GROUP BY 1 ORDER BY 1",
+         [["Köln", -7], ["Oslo", 2147483654]], True),
         ("SELECT sum(units / 2) FROM sales WHERE id = 1", [[3.5]], False),
         ("SELECT upper(city), count(*) FROM shops GROUP BY 1 ORDER BY 1", [["KÖLN", 1], ["OSLO", 1]], False),
     ]:  # fmt: skip
@@ -161,8 +165,10 @@ def test_awkward_names_and_long_values_arrive_whole(home, database, form):
 @pytest.mark.parametrize("form", ["url", "odbc"])
 def test_postgresqls_own_values_arrive_or_are_refused_by_column(home, postgresql, form):
     postgresql.run("""
-        CREATE TABLE t (wide NUMERIC(38,10), open NUMERIC, x FLOAT8, r REAL, d DATE, moment TIMESTAMPTZ, j JSONB);
-        INSERT INTO t VALUES (-1234567890123456789012345678.0123456789, 0.125, 'NaN', 0.1, 'infinity', '2024-01-01 09:00+09', '[1]')""")
+        CREATE TABLE t (wide NUMERIC(38,10), open NUMERIC, x FLOAT8, r REAL, d DATE,
+          moment TIMESTAMPTZ, j JSONB);
+        INSERT INTO t VALUES (-1234567890123456789012345678.0123456789, 0.125, 'NaN', 0.1, 'infinity',
+          '2024-01-01 09:00+09', '[1]')""")
     home.apply(postgresql.yaml(getattr(postgresql, form)) + "tables: {t: {source: erp}}")
     assert rows(home, "SELECT COLUMNS(*)::VARCHAR FROM t") == [
         [
@@ -184,9 +190,10 @@ def test_postgresqls_own_values_arrive_or_are_refused_by_column(home, postgresql
 
 def test_mariadbs_zero_dates_are_null_and_its_timestamps_utc(home, servers):
     database = Database(servers["mariadb"])
-    database.run("""SET sql_mode = ''; CREATE TABLE t (d DATE NOT NULL, moment TIMESTAMP, n BIGINT UNSIGNED, w DECIMAL(38,10));
-        INSERT INTO t VALUES ('0000-00-00', '2024-01-01 09:00:00', 18446744073709551615, 1234567890123456789012345678.0123456789),
-          ('2024-05-00', 0, 0, 0), ('2024-05-01', 0, 0, 0)""")
+    database.run("""SET sql_mode = '';
+        CREATE TABLE t (d DATE NOT NULL, moment TIMESTAMP, n BIGINT UNSIGNED, w DECIMAL(38,10));
+        INSERT INTO t VALUES ('0000-00-00', '2024-01-01 09:00:00', 18446744073709551615,
+          1234567890123456789012345678.0123456789), ('2024-05-00', 0, 0, 0), ('2024-05-01', 0, 0, 0)""")
     home.apply(database.yaml() + "tables: {t: {source: erp}}")
     sql = "SELECT count(d), count(*) FILTER (d < '2025-01-01'), max(moment), max(n), max(w)::VARCHAR FROM t"
     expected = [[1, 1, "2024-01-01 00:00:00", 2**64 - 1, "1234567890123456789012345678.0123456789"]]
@@ -325,7 +332,8 @@ def test_connections_that_share_a_read_share_one_snapshot(home, postgresql, chil
 def test_a_driver_that_does_not_stream_is_read_in_pages(home, servers, key):
     database = Database(servers["mariadb"])
     database.run(
-        f"CREATE TABLE t (a INT, b BIGINT UNSIGNED{key}) SELECT CAST(seq AS SIGNED) % 7 - 3 AS a, seq AS b FROM seq_1_to_5000"
+        f"CREATE TABLE t (a INT, b BIGINT UNSIGNED{key}) "
+        "SELECT CAST(seq AS SIGNED) % 7 - 3 AS a, seq AS b FROM seq_1_to_5000"
     )
     (home.folder / "small.yaml").write_text("extends: mysql\npaging: {rows: 100}")
     home.apply(database.yaml(more=", dialect: small.yaml") + "tables: {t: {source: erp}}")
@@ -350,7 +358,8 @@ def test_a_changed_schema_is_reported_by_column_and_synchronized(home, postgresq
     add_sales(home, postgresql)
     home.run("build", "totals")
     postgresql.run(
-        "ALTER TABLE sales DROP channel, ALTER units TYPE TEXT, ADD note TEXT; CREATE SCHEMA stock; CREATE TABLE stock.items (n INT)"
+        "ALTER TABLE sales DROP channel, ALTER units TYPE TEXT, ADD note TEXT; "
+        "CREATE SCHEMA stock; CREATE TABLE stock.items (n INT)"
     )
     message = failure(home, "build", "totals")
     assert "column 'channel' is gone; column 'units' was INTEGER and is now VARCHAR" in message
@@ -377,7 +386,11 @@ sources:
   c: {{url: '{database.odbc};UID=reader;PWD={{{SECRET.replace("}", "}}")}}}'}}
   d: {{url: '{address}', user: reader, password: '${{file:secret}}'}}
   e: {{url: '{address}', user: reader, password: 'wrong {SECRET}'}}
-tables: {{a: {{source: a, name: sales}}, b: {{source: b, name: sales}}, c: {{source: c, name: sales}}, d: {{source: d, name: sales}}}}
+tables:
+  a: {{source: a, name: sales}}
+  b: {{source: b, name: sales}}
+  c: {{source: c, name: sales}}
+  d: {{source: d, name: sales}}
 """)
     assert rows(home, "SELECT count(*) FROM a, b, c, d") == [[625]]
     home.run("backup", "copy")
@@ -388,6 +401,12 @@ tables: {{a: {{source: a, name: sales}}, b: {{source: b, name: sales}}, c: {{sou
     ]
     stored = [path.read_text(errors="replace") for path in home.folder.glob("*/metastore.db*")]
     assert [text for text in shown + stored if "p@ss" in text or "p%40ss" in text] == []
+
+    (home.path / "secret.key").unlink()
+    assert "secret.key" in failure(home, "source", "test", "a")
+    home.apply("views: {one: SELECT 1}")
+    (home.folder / "copy/secret.key").rename(home.path / "secret.key")
+    home.run("source", "test", "a")
 
 
 def test_routes_browse_test_and_load(home, postgresql):

@@ -71,6 +71,27 @@ std::string hash_secret(std::string_view secret, std::string_view key) {
   return hex_of(hash);
 }
 
+std::string seal_secret(std::string_view secret, std::string_view key) {
+  const std::string nonce = bytes_of_hex(random_hex(crypto_secretbox_NONCEBYTES));
+  std::string box(secret.size() + crypto_secretbox_MACBYTES, '\0');
+  crypto_secretbox_easy(out(box), in(secret), secret.size(), in(nonce), in(sha256(key)));
+  return hex_of(nonce + box);
+}
+
+std::optional<std::string> unseal_secret(std::string_view sealed, std::string_view key) {
+  start_sodium();
+  const std::string bytes = bytes_of_hex(sealed);
+  if (bytes.size() < crypto_secretbox_NONCEBYTES + crypto_secretbox_MACBYTES) {
+    return std::nullopt;
+  }
+  const std::string_view box = std::string_view(bytes).substr(crypto_secretbox_NONCEBYTES);
+  std::string secret(box.size() - crypto_secretbox_MACBYTES, '\0');
+  if (crypto_secretbox_open_easy(out(secret), in(box), box.size(), in(bytes), in(sha256(key))) != 0) {
+    return std::nullopt;
+  }
+  return secret;
+}
+
 std::string hash_password(std::string_view password) {
   start_sodium();
   std::array<char, crypto_pwhash_argon2id_STRBYTES> hash{};

@@ -14,6 +14,12 @@ std::string bytes_of_hex(std::string_view hex);
 /// BLAKE2b, for secrets that are too long to guess or are hashed under a `key` of 16 to 64 bytes.
 std::string hash_secret(std::string_view secret, std::string_view key = {});
 
+/// Encrypts `secret` into hexadecimal. `key` is random text.
+std::string seal_secret(std::string_view secret, std::string_view key);
+
+/// Nothing if it was sealed with another key.
+std::optional<std::string> unseal_secret(std::string_view sealed, std::string_view key);
+
 /// Argon2id, with its salt and parameters. These two take tens of milliseconds and 19 MiB.
 std::string hash_password(std::string_view password);
 bool is_password(const std::string& hash, std::string_view password);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/access/records.hpp"
+#include "engine/definitions/sealing.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/jobs/job_run.hpp"
 
@@ -88,6 +89,7 @@ void copy_home(Home& from, Home& to, const std::function<void(catalog::Writer&)>
     try_to_remove_unused_files(to);
     throw;
   }
+  copy_secret_key(from, to);
   try_to_remove_unused_files(to);
 }
 

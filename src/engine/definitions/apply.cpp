@@ -8,6 +8,7 @@
 #include "build/builder.hpp"
 #include "engine/definitions/meaning.hpp"
 #include "engine/definitions/resolve.hpp"
+#include "engine/definitions/sealing.hpp"
 #include "engine/freshness/ledger.hpp"
 #include "engine/freshness/records.hpp"
 #include "engine/home/drafts.hpp"
@@ -229,7 +230,7 @@ std::vector<std::string> describe_discards(Home& home, catalog::Reader& reader, 
   return lines;
 }
 
-void store(catalog::Writer& writer, const Project& old, const Project& next) {
+void store(const Home& home, catalog::Writer& writer, const Project& old, const Project& next) {
   for (const Cube& was : old.cubes()) {
     const Cube& cube = next.cube(was.name());
     if (rows_meaning(was) != rows_meaning(cube)) {
@@ -238,7 +239,7 @@ void store(catalog::Writer& writer, const Project& old, const Project& next) {
       writer.put_settings(cube.key, {.enabled = writer.settings(cube.key).enabled});
     }
   }
-  writer.put_definitions(next.name(), next.stored());
+  write_definitions(home, writer, next.name(), next.stored());
 }
 
 std::string project_name(const ProjectDefinition& written, const ApplyRequest& request) {
@@ -264,7 +265,7 @@ Project current_project(Home& home, std::string name) {
           std::ranges::find_if(projects, [&](const std::string& other) { return same_name(other, name); });
       if (found != projects.end()) {
         name = *found;
-        stored = reader.definitions(name);
+        stored = read_definitions(home, reader, name);
       }
     });
   }
@@ -289,7 +290,7 @@ ApplyReport replace_project(Home& home, const Project& old, const Project& next,
   }
   home.create();
   home.catalog().write([&](catalog::Writer& writer) {
-    if (writer.definitions(old.name()) != old.stored()) {
+    if (read_definitions(home, writer, old.name()) != old.stored()) {
       throw Outdated();
     }
     report.discards = describe_discards(home, writer, old, next);
@@ -299,7 +300,7 @@ ApplyReport replace_project(Home& home, const Project& old, const Project& next,
           "Nothing was changed, because built data would be lost:\n  {}\nTo go ahead, apply with --force.",
           join(report.discards, "\n  "));
     }
-    store(writer, old, next);
+    store(home, writer, old, next);
     update_labels(writer, old, next, authorship, home.now());
   });
   if (!report.discards.empty()) {

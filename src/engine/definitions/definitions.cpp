@@ -9,6 +9,7 @@
 #include "engine/core.hpp"
 #include "engine/definitions/apply.hpp"
 #include "engine/definitions/descriptors.hpp"
+#include "engine/definitions/sealing.hpp"
 #include "engine/home/drafts.hpp"
 #include "model/mistake.hpp"
 #include "model/yaml.hpp"
@@ -163,7 +164,7 @@ void Definitions::drop_project(const std::string& name, bool force) const {
   require(caller_, Role::kSystemAdmin, name);
   change(name, [&](const Project& project) {
     core_.home().catalog().write([&](catalog::Writer& writer) {
-      if (writer.definitions(project.name()) != project.stored()) {
+      if (read_definitions(core_.home(), writer, project.name()) != project.stored()) {
         throw Outdated();
       }
       for (const Cube& cube : project.cubes()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "engine/definitions/sealing.hpp"
 #include "model/stored_form.hpp"
 
 namespace cubit::engine {
@@ -161,7 +162,7 @@ std::shared_ptr<const Project> load_project(Home& home, const std::string& name,
   std::string resolved;
   auto stored = home.catalog().read([&](catalog::Reader& reader) {
     resolved = resolve_project(reader, name);
-    return reader.definitions(resolved);
+    return read_definitions(home, reader, resolved);
   });
   if (known && known->name() == resolved && known->stored() == stored) {
     return known;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/definitions/meaning.hpp"
+#include "engine/definitions/sealing.hpp"
 #include "model/stored_form.hpp"
 #include "sql/cube_binder.hpp"
 
@@ -105,15 +106,16 @@ void carry_choice(sql::Database& database, const Cube& old, const CubeDefinition
   bound.cuboids = std::move(cuboids);
 }
 
-void store_bound(catalog::Writer& writer, const Project& project, const Cube& cube, const BoundCube& bound) {
-  std::vector<catalog::Definition> stored = writer.definitions(project.name());
+void store_bound(const Home& home, catalog::Writer& writer, const Project& project, const Cube& cube,
+                 const BoundCube& bound) {
+  std::vector<catalog::Definition> stored = read_definitions(home, writer, project.name());
   if (stored != project.stored()) {
     throw Outdated();
   }
   catalog::Definition& definition = stored[cube.stored - project.stored().data()];
   definition.resolved = to_stored(bound);
   definition.version = version_of(Project(project.name(), stored, {}).cube(cube.name()));
-  writer.put_definitions(project.name(), stored);
+  write_definitions(home, writer, project.name(), std::move(stored));
 }
 
 }  // namespace cubit::engine

@@ -25,6 +25,7 @@ bool leaves_cuboids_open(const CubeDefinition& cube);
 void carry_choice(sql::Database& database, const Cube& old, const CubeDefinition& cube, BoundCube& bound);
 
 /// Replaces the cube's bound form. Throws Outdated if the project is not as `project` has it.
-void store_bound(catalog::Writer& writer, const Project& project, const Cube& cube, const BoundCube& bound);
+void store_bound(const Home& home, catalog::Writer& writer, const Project& project, const Cube& cube,
+                 const BoundCube& bound);
 
 }  // namespace cubit::engine

@@ -127,7 +127,7 @@ bool Optimizer::store(const BoundCube& bound, bool waits) {
       return claim.status == catalog::JobStatus::kRunning && claim.job != run_.id();
     });
     if (stored) {
-      store_bound(writer, *project_, cube(), bound);
+      store_bound(home_, writer, *project_, cube(), bound);
     }
   };
   const bool is_news = job_.kind == catalog::JobKind::kOptimize && !same_cuboids(bound, cube().bound());

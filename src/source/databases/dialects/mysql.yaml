@@ -102,14 +102,14 @@ types:
   - {match: '.*(binary|blob|geometry|point|linestring|polygon)(\(\d+\))?', type: BLOB}
   - {match: '.*', type: VARCHAR}
 
-# Arithmetic is done in a wider type, so that it cannot fail here. A product of decimals may lose digits.
+# Arithmetic is done in a wider type, so that it cannot fail here.
 functions:
   +(integer, integer) -> integer: CAST({0} AS SIGNED) + CAST({1} AS SIGNED)
   -(integer, integer) -> integer: CAST({0} AS SIGNED) - CAST({1} AS SIGNED)
   "*(integer, integer) -> integer": CAST({0} AS SIGNED) * CAST({1} AS SIGNED)
   +(integer|bigint|decimal, integer|bigint|decimal) -> bigint|decimal: "{0} + 0.0 + {1}"
   -(integer|bigint|decimal, integer|bigint|decimal) -> bigint|decimal: "{0} + 0.0 - {1}"
-  "*(bigint, bigint) -> bigint": CAST({0} AS DECIMAL(20)) * {1}
+  "*(integer|bigint|decimal, integer|bigint|decimal) -> bigint|decimal": ({0} + 0.0) * {1}
   //(integer, integer) -> integer: "{0} DIV NULLIF({1}, 0)"
   "%(integer|bigint, integer|bigint) -> integer|bigint": MOD({0}, NULLIF({1}, 0)) + 0
   cast(date) -> timestamp: CAST({0} AS DATETIME)
