@@ -20,7 +20,7 @@ class PostgreSql:
         if self._user:
             shutil.chown(self._folder, self._user)
         self.url = f"postgresql:///postgres?host={self._folder}&user=bench"
-        self._control("initdb", "-o", "-U bench -E UTF8 --locale=C.UTF-8 --no-sync")
+        self._control("initdb", "-o", "-U bench -A trust -E UTF8 --locale=C.UTF-8 --no-sync")
         self._control("start", "-l", "log", "-o", f"-k {self._folder} -h '' --fsync=off")
 
     def _control(self, *arguments: str) -> None:

@@ -20,7 +20,7 @@ RUNS = 3
 def _load(context: Context, server: PostgreSql) -> list[str]:
     """Returns a COPY of each table's columns that the model or the cube names."""
     workload = context.workload
-    named = re.findall(r"\w+", workload.star() + workload.file("postgresql/cube.yaml").read_text())
+    named = re.findall(r"\w+", workload.star() + " " + workload.file("postgresql/cube.yaml").read_text())
     copies = []
     for table, path in workload.tables().items():
         used = [column for column in server.load(table, path) if column in named]
