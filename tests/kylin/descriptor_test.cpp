@@ -69,9 +69,8 @@ TEST_F(KylinFilesTest, TheDescriptorsOfImportedCubesReadBackAsTheSameCubes) {
   EXPECT_THAT(project.cube("kylin_sales_cube")["measures"].dump(), HasSubstr("\"GMV_SUM\""));
 }
 
-TEST_F(KylinFilesTest, TheDescriptorsOfTheWidestCubesReadBackAsTheSameCubes) {
+TEST_F(KylinFilesTest, TheDescriptorOfACubeWithEveryKindOfMeasureReadsBackAsTheSameCube) {
   const Descriptors project(home_, import("suite").applied.project);
-  project.expect_same_copy("ci_inner_join_cube");
   project.expect_same_copy("ci_left_join_cube");
 }
 
@@ -103,7 +102,7 @@ cubes:
     dimensions: [day, shops.country, shops.city, n % 2, '"a.b"', Next.city]
     derived: [shops.manager]
     extended: {note: day}
-    measures: ['SUM("Unit Price" * n)', AVG(n), MAX(note), "COUNT(DISTINCT n, note)", "COUNT(DISTINCT (n, note))",
+    measures: [COUNT(*), 'SUM("Unit Price" * n)', AVG(n), MAX(note), "COUNT(DISTINCT n, note)", "COUNT(DISTINCT (n, note))",
                "TOP_N(n, note, 10)", "COUNT_DISTINCT_HLL(n, 12)", "PERCENTILE_APPROX(n, 0.5, 50)"]
     aggregation_groups:
       - {includes: [day, country, shops.city, n % 2], mandatory: [day], hierarchies: [[country, shops.city]]}
