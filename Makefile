@@ -28,7 +28,7 @@ test: build/build.ninja
 
 integration: all $(INTEGRATION_VENV)/pyvenv.cfg
 	@scripts/install-packages integration
-	cmake --build --preset release -j $(JOBS) --target write_sample answers_test
+	cmake --build --preset release -j $(JOBS) --target write_sample answers_test catalog_test engine_test
 	for test in tests/integration/*_test; do echo "$$test"; "$$test" || exit; done
 	$(INTEGRATION_VENV)/bin/pytest tests/integration
 

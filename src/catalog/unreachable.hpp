@@ -13,4 +13,9 @@ class Unreachable : public UserError {
       : UserError(ErrorCode::kUnavailable, "The metastore cannot be reached: {}. Try again.", cause) {}
 };
 
+inline Unreachable lease_lost() {
+  return Unreachable(
+      "this process was out of touch for longer than its lease, and others took over its work");
+}
+
 }  // namespace cubit::catalog

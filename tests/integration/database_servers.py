@@ -36,7 +36,9 @@ class Database:
 class Server:
     def __init__(self, children):
         self.children = children
-        self.folder = Path(tempfile.mkdtemp())
+        # Thousands of small files can take longer to remove from a disk than the tests to run.
+        roomy = shutil.disk_usage("/dev/shm").free > 2 << 30
+        self.folder = Path(tempfile.mkdtemp(dir="/dev/shm" if roomy else None))
         self.port = free_port()
         self.child = None
 

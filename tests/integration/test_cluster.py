@@ -2,64 +2,29 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
-import tempfile
 import threading
-from pathlib import Path
+from contextlib import closing
 
 import pytest
 import requests
 import sales
-from harness import BUILD, ROOT, free_port, install, wait_until
+from database_servers import PostgreSql
+from harness import BUILD, PASSWORD, ROOT, free_port, install, wait_until
 
-PROGRAMS = Path("/usr/lib/postgresql/15/bin")
 
-
-class Postgresql:
-    """PostgreSQL refuses to run as root, and so needs a folder that another user can reach."""
-
-    def __init__(self, folder, children):
-        self.children = children
-        self.port = free_port()
-        self.options = {"cwd": folder}
-        if os.geteuid() == 0:
-            shutil.chown(folder, "postgres")
-            self.options["user"] = "postgres"
-        # This locale would not sort text as SQLite does.
-        create = (
-            "-D data -U cubit -A trust -E UTF8 --no-sync --locale C --locale-provider icu --icu-locale en"
-        )
-        subprocess.run(
-            [PROGRAMS / "initdb", *create.split()], check=True, capture_output=True, **self.options
-        )
-        self.start()
-
-    def start(self):
-        settings = f"-D data -p {self.port} -h 127.0.0.1 -c unix_socket_directories= -c fsync=off"
-        self.child = self.children.start([PROGRAMS / "postgres", *settings.split()], **self.options)
-        self.child.wait_for(lambda: "ready to accept connections" in self.child.output(), "PostgreSQL")
-
-    def stop(self):
-        self.child.process.send_signal(signal.SIGINT)
-        self.child.process.wait(30)
-
+class Metastores(PostgreSql):
     def new_database(self, name):
-        url = f"postgresql://cubit@127.0.0.1:{self.port}/"
-        subprocess.run([PROGRAMS / "psql", "-qc", f"CREATE DATABASE {name}", url + "postgres"], check=True)
-        return url + name
+        self.create(name)
+        return f"postgresql://owner@127.0.0.1:{self.port}/{name}"
 
 
 @pytest.fixture(scope="module")
 def postgresql(module_children):
-    install("cluster")
-    # Its thousands of small files can take longer to remove from a disk than the tests to run.
-    parent = "/dev/shm" if shutil.disk_usage("/dev/shm").free > 1 << 30 else None
-    with tempfile.TemporaryDirectory(dir=parent) as folder:
-        server = Postgresql(folder, module_children)
+    install("databases", "memcached")
+    with closing(Metastores(module_children)) as server:
         yield server
-        server.stop()
 
 
 # The one that is left out counts files, which a cluster keeps for an hour.
@@ -95,7 +60,7 @@ def test_a_home_moves_there_and_back_with_all_that_it_has(postgresql, home):
     server = home.serve()
     assert "Stop it" in refusal("metastore", "move", url)
     server.stop()
-    assert "hush" not in refusal("metastore", "move", url.replace("cubit@", "cubit:hush@"))
+    assert "hush" not in refusal("metastore", "move", url.replace("owner@", "owner:hush@"))
     home.run("metastore", "move", url)
     assert contents() == before
 
@@ -191,6 +156,8 @@ def test_every_job_ends_once_and_no_answer_is_wrong_while_nodes_and_postgresql_f
     sleeper.child.wait_for(lambda: f"Job {frozen_job} " in sleeper.child.output(), "it to give up")
     assert sales.job(home, frozen_job) == finished
 
+    cookies = queriers[1].request("POST", "/kylin/api/user/authentication").cookies
+    assert queriers[0].request("GET", "/api/session", auth=None, cookies=cookies).ok
     load.nodes = queriers[:1]
     queriers[1].child.kill()
     load.wait_for_answers()
@@ -198,6 +165,21 @@ def test_every_job_ends_once_and_no_answer_is_wrong_while_nodes_and_postgresql_f
     cut_off_job, _ = start_build(4)
     postgresql.stop()
     load.wait_for_answers()
+    assert (
+        queriers[0]
+        .request(
+            "POST",
+            "/api/query",
+            auth=None,
+            cookies=cookies,
+            json={"sql": sales.TOTALS},
+            headers={"Sec-Fetch-Site": "same-origin"},
+        )
+        .ok
+    )
+    port_url = f"postgresql://ADMIN:{PASSWORD}@127.0.0.1:{queriers[0].pg_port}/shop"
+    subprocess.run([postgresql.programs / "psql", "-Xc", sales.TOTALS, port_url], check=True)
+    assert queriers[0].request("GET", "/api/jobs").status_code == 503
     postgresql.start()
     sales.wait_for_status(home, cut_off_job, "FINISHED")
     wait_until(lambda: queriers[0].query(sales.TOTALS)["rows"] == [sales.totals(days, rows)], "the last day")

@@ -92,8 +92,7 @@ class RowLeases final : public Leases {
                      [&](Row& row) { missing.erase(row.integer()); });
     }
     if (note_lost(missing)) {
-      throw Unreachable(
-          "this process was out of touch for longer than its lease, and others took over its work");
+      throw lease_lost();
     }
   }
 

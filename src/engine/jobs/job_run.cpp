@@ -145,6 +145,9 @@ void JobRun::stop_watching() { watcher_ = {}; }
 
 void JobRun::check() {
   caller_.check();
+  if (cancelled() && started_ && lease_.lost()) {
+    throw catalog::lease_lost();
+  }
   Control::check();
 }
 

@@ -80,7 +80,7 @@ std::string digest_of_files(const Listings& listings, const Cube& cube, Time now
     for (const std::string& folder : check.listing.unfinished) {
       text += folder + '\n';
     }
-    if (table->definition.source && table->definition.path.text.empty()) {
+    if (table->is_live() || table->is_stream()) {
       text += std::to_string(now / kLongestUnrest);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <list>
+#include <map>
 #include <optional>
 
 #include "base/workers.hpp"
@@ -46,9 +47,8 @@ struct Scheduler::Impl {
   void start_loops() {
     keeps_time = lease.try_acquire(timekeeper_lease());
     const std::scoped_lock lock(dispatching_mutex);
-    dispatching =
-        &loops.emplace_back(kQuick, [this](Control&) { dispatcher.start_jobs(); }, options.on_trouble);
-    loops.emplace_back(kQuick, [this](Control&) { keep_the_time(); }, options.on_trouble);
+    dispatching = &loops.emplace_back(kQuick, [this](Control&) { dispatcher.start_jobs(); }, report);
+    loops.emplace_back(kQuick, [this](Control&) { keep_the_time(); }, report);
     as_timekeeper(kSteady, [this](Control&) {
       projects.for_each_cube(
           [&](const auto& project, const Cube& cube) { builds.submit_if_due(project, cube); });
@@ -74,7 +74,7 @@ struct Scheduler::Impl {
             work(control);
           }
         },
-        options.on_trouble);
+        report);
   }
 
   /// Becomes the timekeeper if there is none, and then fires the triggers.
@@ -101,6 +101,16 @@ struct Scheduler::Impl {
     });
   }
 
+  /// When the metastore is away, every loop fails in the same way.
+  void report_once(const std::string& trouble) {
+    const auto now = std::chrono::steady_clock::now();
+    const std::scoped_lock lock(trouble_mutex);
+    std::erase_if(reported, [&](const auto& one) { return now - one.second > std::chrono::minutes(1); });
+    if (reported.try_emplace(trouble, now).second) {
+      options.on_trouble(trouble);
+    }
+  }
+
   void wake_dispatcher() {
     const std::scoped_lock lock(dispatching_mutex);
     if (dispatching != nullptr) {
@@ -109,6 +119,9 @@ struct Scheduler::Impl {
   }
 
   SchedulerOptions options;
+  std::mutex trouble_mutex;
+  std::map<std::string, std::chrono::steady_clock::time_point> reported;
+  Periodic::Report report = [this](const std::string& trouble) { report_once(trouble); };
   Home home;  ///< Its own connection, so that it keeps no query waiting.
   catalog::Lease lease{home.catalog().leases()};
   std::atomic<bool> keeps_time = false;

@@ -61,7 +61,8 @@ std::vector<std::string> arrears_of(Home& home, const std::shared_ptr<const Proj
 void check_staleness(Home& home, const std::shared_ptr<const Project>& project, const Cube& cube,
                      Duration limit, Control& control) {
   // Only a build finds out what a database or a topic has.
-  if (cube.fact().definition.source) {
+  if (std::ranges::any_of(cube.model->tables,
+                          [](const Table* table) { return table->is_live() || table->is_stream(); })) {
     return;
   }
   const std::vector<std::string> arrears = arrears_of(home, project, cube, control);
