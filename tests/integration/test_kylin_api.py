@@ -168,7 +168,9 @@ def test_cubits_own_routes_show_gaps_stale_segments_and_jobs(curl):
     for start, end in [("2024-01-01", "2024-01-02"), ("2024-01-03", "2024-01-04")]:
         job = server.call("POST", f"{cube}/build", {"from": start, "to": end})
         curl.wait({"uuid": job["id"]})
-    assert server.call("GET", f"/api/jobs/{job['id']}")["steps"]
+    shown = server.call("GET", f"/api/jobs/{job['id']}")
+    assert (shown["status"], shown["kind"]) == ("finished", "build")
+    assert shown["steps"]
     assert server.call("GET", "/api/jobs?project=retail&status=finished")["total"] == 2
     assert server.call("POST", f"{cube}/verify")["compared"] == 2
 

@@ -90,6 +90,14 @@ TEST_F(DefinitionRoutesTest, AMistakeComesWithItsFieldAndLine) {
   EXPECT_EQ(in_yaml["line"], 4);
 }
 
+TEST_F(DefinitionRoutesTest, AMistakeInAnObjectThatWasNotSentNamesThatObject) {
+  ASSERT_EQ(apply(manager_, manager_.get(kDefinitions).json()).status, 200);
+  const Json reply = apply(manager_, Json::parse(R"({"models":{"sales_star":{"fact":"sales"}}})")).json();
+  EXPECT_FALSE(reply.contains("field"));
+  EXPECT_THAT(reply["message"].get<std::string>(),
+              testing::AllOf(testing::StartsWith("The model has no column"), HasSubstr("cube 'sales_cube'")));
+}
+
 TEST_F(DefinitionRoutesTest, WhatIsUsedCannotBeDroppedAndAnEmptyProjectStays) {
   ASSERT_EQ(apply(manager_, {{"views", {{"all_shops", "FROM shops"}}}}).status, 200);
   for (const auto& [path, status] : {std::pair{"tables/sales", 409},

@@ -88,6 +88,21 @@ void check_measures(const CubeDefinition& cube, const BoundCube& bound) {
   }
 }
 
+/// Returns what `bind` does. If `definition` is not among those `written`, a failure says whose it is.
+template <class Definition, class Bind>
+auto naming_bystander(const std::vector<Definition>& written, const Definition& definition, const char* kind,
+                      Bind&& bind) {
+  try {
+    return bind();
+  } catch (const UserError& error) {
+    if (find_named(written, definition.name) != written.end()) {
+      throw;
+    }
+    throw UserError(error.code(), "{} (in {} '{}', which must change too)", error.what(), kind,
+                    definition.name.text);
+  }
+}
+
 /// Returns them in an order in which each comes after those that it reads.
 std::vector<ViewDefinition> define_views(sql::Database& database, std::vector<ViewDefinition> pending) {
   std::vector<ViewDefinition> defined;
@@ -176,14 +191,17 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
   std::map<std::string, BoundModel> models;
   for (const ModelDefinition& model : all.models) {
     const std::string key = lower_case(model.name.text);
-    const BoundModel& bound = models[key] = sql::bind_model(database, model);
+    const BoundModel& bound = models[key] =
+        naming_bystander(written.models, model, kModelKind, [&] { return sql::bind_model(database, model); });
     stored.push_back({kModelKind, key, to_stored(model), to_stored(bound), sql::flat_view(database, bound)});
     if (!all.views.empty() && find_named(all.tables, model.name) == all.tables.end()) {
       database.define_view(model.name.text, stored.back().view);
     }
   }
   for (const CubeDefinition& cube : all.cubes) {
-    BoundCube bound = bind_checked(database, models.at(lower_case(cube.model.text)), cube);
+    BoundCube bound = naming_bystander(written.cubes, cube, kCubeKind, [&] {
+      return bind_checked(database, models.at(lower_case(cube.model.text)), cube);
+    });
     if (const Cube* was = old.find_cube(cube.name.text)) {
       carry_choice(database, *was, cube, bound);
     }

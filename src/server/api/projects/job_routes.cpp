@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
 #include "model/mistake.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/api/projects/shapes.hpp"
@@ -20,7 +21,7 @@ template <class Enumeration>
 std::vector<Enumeration> chosen(Call& call, const char* parameter, Enumeration last) {
   std::vector<std::string> names;
   for (int value = 0; value <= static_cast<int>(last); ++value) {
-    names.emplace_back(name_of(static_cast<Enumeration>(value)));
+    names.push_back(lower_case(name_of(static_cast<Enumeration>(value))));
   }
   std::vector<Enumeration> values;
   for (const std::string& name : call.query_list(parameter)) {
@@ -48,7 +49,7 @@ void list_jobs(Call& call) {
   Json counts = Json::object();
   std::uint64_t total = 0;
   for (const auto& [status, count] : jobs_of(call).count(filter, &call.caller())) {
-    counts[std::string(name_of(status))] = count;
+    counts[lower_case(name_of(status))] = count;
     total += count;
   }
   call.reply({{"jobs", std::move(jobs)}, {"total", total}, {"counts", std::move(counts)}});
@@ -65,7 +66,7 @@ void add_job_routes(Routes& routes) {
        .parameters = {{"project", "Only this project's"},
                       {"cube", "Only this cube's"},
                       {"status",
-                       "Any of pending, running, paused, finished, failed, cancelled and superseded"},
+                       "Any of pending, running, paused, finished, error, cancelled and superseded"},
                       {"kind", "Any of build, refresh, merge, optimize and stream"},
                       {"limit", "The most jobs to list: 100 unless given", "integer"},
                       {"offset", "How many jobs to skip", "integer"}},

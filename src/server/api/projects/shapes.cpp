@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
 #include "engine/access/access.hpp"
 #include "engine/access/accounts.hpp"
 #include "server/api/projects/facades.hpp"
@@ -29,7 +30,7 @@ Json job_json(const catalog::Job& job) {
                {"project", job.project},
                {"cube", job.cube},
                {"kind", name_of(job.kind)},
-               {"status", name_of(job.status)},
+               {"status", lower_case(name_of(job.status))},
                {"progress", job.progress},
                {"force", job.force},
                {"priority", job.priority},

@@ -11,6 +11,7 @@
 namespace cubit::server::native {
 namespace {
 
+constexpr std::string_view kLabelPrefix = "request-";
 constexpr std::size_t kLabelDigits = 8;
 
 bool is_json(const http::Request& request) {
@@ -34,14 +35,18 @@ void with_submitted_definitions(Call& call, const std::function<void(const Proje
   const std::string yaml = is_json(call.request()) ? call.body().dump(1) : call.request().body;
 
   // Definitions keep their places, so the label tells this body's from those of earlier requests.
-  const std::string label = "request-" + digest(yaml).substr(0, kLabelDigits);
+  const std::string label = std::string(kLabelPrefix) + digest(yaml).substr(0, kLabelDigits);
   try {
     action(parse_yaml(yaml, label));
   } catch (const UserError& error) {
     Failure failure = failure_of(error, call.request(), KylinRefusals::kByCode);
     const int line = take_line(failure.message, label);
     if (line == 0) {
-      throw;
+      if (failure.message.starts_with(
+              kLabelPrefix)) {  // A place in an earlier request tells nobody anything.
+        take_line(failure.message, failure.message.substr(0, label.size()));
+      }
+      throw UserError(error.code(), "{}", failure.message);
     }
     call.reply({{"code", failure.code},
                 {"message", failure.message},
