@@ -122,6 +122,16 @@ def test_only_the_right_name_and_password_sign_in(home, directory):
     assert status(server, ANA) == 401
 
 
+def test_the_next_server_is_tried_if_one_is_down_or_silent(home, directory):
+    with socket.create_server(("127.0.0.1", 0)) as silent, socket.socket() as down:
+        down.bind(("127.0.0.1", 0))
+        urls = [f"ldap://127.0.0.1:{other.getsockname()[1]}" for other in (down, silent)]
+        server = home.serve(
+            configuration=directory.settings(url=" ".join([*urls, directory.url]), timeout="1s")
+        )
+        assert status(server, ANA) == 200
+
+
 def test_other_spellings_of_a_name_earn_no_more_guesses(home, directory):
     server = home.serve(configuration=directory.settings())
     wide = {letter: chr(ord(letter) + 0xFEE0) for letter in "an"}

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <mutex>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
@@ -94,11 +95,11 @@ struct LdapConnection::Impl {
     check(api().ldap_set_option(handle, option, value), "set up LDAP");
   }
 
-  void configure() {
+  void configure(const std::string& url) {
     // The library's first calls set up global state.
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
-    check(api().ldap_initialize(&handle, options.url.c_str()), "read the LDAP server's URL");
+    check(api().ldap_initialize(&handle, url.c_str()), "read the LDAP server's URL");
     const int version = LDAP_VERSION3;
     set(LDAP_OPT_PROTOCOL_VERSION, &version);
     set(LDAP_OPT_REFERRALS, LDAP_OPT_OFF);
@@ -106,9 +107,21 @@ struct LdapConnection::Impl {
     set(LDAP_OPT_RESTART, &version);
     set(LDAP_OPT_NETWORK_TIMEOUT, &timeout);
     set(LDAP_OPT_TIMEOUT, &timeout);
-    if (options.start_tls || lower_case(options.url).find("ldaps:") != std::string::npos) {
+    const bool is_ldaps = lower_case(url).starts_with("ldaps:");
+    if (is_ldaps) {
+      set(LDAP_OPT_CONNECT_ASYNC, &version);  // Only then does the timeout hold for the handshake.
+    }
+    if (is_ldaps || options.start_tls) {
       configure_tls();
     }
+  }
+
+  void connect(const std::string& url) {
+    configure(url);
+    if (options.start_tls) {
+      check(api().ldap_start_tls_s(handle, nullptr, nullptr), "start TLS with the LDAP server");
+    }
+    check(bind(options.bind_dn, options.bind_password), "connect to the LDAP server");
   }
 
   void configure_tls() const {
@@ -214,7 +227,7 @@ void check_ldap_options(const LdapOptions& options) {
       throw UserError(ErrorCode::kInvalidArgument, "The `ldap` settings need {}.", what);
     }
   };
-  require(!options.url.empty(), "a `url`, such as ldaps://ldap.example.com");
+  require(options.url.find("://") != std::string::npos, "a `url`, such as ldaps://ldap.example.com");
   require(!options.user_base.empty(), "a `user_base`, such as ou=people,dc=example,dc=com");
   require(options.user_filter.find(kUserMark) != std::string::npos, "{user} in `user_filter`");
   require(options.bind_dn.empty() == options.bind_password.empty(),
@@ -226,12 +239,22 @@ void check_ldap_options(const LdapOptions& options) {
   api();
 }
 
-LdapConnection::LdapConnection(const LdapOptions& options) : impl_(std::make_unique<Impl>(options)) {
-  impl_->configure();
-  if (options.start_tls) {
-    Impl::check(api().ldap_start_tls_s(impl_->handle, nullptr, nullptr), "start TLS with the LDAP server");
+LdapConnection::LdapConnection(const LdapOptions& options) {
+  // The library would not move on from a server that accepts a connection and then says nothing.
+  std::istringstream urls(options.url);
+  std::string url;
+  urls >> url;
+  while (true) {
+    try {
+      impl_ = std::make_unique<Impl>(options);
+      impl_->connect(url);
+      return;
+    } catch (const UserError&) {
+      if (!(urls >> url)) {
+        throw;
+      }
+    }
   }
-  Impl::check(impl_->bind(options.bind_dn, options.bind_password), "connect to the LDAP server");
 }
 
 LdapConnection::~LdapConnection() = default;
