@@ -12,13 +12,16 @@ LARGE = "SELECT n, repeat(md5(n::VARCHAR), 3) AS text FROM range(30000) t(n) ORD
 
 
 def ask_memcached(port, command):
-    with socket.create_connection(("127.0.0.1", port)) as connection:
-        connection.sendall(command + b"\r\nquit\r\n")
-        return connection.makefile("rb").read()
+    with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
+        connection.sendall(command + b"\r\n")
+        reply = b""
+        while not reply.endswith((b"END\r\n", b"STORED\r\n")) and not reply.startswith(b"BUSY"):
+            reply += connection.recv(65536)
+    return ask_memcached(port, command) if reply.startswith(b"BUSY") else reply
 
 
 def keys_of(port):
-    lines = ask_memcached(port, b"lru_crawler metadump all").splitlines()
+    lines = ask_memcached(port, b"lru_crawler metadump hash").splitlines()
     return [line.split()[0][4:].replace(b"%3A", b":") for line in lines if line.startswith(b"key=")]
 
 
