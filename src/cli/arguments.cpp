@@ -46,6 +46,7 @@ class Grammar {
     add_role_verbs(*noun("role", "List, grant or revoke roles in a project"));
     add_rule_verbs(*noun("rule", "List, set or lift rules that hide tables, columns or rows"));
     add_source_verbs(*noun("source", "List, test, browse or synchronize databases and other sources"));
+    add_stream_verbs(*noun("stream", "Look at Kafka topics, and at the cubes that follow them"));
     add_home_commands();
     add_serve();
   }
@@ -304,6 +305,26 @@ class Grammar {
     command(source, "dialect", "Print a dialect file that comes with cubit", print_dialect)
         ->add_option("NAME", arguments_.name, "Such as postgresql or standard")
         ->required();
+  }
+
+  void add_stream_verbs(CLI::App& stream) {
+    CLI::App* topics = command(stream, "topics", "List a source's topics", list_topics);
+    CLI::App* suggest =
+        command(stream, "suggest", "Print a table for a topic of JSON messages", suggest_stream);
+    for (CLI::App* added : {topics, suggest}) {
+      added->add_option("SOURCE", arguments_.name, "The source's name")->required();
+    }
+    suggest->add_option("TOPIC", arguments_.path, "The topic's name")->required();
+    CLI::App* preview =
+        command(stream, "preview", "Show a table's rows for its newest messages", preview_stream);
+    preview->add_option("FILE", arguments_.path, "A YAML file, applied or not")->required();
+    preview->add_option("TABLE", arguments_.name, "A streaming table in it")->required();
+    command(stream, "status", "Show each streaming cube's lag and bad messages", show_streams)
+        ->add_option("CUBE", arguments_.cube, "Only this cube's");
+    cube_command(stream, "dead-letters", "List the newest messages that a cube left out", list_dead_letters)
+        ->add_flag("--all", arguments_.all, "More than 100");
+    cube_command(stream, "skip", "Make a cube go on from the end of its topic", skip_stream)
+        ->add_flag("--force", arguments_.force, "Needed if the cube has segments");
   }
 
   void add_home_commands() {

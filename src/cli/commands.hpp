@@ -81,6 +81,14 @@ int lift_rule(engine::Engine& engine, const Arguments& arguments);
 int show_statistics(engine::Engine& engine, const Arguments& arguments);
 int optimize(engine::Engine& engine, const Arguments& arguments);
 
+// stream_commands.cpp
+int list_topics(engine::Engine& engine, const Arguments& arguments);
+int suggest_stream(engine::Engine& engine, const Arguments& arguments);
+int preview_stream(engine::Engine& engine, const Arguments& arguments);
+int show_streams(engine::Engine& engine, const Arguments& arguments);
+int list_dead_letters(engine::Engine& engine, const Arguments& arguments);
+int skip_stream(engine::Engine& engine, const Arguments& arguments);
+
 // admin_commands.cpp
 int list_segments(engine::Engine& engine, const Arguments& arguments);
 int verify(engine::Engine& engine, const Arguments& arguments);

@@ -230,7 +230,26 @@ TEST_F(KylinImportTest, OneBadCubeStopsNoOther) {
   EXPECT_EQ(home_.engine().cubes().size(), 1);
 }
 
-TEST_F(KylinImportTest, AStreamingTableIsRefusedByNameWithWhatNeedsIt) {
+TEST_F(KylinImportTest, AStreamingTableKeepsItsTopicItsParsingAndItsSourcesCredentials) {
+  json orders = json::parse(kOrders);
+  orders["source_type"] = 1;
+  orders["columns"][4]["comment"] = "buyer|full_name";
+  write("backup/table/DEFAULT.ORDERS.json", orders.dump());
+  write("backup/kafka/DEFAULT.ORDERS.json",
+        R"({"name": "DEFAULT.ORDERS", "topic": "orders", "timestampField": "at",
+    "parserProperties": "tsColName=dt;tsParser=org.apache.kylin.source.kafka.DateTimeParser;tsPattern=dd.MM.yyyy",
+    "clusters": [{"brokers": [{"id": 1, "host": "127.0.0.1", "port": 1}, {"id": 2, "host": "127.0.0.1", "port": "2"}]}]})");
+  cube_["partition_offset_start"] = {{"0", 120}};
+  home_.apply("sources: {kafka_127_0_0_1_1: {kafka: '127.0.0.1:1', sasl.username: ann}}");
+  const std::string yaml = imported_yaml();
+  for (const char* line :
+       {"kafka: 127.0.0.1:1,127.0.0.1:2", "sasl.username: ann", "topic: orders", "timestamp: dt",
+        "timestamp_format: dd.MM.yyyy", "paths.BUYER_NAME: buyer|full_name", "start_offsets.0: 120"}) {
+    EXPECT_THAT(yaml, HasSubstr(line));
+  }
+}
+
+TEST_F(KylinImportTest, AStreamingTableWithoutItsTopicIsRefusedByNameWithWhatNeedsIt) {
   json shops = json::parse(kShops);
   shops["source_type"] = 1;
   write("backup/table/EDW.SHOPS.json", shops.dump());

@@ -88,7 +88,7 @@ const std::string kPayment = R"({"time":1706689815250,"branch":"B1","amount":25,
 
 TEST(JsonMessagesTest, NestedFieldsAreFlattenedAndAMissingOneIsNull) {
   const MessageTable table(
-      "columns: {id: BIGINT, User_Name: VARCHAR, city: VARCHAR, user: JSON, tags: 'VARCHAR[]'}, "
+      "columns: {id: BIGINT, User_Name: VARCHAR, city: VARCHAR, user: VARCHAR, tags: 'VARCHAR[]'}, "
       "paths: {city: user|home|city}");
   EXPECT_EQ(
       table.rows(

@@ -29,11 +29,11 @@ TEST(TransformTest, ItIsRepeatableIfEachMessageDecidesItsOwnRows) {
         "SELECT amount FROM messages UNION ALL SELECT -amount FROM messages"}) {
     EXPECT_TRUE(transform_over_rules(sql).repeatable) << sql;
   }
-  for (const char* sql :
-       {"SELECT now(), amount FROM messages", "SELECT random() FROM messages",
-        "SELECT DISTINCT amount FROM messages", "SELECT row_number() OVER () FROM messages",
-        "SELECT * FROM messages LIMIT 5", "SELECT * FROM rules LEFT JOIN messages ON amount > threshold",
-        "WITH m AS (FROM messages) SELECT a.amount FROM m AS a, m AS b"}) {
+  for (const char* sql : {"SELECT now(), amount FROM messages", "SELECT random() FROM messages",
+                          "SELECT current_date FROM messages", "SELECT DISTINCT amount FROM messages",
+                          "SELECT row_number() OVER () FROM messages", "SELECT * FROM messages LIMIT 5",
+                          "SELECT * FROM rules LEFT JOIN messages ON amount > threshold",
+                          "WITH m AS (FROM messages) SELECT a.amount FROM m AS a, m AS b"}) {
     EXPECT_FALSE(transform_over_rules(sql).repeatable) << sql;
   }
 }

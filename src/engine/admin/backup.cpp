@@ -6,6 +6,7 @@
 #include "engine/definitions/sealing.hpp"
 #include "engine/home/drafts.hpp"
 #include "engine/jobs/job_run.hpp"
+#include "engine/streams/stream.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -27,9 +28,12 @@ Home home_at(const Home& like, const std::string& folder) {
 
 /// Damage is found first, so that it neither goes into a backup nor comes out of one.
 std::string copy_file(Home& from, const std::string& name, Drafts& drafts, Control& control) {
-  from.open_segment(name)->verify(control);
+  const bool is_segment = !name.ends_with(kDeadLetterExtension);
+  if (is_segment) {
+    from.open_segment(name)->verify(control);
+  }
   const auto source = from.map_segment(name);
-  return drafts.write(kSegmentExtension, [&](WritableFile& file) {
+  return drafts.write(is_segment ? kSegmentExtension : kDeadLetterExtension, [&](WritableFile& file) {
     for (std::size_t offset = 0; offset < source->bytes().size(); offset += kCopyBytes) {
       control.check();
       const auto piece =

@@ -10,6 +10,7 @@
 #include "engine/jobs/job_run.hpp"
 #include "engine/jobs/planner.hpp"
 #include "engine/planning/autopilot.hpp"
+#include "engine/streams/hooks.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -82,6 +83,10 @@ SegmentListing list_segments(Home& home, std::shared_ptr<const Project> project,
     info.bytes = segment.bytes;
     info.file = home.segment_path(segment.file);
   }
+  if (cube.fact().is_stream()) {
+    describe_stream(cube, records, listing);
+    return listing;
+  }
   try {
     compare_with_source(home, Listings(home, project, last_database_check(home, *project, cube, records)),
                         cube, records, listing);
@@ -116,7 +121,7 @@ void delete_segment(Home& home, const Cube& cube, const std::string& name) {
   home.catalog().write([&](catalog::Writer& writer) {
     std::vector<std::string> names;
     for (const catalog::SegmentRecord& segment : writer.segments(cube.key)) {
-      if (same_name(names.emplace_back(segment_name(segment.range)), name)) {
+      if (same_name(names.emplace_back(segment_name(cube, segment.range)), name)) {
         writer.retire_segment(cube.key, segment.file, kOpenStart);
         writer.remove_unused_lookup_copies(cube.key);
         return;
@@ -134,7 +139,7 @@ std::vector<std::string> delete_segments(Home& home, const Cube& cube, TimeRange
     for (const catalog::SegmentRecord& segment : writer.segments(cube.key)) {
       if (range.covers({segment.first_time, segment.range.end})) {
         writer.retire_segment(cube.key, segment.file, kOpenStart);
-        names.push_back(segment_name(segment.range));
+        names.push_back(segment_name(cube, segment.range));
       }
     }
     writer.remove_unused_lookup_copies(cube.key);

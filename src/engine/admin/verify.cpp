@@ -10,6 +10,7 @@
 #include "engine/freshness/database_check.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/planner.hpp"
+#include "engine/streams/replay.hpp"
 #include "measure/functions.hpp"
 
 namespace cubit::engine {
@@ -91,10 +92,13 @@ bool same_fingerprint(const sql::Result& left, const sql::Result& right) {
   return true;
 }
 
+/// Gives a SELECT of the raw fact rows of some segments.
+using FactsOf = std::function<std::string(std::span<const SegmentRecord* const>)>;
+
 class Comparison {
  public:
-  Comparison(Home& home, const Listings& listings, const Cube& cube, const Ledger& ledger, Control& control)
-      : home_(home), listings_(listings), cube_(cube), ledger_(ledger), control_(control) {}
+  Comparison(Home& home, const Listings& listings, const Cube& cube, FactsOf facts_of, Control& control)
+      : home_(home), listings_(listings), cube_(cube), facts_of_(std::move(facts_of)), control_(control) {}
 
   /// Compares them all in one scan, and looks at halves only if that finds a difference.
   void compare(std::span<const SegmentRecord* const> segments, VerifyReport& report) const {
@@ -106,7 +110,8 @@ class Comparison {
       if (!*same) {
         report.problems.push_back(
             fmt::format("Segment {} answers differently from the source. Rebuild it with 'cubit refresh'.",
-                        format_range(segments.front()->range)));
+                        cube_.fact().is_stream() ? offsets_name(segments.front()->range)
+                                                 : format_range(segments.front()->range)));
       }
     } else {
       compare(segments.first(segments.size() / 2), report);
@@ -118,14 +123,12 @@ class Comparison {
   /// In the finest cuboid, from which others are rolled up, and in the coarsest, where they end.
   std::optional<bool> agrees(std::span<const SegmentRecord* const> records) const {
     std::vector<SegmentPtr> segments;
-    TimeSet ranges;
     for (const SegmentRecord* record : records) {
       segments.push_back(home_.open_segment(record->file));
-      ranges.add(record->range);
     }
     const BoundCube& cube = cube_.bound();
     std::vector<std::string> raw_rows = listings_.lookup_selects(cube.model, control_);
-    raw_rows.front() = listings_.select(*cube_.model, ledger_.within(ranges), control_);
+    raw_rows.front() = facts_of_(records);
     std::vector<std::string> stand_ins;
     for (std::size_t node = 0; node < raw_rows.size(); ++node) {
       raw_rows[node] = '(' + raw_rows[node] + ')';
@@ -150,7 +153,7 @@ class Comparison {
   Home& home_;
   const Listings& listings_;
   const Cube& cube_;
-  const Ledger& ledger_;
+  FactsOf facts_of_;
   Control& control_;
 };
 
@@ -169,11 +172,43 @@ bool is_intact(Home& home, const std::string& file, VerifyReport& report, Contro
   }
 }
 
+/// One segment at a time, as the topic may have the messages of some and not of others.
+void compare_with_topic(Home& home, const Listings& listings, const Cube& cube, const CubeRecords& records,
+                        VerifyReport& report, Control& control) {
+  const Stream stream(records.segments, records.streams);
+  LookupCheck lookups(home, listings, cube, control);
+  control.begin_step("Compare with the topic", 0, "");
+  for (const StreamSegment& one : stream.segments) {
+    std::string reason = lookups.change_since(*one.segment);
+    try {
+      if (reason.empty()) {
+        const Replay replay(home, listings, cube, stream, {&one, 1}, control);
+        Comparison(
+            home, listings, cube, [&](auto) { return replay.select(); }, control)
+            .compare({&one.segment, 1}, report);
+      }
+    } catch (const UserError& error) {
+      if (error.code() != ErrorCode::kNoCube) {
+        throw;
+      }
+      reason = error.what();
+    }
+    if (!reason.empty()) {
+      report.warnings.push_back(fmt::format("Segment {} is not compared with the topic: {}",
+                                            offsets_name(one.segment->range), sentence(reason)));
+    }
+  }
+}
+
 void compare_with_source(Home& home, const Listings& listings, const Cube& cube, CubeRecords& records,
                          VerifyReport& report, Control& control) {
   if (std::ranges::any_of(cube.model->bound.nodes, &ModelNode::as_built)) {
     report.warnings.emplace_back(
         "No segment is compared with the source, as a join keeps its history as built.");
+    return;
+  }
+  if (cube.fact().is_stream()) {
+    compare_with_topic(home, listings, cube, records, report, control);
     return;
   }
   Planner planner(home, listings, cube, records, control);
@@ -191,7 +226,14 @@ void compare_with_source(Home& home, const Listings& listings, const Cube& cube,
   }
   if (!fresh.empty()) {
     control.begin_step("Compare with the source", 0, "");
-    Comparison(home, listings, cube, planner.ledger(), control).compare(fresh, report);
+    const auto facts_of = [&](std::span<const SegmentRecord* const> some) {
+      TimeSet ranges;
+      for (const SegmentRecord* record : some) {
+        ranges.add(record->range);
+      }
+      return listings.select(*cube.model, planner.ledger().within(ranges), control);
+    };
+    Comparison(home, listings, cube, facts_of, control).compare(fresh, report);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "engine/answer/partition_filter.hpp"
 #include "engine/answer/pushdown.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/streams/hooks.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -196,6 +197,12 @@ void Router::prepare_raw_rows(const Table& table, bool has_facts) {
       append(obstacles, plan.obstacles);
     }
     before_reading_facts(table, obstacles);
+  }
+  if (table.is_stream()) {
+    const StreamingRows rows = streaming_rows(context_.snapshot, table, context_.control);
+    raw_rows_[table.name()] = streaming_rows_.emplace_back(rows.select).get();
+    note(rows.as_of);
+    return;
   }
   raw_rows_[table.name()] = &context_.snapshot.listings().select(table, context_.control);
   note(context_.snapshot.listings().check(table).time);

@@ -47,6 +47,7 @@ class Router {
   sql::Statement statement_;
   std::vector<AggregationPlan> plans_;
   std::vector<std::string> signatures_;
+  std::vector<std::shared_ptr<const std::string>> streaming_rows_;
   std::map<std::string, const std::string*> raw_rows_;  ///< By table.
   std::vector<std::string> joined_tables_;              ///< Those that were joined with a cube's cells.
   bool used_cube_ = false;

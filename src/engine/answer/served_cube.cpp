@@ -7,6 +7,7 @@
 #include "engine/freshness/lookup_check.hpp"
 #include "engine/freshness/survey.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/streams/hooks.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -42,7 +43,13 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
     return;
   }
   last_built_ = std::ranges::max_element(records_.segments, {}, &catalog::SegmentRecord::checked)->checked;
-  if (cube.definition.freshness == Freshness::kBuilt) {
+  if (cube.fact().is_stream()) {
+    as_of_ = last_built_;
+    const bool checks_lookups =
+        cube.definition.freshness == Freshness::kSource &&
+        std::ranges::all_of(cube.model->tables, [&](const Table* table) { return check_source(*table); });
+    refusal_ = judge_stream(home, listings_, cube, records_, checks_lookups, warnings_, control);
+  } else if (cube.definition.freshness == Freshness::kBuilt) {
     as_of_ = last_built_;
   } else if (check_source(cube.fact())) {
     if (cube.fact().is_live()) {  // A job that failed may have replaced the stored extents.

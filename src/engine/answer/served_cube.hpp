@@ -29,6 +29,7 @@ class ServedCube {
 
   const catalog::DictionaryFiles& dictionaries() const { return records_.dictionaries; }
   const std::vector<catalog::LookupCopy>& lookup_copies() const { return records_.lookup_copies; }
+  const CubeRecords& records() const { return records_; }
   const Cube& cube() const { return cube_; }
 
   /// The snapshot's files, and its databases as they were at the cube's last check.

@@ -14,6 +14,7 @@
 #include "engine/freshness/records.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/planning/expansion.hpp"
+#include "engine/streams/hooks.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -44,9 +45,7 @@ double known_row_bytes(Home& home, const Cube& cube, const CubeRecords& records)
   }
 }
 
-std::string name_of(const Cube& cube, TimeRange range) {
-  return cube.fact().is_stream() ? fmt::format("{}_{}", range.start, range.end) : segment_name(range);
-}
+std::string name_of(const Cube& cube, TimeRange range) { return segment_name(cube, range); }
 
 template <class Entry>
 const Entry& pick(const std::vector<const Entry*>& entries, std::string_view project, std::string_view kind,

@@ -5,6 +5,7 @@
 
 #include "engine/definitions/apply.hpp"
 #include "engine/sources/sources.hpp"
+#include "model/kylin/streams.hpp"
 #include "model/stored_form.hpp"
 #include "source/browser.hpp"
 #include "sql/definition_binder.hpp"
@@ -29,6 +30,7 @@ class Checker {
         database_({.memory_bytes = home.database_options().memory_bytes, .dialect = Dialect::kKylin}) {}
 
   void check(const std::string& source) {
+    kylin::keep_settings(old_.sources(), project_.definition);
     move_to_source(source);
     each(project_.definition.tables, &Checker::check_table, &kylin::ImportedProject::refuse_table);
     each(project_.definition.models, &Checker::check_model, &kylin::ImportedProject::refuse_model);
@@ -66,7 +68,9 @@ class Checker {
   /// The metadata declares every column, so a table is imported even if its rows cannot be read yet.
   TableSchema inspect(const TableDefinition& table) {
     if (Control control; table.source) {
-      return source::inspect_table(database_, table, control, &source_in(old_, table.source->text));
+      const SourceDefinition* imported = find_source(project_.definition.sources, table.source->text);
+      return source::inspect_table(database_, table, control,
+                                   imported != nullptr ? imported : &source_in(old_, table.source->text));
     }
     std::string problem =
         fmt::format("There is no {}. Put its rows there, or import again with --data.", table.path.text);

@@ -6,9 +6,11 @@
 #include "base/text.hpp"
 #include "engine/definitions/meaning.hpp"
 #include "engine/planning/choice.hpp"
+#include "engine/streams/hooks.hpp"
 #include "measure/recipes.hpp"
 #include "model/stored_form.hpp"
 #include "model/yaml/sources.hpp"
+#include "source/kafka/topic.hpp"
 #include "sql/cube_binder.hpp"
 #include "sql/definition_binder.hpp"
 
@@ -66,8 +68,9 @@ void check_references(const ProjectDefinition& project) {
   }
   for (const CubeDefinition& cube : project.cubes) {
     require(project.models, cube.model, "model");
+    const ModelDefinition& model = *find_named(project.models, cube.model);
     const bool timed = !cube.auto_merge.empty() || cube.retention || cube.start || cube.freeze_after;
-    if (timed && !find_named(project.models, cube.model)->partition) {
+    if (timed && !model.partition && !is_stream(project, model.fact)) {
       throw UserError(ErrorCode::kInvalidDefinition,
                       "{}Cube '{}' sets auto_merge, retention, start or freeze_after, which need segments by "
                       "time. Give model '{}' a partition.",
@@ -142,6 +145,34 @@ TableSchema schema_of(sql::Database& database, const TableDefinition& table, boo
   return source::inspect_table(database, table, control, origin);
 }
 
+/// Streaming tables come last, as their transforms may read the others.
+Schemas schemas_of(sql::Database& database, const Project& old, const ProjectDefinition& written,
+                   const ProjectDefinition& all, Schemas schemas, Dialect dialect) {
+  const auto is_mentioned = [&](const TableDefinition& table) {
+    return find_named(written.tables, table.name) != written.tables.end();
+  };
+  sql::TableColumns others;
+  for (const TableDefinition& table : all.tables) {
+    const std::string& name = table.name.text;
+    if (!is_stream(all, table.name)) {
+      if (!schemas.contains(name)) {
+        schemas[name] = schema_of(database, table, is_mentioned(table), old.find_table(name), all, dialect);
+      }
+      others[name] = schemas[name].columns;
+    }
+  }
+  for (const TableDefinition& table : all.tables) {
+    if (Control control; is_stream(all, table.name)) {
+      const Table* known = old.find_table(table.name.text);
+      const bool keeps = known != nullptr && known->is_stream() &&
+                         (!is_mentioned(table) || source::keeps_columns(known->definition, table));
+      schemas[table.name.text] = source::inspect_topic(table, *find_source(all.sources, table.source->text),
+                                                       others, keeps ? &known->schema : nullptr, control);
+    }
+  }
+  return schemas;
+}
+
 }  // namespace
 
 bool is_reachable(const source::Source& source) {
@@ -170,6 +201,7 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
   overlay(all.cubes, written.cubes);
   overlay(all.views, written.views);
   check_references(all);
+  check_streams(all);
 
   sql::Database database({.memory_bytes = home.database_options().memory_bytes, .dialect = dialect});
   std::vector<catalog::Definition> stored;
@@ -179,12 +211,9 @@ std::unique_ptr<Project> resolve(const Project& old, const ProjectDefinition& wr
   for (const SourceDefinition& source : all.sources) {
     stored.push_back({kSourceKind, lower_case(source.name.text), to_stored(source)});
   }
+  const Schemas schemas = schemas_of(database, old, written, all, inspected, dialect);
   for (const TableDefinition& table : all.tables) {
-    const bool mentioned = find_named(written.tables, table.name) != written.tables.end();
-    const TableSchema schema =
-        inspected.contains(table.name.text)
-            ? inspected.at(table.name.text)
-            : schema_of(database, table, mentioned, old.find_table(table.name.text), all, dialect);
+    const TableSchema& schema = schemas.at(table.name.text);
     database.define_table(table.name.text, schema.columns);
     stored.push_back({kTableKind, lower_case(table.name.text), to_stored(table), to_stored(schema)});
   }

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "engine/freshness/database_check.hpp"
+#include "engine/streams/hooks.hpp"
 
 namespace cubit::engine {
 
@@ -50,8 +51,11 @@ const source::Listing& Listings::listing(const Table& table) const {
 }
 
 const std::string& Listings::select(const Table& table, Control& control) const {
-  return check(table).select.get(
-      [&] { return std::make_unique<std::string>(source(table).select(listing(table).parts, "", control)); });
+  return check(table).select.get([&] {
+    return std::make_unique<std::string>(table.is_stream()
+                                             ? select_whole_topic(*this, table, control)
+                                             : source(table).select(listing(table).parts, "", control));
+  });
 }
 
 std::string Listings::select(const Model& model, std::span<const Portion> portions, Control& control) const {

@@ -13,9 +13,14 @@ void confirm_definition(catalog::Reader& reader, const Cube& cube) {
 CubeRecords read_records(Home& home, const Cube& cube) {
   return home.catalog().read([&](catalog::Reader& reader) {
     confirm_definition(reader, cube);
-    return CubeRecords{reader.settings(cube.key),     reader.segments(cube.key),
-                       reader.extents(cube.key),      reader.lookup_copies(cube.key),
-                       reader.dictionaries(cube.key), stored_database_check(reader, cube)};
+    return CubeRecords{
+        reader.settings(cube.key),
+        reader.segments(cube.key),
+        reader.extents(cube.key),
+        reader.lookup_copies(cube.key),
+        reader.dictionaries(cube.key),
+        stored_database_check(reader, cube),
+        cube.fact().is_stream() ? catalog::read_stream_rows(reader, cube.key) : catalog::StreamRows()};
   });
 }
 

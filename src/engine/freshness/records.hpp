@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "catalog/streams.hpp"
 #include "engine/definitions/project.hpp"
 
 namespace cubit::engine {
@@ -14,6 +15,7 @@ struct CubeRecords {
   std::vector<catalog::LookupCopy> lookup_copies;
   catalog::DictionaryFiles dictionaries;
   std::string database_check;  ///< See engine/freshness/database_check.hpp.
+  catalog::StreamRows streams;
 };
 
 /// Throws Outdated unless `cube` is what the metastore defines.

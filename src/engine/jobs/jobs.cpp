@@ -8,6 +8,7 @@
 #include "engine/jobs/queue.hpp"
 #include "engine/jobs/upkeep.hpp"
 #include "engine/planning/optimize.hpp"
+#include "engine/streams/stream_job.hpp"
 #include "model/job_settings.hpp"
 
 namespace cubit::engine {
@@ -31,6 +32,10 @@ void wait_for(Home& home, catalog::JobId other, Control& control) {
 
 void plan_and_execute(Home& home, std::shared_ptr<const Project>& project, const catalog::Job& job,
                       JobRun& run, JobReport& report) {
+  if (project->cube(job.cube).fact().is_stream()) {
+    do_stream_work(home, project, job, run, report);
+    return;
+  }
   for (int plans = 1;; ++plans) {
     std::optional<Attempt> attempt;
     try {
@@ -74,6 +79,7 @@ void do_work(Home& home, std::shared_ptr<const Project>& project, const catalog:
       optimizer.optimize(report);
       break;
     case JobKind::kBuild:
+    case JobKind::kStream:
     case JobKind::kRefresh:
     case JobKind::kMerge:
       plan_and_execute(home, project, job, run, report);
@@ -143,7 +149,10 @@ void keep_up(Home& home, const std::shared_ptr<const Project>& project, const ca
   if (job.kind != JobKind::kMerge && job.kind != JobKind::kOptimize) {
     store_derived_copies(home, project, cube, control);
   }
-  const bool adds = job.kind == JobKind::kBuild || job.kind == JobKind::kStream;
+  if (cube.fact().is_stream()) {
+    return;  // Its jobs see to retention and merges themselves.
+  }
+  const bool adds = job.kind == JobKind::kBuild;
   if (adds) {
     report.segments_dropped += apply_retention(home, cube);
   }
@@ -180,7 +189,7 @@ JobReport run_as_set(Home& home, const std::shared_ptr<const Project>& project, 
 }  // namespace
 
 void check_range(const Cube& cube, TimeRange range) {
-  if (range != TimeRange{} && !cube.model->partitioning) {
+  if (range != TimeRange{} && !cube.model->partitioning && !cube.fact().is_stream()) {
     throw UserError(
         ErrorCode::kInvalidArgument,
         "Cube {} has one segment for all time, as model {} has no partition. Leave out --from and --to.",
@@ -211,8 +220,10 @@ JobReport run_job(Home& home, std::shared_ptr<const Project> project, const cata
 JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, JobKind kind,
                   const RangeRequest& request, Control& control) {
   const Cube& cube = project->cube(request.cube);
-  const TimeRange range{request.from.empty() ? kOpenStart : parse_time(request.from),
-                        request.to.empty() ? kOpenEnd : parse_time(request.to)};
+  const TimeRange range = cube.fact().is_stream()
+                              ? offset_range(request.from, request.to)
+                              : TimeRange{request.from.empty() ? kOpenStart : parse_time(request.from),
+                                          request.to.empty() ? kOpenEnd : parse_time(request.to)};
   check_range(cube, range);
   return run_as_set(home, project,
                     {.project = cube.key.project,

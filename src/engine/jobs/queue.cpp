@@ -39,7 +39,7 @@ std::vector<TimeRange> expected_builds(catalog::Reader& reader, const Cube& cube
 
 /// As far as that can be told without the source.
 std::vector<TimeRange> expected_segments(catalog::Reader& reader, const Cube& cube, const Job& job) {
-  if (job.kind == JobKind::kBuild) {
+  if (job.kind == JobKind::kBuild && !cube.fact().is_stream()) {
     return expected_builds(reader, cube, job.range);
   }
   std::vector<TimeRange> ranges;

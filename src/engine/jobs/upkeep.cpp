@@ -55,7 +55,7 @@ std::size_t apply_retention(Home& home, const Cube& cube) {
 }
 
 std::optional<TimeRange> next_merge(const Home& home, catalog::Reader& reader, const Cube& cube) {
-  if (cube.definition.auto_merge.empty()) {
+  if (cube.definition.auto_merge.empty() || cube.fact().is_stream()) {
     return std::nullopt;
   }
   const std::string contents = contents_meaning(cube);

@@ -264,10 +264,13 @@ class CubeReader {
       }
     }
     std::ranges::sort(cube_.auto_merge);
-    cube_.volatile_range = std::max<Duration>(design_["volatile_range"].number(), 0);
     if (const Duration retention = design_["retention_range"].number(); retention > 0) {
       cube_.retention = retention;
     }
+    if (model_.nodes().front().is_stream) {
+      return;  // Its segments go by offsets, so the rest means nothing to it.
+    }
+    cube_.volatile_range = std::max<Duration>(design_["volatile_range"].number(), 0);
     if (const Time start = design_["partition_date_start"].number();
         start != 0 && kCalendar.contains(start)) {
       cube_.start = start;

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "model/dialect.hpp"
 #include "model/kylin/cubes.hpp"
+#include "model/kylin/streams.hpp"
 #include "model/kylin/tables.hpp"
 
 namespace cubit::kylin {
@@ -24,6 +25,7 @@ struct Backup {
   Files models;
   Files designs;
   Files instances;
+  Files topics;
 
   std::map<std::string, Files> tables;  ///< By the project that owns them, in lower case; "" if shared.
   std::vector<Note> unreadable;
@@ -73,7 +75,8 @@ Backup read_files(const fs::path& folder) {
   for (const auto& [name, files] : {std::pair{"project", &backup.projects},
                                     {"model_desc", &backup.models},
                                     {"cube_desc", &backup.designs},
-                                    {"cube", &backup.instances}}) {
+                                    {"cube", &backup.instances},
+                                    {"kafka", &backup.topics}}) {
     read_folder(folder / name, backup.unreadable,
                 [&, &into = *files](const fs::path& /*path*/, const Json& file) {
                   add_file(into, file["name"].name(), file);
@@ -218,6 +221,11 @@ class ProjectReader {
       try {
         project_.definition.cubes.push_back(read_cube(cube, find_model(cube), notes("cube " + cube.name),
                                                       project_.labels[{"cube", cube.name}]));
+        for (TableDefinition& table : project_.definition.tables) {
+          if (table.source && table.name.text == find_model(cube).definition().fact.text) {
+            read_start_offsets(cube.design, notes("cube " + cube.name), table);
+          }
+        }
       } catch (const UserError& error) {
         project_.refuse_cube(cube.name, error.what());
       }
@@ -245,6 +253,11 @@ class ProjectReader {
     }
     for (const auto& [name, table] : tables) {
       try {
+        if (table["source_type"].number() == 1) {
+          add_streaming_table(table, find_file(backup_.topics, name), notes("table " + name),
+                              project_.definition);
+          continue;
+        }
         project_.definition.tables.push_back(read_table(table, data_, notes("table " + name)));
         if (const std::int64_t type = table["source_type"].number(); type == 8 || type == 16) {
           project_.database_tables.push_back(project_.definition.tables.back().name.text);
@@ -314,6 +327,9 @@ void set_encoding(std::vector<ImportedProject>& projects, const std::string& cho
   for (ImportedProject& project : projects) {
     for (TableDefinition& table : project.definition.tables) {
       names.push_back(table.name.text);
+      if (table.source) {
+        continue;
+      }
       if (wanted.empty()) {
         table.options.emplace("encoding", encoding);
       } else if (same_name(table.name.text, wanted) || same_name(without_schema(table.name.text), wanted)) {

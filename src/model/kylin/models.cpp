@@ -93,6 +93,7 @@ Model::Model(const Json& model, const FindTable& find_table, const Notes& notes)
   const std::vector<std::string> tables = tables_of(model);
   const std::vector<Json> joins = joins_of(model);
   nodes_.push_back(node_of(find_table(tables.front()), model["fact_table_alias"], true));
+  nodes_.front().is_stream = find_table(tables.front()).options.contains("topic");
   for (const Json& join : joins) {
     nodes_.push_back(
         node_of(find_table(tables[nodes_.size()]), join["alias"], join["kind"].name() == "FACT"));

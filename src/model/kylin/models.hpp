@@ -35,6 +35,7 @@ class Model {
     bool is_fact = true;
     std::vector<ModelColumn> primary_key;
     std::vector<ModelColumn> foreign_key;
+    bool is_stream = false;
   };
 
   Model(const Json& model, const FindTable& find_table, const Notes& notes);

@@ -35,35 +35,6 @@ std::optional<std::string> sql_type(std::string spelled) {
   return found == kTypes.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::vector<ColumnDefinition> read_columns(const Json& table, const Notes& notes) {
-  std::multimap<std::int64_t, Json> by_id;
-  for (const Json& column : table["columns"].items()) {
-    by_id.emplace(column["id"].number(), column);
-  }
-  std::vector<ColumnDefinition> columns;
-  for (const auto& [id, column] : by_id) {
-    const std::string name = column["name"].name();
-    if (name.empty() || std::ranges::count(columns, name, &ColumnDefinition::name) != 0) {
-      throw fault("Two of its columns are called '{}', or one has no name.", name);
-    }
-    if (!column["cc_expr"].empty()) {
-      notes.add(Note::Kind::kIgnored, "The computed column {}. Write its expression where it is needed: {}",
-                name, column["cc_expr"].text());
-      continue;
-    }
-    const std::optional<std::string> type = sql_type(column["datatype"].name());
-    if (!type) {
-      notes.add(Note::Kind::kDiffers, "Column {} is read as text, not as '{}'.", name,
-                column["datatype"].text());
-    }
-    columns.push_back({name, type.value_or("VARCHAR")});
-  }
-  if (columns.empty()) {
-    throw fault("It has no columns.");
-  }
-  return columns;
-}
-
 /// The entry of `folder` that is called `name`, in any letter case.
 std::optional<fs::path> find_entry(const fs::path& folder, const std::string& name) {
   std::error_code ignored;
@@ -162,11 +133,39 @@ std::string table_name(const Json& table) {
              : table["database"].name() + '.' + name;
 }
 
+std::vector<ColumnDefinition> read_columns(const Json& table, const Notes& notes) {
+  std::multimap<std::int64_t, Json> by_id;
+  for (const Json& column : table["columns"].items()) {
+    by_id.emplace(column["id"].number(), column);
+  }
+  std::vector<ColumnDefinition> columns;
+  for (const auto& [id, column] : by_id) {
+    const std::string name = column["name"].name();
+    if (name.empty() || std::ranges::count(columns, name, &ColumnDefinition::name) != 0) {
+      throw fault("Two of its columns are called '{}', or one has no name.", name);
+    }
+    if (!column["cc_expr"].empty()) {
+      notes.add(Note::Kind::kIgnored, "The computed column {}. Write its expression where it is needed: {}",
+                name, column["cc_expr"].text());
+      continue;
+    }
+    const std::optional<std::string> type = sql_type(column["datatype"].name());
+    if (!type) {
+      notes.add(Note::Kind::kDiffers, "Column {} is read as text, not as '{}'.", name,
+                column["datatype"].text());
+    }
+    columns.push_back({name, type.value_or("VARCHAR")});
+  }
+  if (columns.empty()) {
+    throw fault("It has no columns.");
+  }
+  return columns;
+}
+
 TableDefinition read_table(const Json& table, const std::string& data, const Notes& notes) {
   const std::string name = table_name(table);
-  if (const std::int64_t source = table["source_type"].number();
-      source == 1 || source == 20 || source == 21) {
-    throw fault("{} is a streaming table, which this version of cubit cannot import.", name);
+  if (const std::int64_t source = table["source_type"].number(); source == 20 || source == 21) {
+    throw fault("{} is a streaming table of the real-time engine. Define it in YAML.", name);
   }
   const fs::path rows = find_rows(data, name).value_or(fs::path(data) / (name + ".csv"));
   TableDefinition definition{.name = {name}, .path = {rows.string()}, .declared = read_columns(table, notes)};

@@ -18,6 +18,8 @@ Routes all_routes() {
   kylin_api::add_cube_routes(routes);
   kylin_api::add_build_routes(routes);
   kylin_api::add_job_routes(routes);
+  native::add_stream_routes(routes);
+  kylin_api::add_streaming_routes(routes);
   add_history_routes(routes);
   add_dashboard_routes(routes);
   add_user_routes(routes);

@@ -28,6 +28,7 @@ void add_cube_routes(Routes& routes);
 void add_job_routes(Routes& routes);
 void add_project_routes(Routes& routes);
 void add_table_routes(Routes& routes);
+void add_stream_routes(Routes& routes);
 }  // namespace native
 
 namespace kylin_api {
@@ -37,6 +38,7 @@ void add_design_routes(Routes& routes);
 void add_job_routes(Routes& routes);
 void add_project_routes(Routes& routes);
 void add_table_routes(Routes& routes);
+void add_streaming_routes(Routes& routes);
 }  // namespace kylin_api
 
 }  // namespace cubit::server

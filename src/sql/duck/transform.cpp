@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "sql/duck/plan.hpp"
 #include "sql/duck/users_sql.hpp"
+#include "sql/duck/variation.hpp"
 #include "sql/statement.hpp"
 
 namespace cubit::sql {
@@ -50,6 +51,15 @@ bool distributes(const CommonTables& common, duckdb::LogicalOperator& node) {
   }
 }
 
+/// The planner itself calls `error`, for a subquery with several rows.
+bool varies_between_batches(const duckdb::Expression& part) {
+  if (part.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) {
+    return false;
+  }
+  const auto& call = part.Cast<duckdb::BoundFunctionExpression>();
+  return call.function.name != "error" && varies_between_statements(call);
+}
+
 void inspect_plan(const Text& sql, const TableColumns& tables, Transform& transform) {
   Database database(DatabaseOptions{});
   for (const auto& [name, columns] : tables) {
@@ -64,8 +74,8 @@ void inspect_plan(const Text& sql, const TableColumns& tables, Transform& transf
       read.insert(table->name);
     }
     transform.repeatable &= distributes(common, node) && node.type != OperatorType::LOGICAL_SAMPLE;
-    visit_expressions(node,
-                      [&](const duckdb::Expression& part) { transform.repeatable &= part.IsConsistent(); });
+    visit_expressions(
+        node, [&](const duckdb::Expression& part) { transform.repeatable &= !varies_between_batches(part); });
     return true;
   });
   if (read.erase(kMessagesTable) == 0) {

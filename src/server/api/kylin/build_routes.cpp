@@ -25,18 +25,6 @@ std::optional<Time> time_field(const Json& body, std::string_view name) {
   return parse_time(std::to_string(time));
 }
 
-JobKind kind_in(const Json& body) {
-  const std::string type = text_field(body, "buildType").value_or("");
-  if (type.empty() || same_name(type, "BUILD")) {
-    return JobKind::kBuild;
-  }
-  if (!same_name(type, "MERGE") && !same_name(type, "REFRESH")) {
-    throw UserError(ErrorCode::kInvalidArgument, "'buildType' must be BUILD, MERGE or REFRESH, not '{}'.",
-                    type);
-  }
-  return same_name(type, "MERGE") ? JobKind::kMerge : JobKind::kRefresh;
-}
-
 /// Where a build that names no start begins. A range that failed does not count, so that it is tried again.
 Time next_start(const engine::Cube& cube, const engine::CubeState& state, Time end) {
   Time start = kOpenStart;
@@ -79,7 +67,8 @@ void build(Call& call, JobKind kind, std::optional<Time> start, std::optional<Ti
 }
 
 void build_range(Call& call) {
-  build(call, kind_in(call.body()), time_field(call.body(), "startTime"), time_field(call.body(), "endTime"));
+  build(call, build_type_in(call.body()), time_field(call.body(), "startTime"),
+        time_field(call.body(), "endTime"));
 }
 
 void merge_range(Call& call) {
@@ -123,6 +112,18 @@ void refresh_lookup(Call& call) {
 }
 
 }  // namespace
+
+JobKind build_type_in(const Json& body) {
+  const std::string type = text_field(body, "buildType").value_or("");
+  if (type.empty() || same_name(type, "BUILD")) {
+    return JobKind::kBuild;
+  }
+  if (!same_name(type, "MERGE") && !same_name(type, "REFRESH")) {
+    throw UserError(ErrorCode::kInvalidArgument, "'buildType' must be BUILD, MERGE or REFRESH, not '{}'.",
+                    type);
+  }
+  return same_name(type, "MERGE") ? JobKind::kMerge : JobKind::kRefresh;
+}
 
 void add_build_routes(Routes& routes) {
   routes.begin_group("Kylin: builds");

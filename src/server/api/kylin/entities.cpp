@@ -9,6 +9,7 @@
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/streams/hooks.hpp"
 
 namespace cubit::server::kylin_api {
 namespace {
@@ -124,7 +125,9 @@ Json job_instance(Call& call, const catalog::Job& job) {
   const std::shared_ptr<const engine::Project> project = call.engine().core().project(job.project);
   const engine::Cube* defined = project->find_cube(job.cube);
   const std::string& cube = defined != nullptr ? defined->name() : job.cube;
-  const std::string segment = engine::segment_name(job.range);
+  const std::string segment = defined != nullptr && job.range != TimeRange()
+                                  ? engine::segment_name(*defined, job.range)
+                                  : engine::segment_name(job.range);
   const Time end = job.ended != 0 ? job.ended : call.engine().core().home().now();
   return entity(job_uuid(job.id), job.changed,
                 {{"name", fmt::format("{} CUBE - {} - {} - UTC {}", title_of(job.kind), cube, segment,

@@ -49,6 +49,9 @@ std::vector<std::string> listed_projects(Call& call);
 /// Replies with the part of an array that `offset` and `limit` ask for.
 void reply_page(Call& call, Json entries);
 
+/// What a request's `buildType` asks for.
+catalog::JobKind build_type_in(const Json& body);
+
 /// Whether the body or the query string says `force`.
 bool is_forced(Call& call);
 

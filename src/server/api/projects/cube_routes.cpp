@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/admin/cubes.hpp"
 #include "engine/core.hpp"
+#include "engine/streams/stream_job.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/api/projects/shapes.hpp"
 #include "server/api/route_groups.hpp"
@@ -116,7 +117,7 @@ void list_segments(Call& call) {
         call.query_boolean("check").value_or(true) ? project.check(cube) : engine::SegmentListing();
     Json gaps = Json::array();
     for (const TimeRange gap : state.gaps) {
-      add_range(gaps.emplace_back(), gap);
+      add_range(gaps.emplace_back(), cube.fact().is_stream() ? TimeRange() : gap);
     }
     call.reply({{"segments", segments_of(cube, state, checked)},
                 {"gaps", std::move(gaps)},
@@ -124,7 +125,10 @@ void list_segments(Call& call) {
   });
 }
 
-TimeRange range_of(const std::optional<std::string>& from, const std::optional<std::string>& to) {
+TimeRange range_of(Call& call, const std::optional<std::string>& from, const std::optional<std::string>& to) {
+  if (overview_of(call).cube(call.path("cube")).fact().is_stream()) {
+    return engine::offset_range(from.value_or(""), to.value_or(""));
+  }
   return {from && !from->empty() ? parse_time(*from) : kOpenStart,
           to && !to->empty() ? parse_time(*to) : kOpenEnd};
 }
@@ -133,7 +137,7 @@ void submit(Call& call, JobKind kind) {
   const Json& body = call.body();
   const engine::JobRequest request{.cube = cube_of(call),
                                    .kind = kind,
-                                   .range = range_of(text_field(body, "from"), text_field(body, "to")),
+                                   .range = range_of(call, text_field(body, "from"), text_field(body, "to")),
                                    .force = boolean_field(body, "force").value_or(false),
                                    .priority = static_cast<int>(std::clamp<std::int64_t>(
                                        integer_field(body, "priority").value_or(0), -1000, 1000))};
@@ -141,7 +145,7 @@ void submit(Call& call, JobKind kind) {
 }
 
 void delete_range(Call& call) {
-  const TimeRange range = range_of(call.query("from"), call.query("to"));
+  const TimeRange range = range_of(call, call.query("from"), call.query("to"));
   if (range == TimeRange() || range.empty()) {
     throw UserError(ErrorCode::kInvalidArgument,
                     "Give 'from', a later 'to', or both. To delete every segment, purge the cube.");
