@@ -14,6 +14,7 @@ from bench.suites.postgresql import run_postgresql
 from bench.suites.queries import run_query, run_rollup
 from bench.suites.serving import run_serving, run_soak
 from bench.suites.spill import run_spill
+from bench.suites.streaming import run_streaming
 from bench.suites.trajectory import run_trajectory
 from bench.workload import WORKLOADS, Workload
 
@@ -30,6 +31,7 @@ SUITES = {
     "distinct": (run_distinct, "integer-ids"),
     "serving": (run_serving, "query"),
     "soak": (run_soak, "soak"),
+    "streaming": (run_streaming, "streaming"),
     "trajectory": (run_trajectory, "by-day"),
     "planner": (run_planner, "groups"),
 }

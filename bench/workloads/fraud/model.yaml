@@ -1,0 +1,1 @@
+../../../examples/fraud/fraud.yaml
