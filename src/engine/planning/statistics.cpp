@@ -126,7 +126,7 @@ advisor::SourceTables source_tables(Home& home, const Listings& listings, const 
                                     Control& control) {
   constexpr const char* kTimeColumn = "\"cubit time\"";
   advisor::SourceTables tables{.selects = listings.lookup_selects(cube.model->bound, control)};
-  if (!cube.model->partitioning) {
+  if (!cube.model->partitioning || cube.fact().is_stream()) {
     tables.selects.front() = listings.select(cube.fact(), control);
     return tables;
   }
