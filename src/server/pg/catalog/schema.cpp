@@ -156,7 +156,7 @@ constexpr auto kFunctionsOfNothing = std::to_array<std::string_view>(
     {"col_description", "obj_description", "shobj_description", "pg_get_constraintdef", "pg_get_expr",
      "pg_get_function_arguments", "pg_get_function_identity_arguments", "pg_get_function_result",
      "pg_get_indexdef", "pg_get_partkeydef", "pg_get_ruledef", "pg_get_serial_sequence",
-     "pg_get_statisticsobjdef_columns", "pg_get_triggerdef", "pg_get_viewdef"});
+     "pg_get_statisticsobjdef_columns", "pg_get_triggerdef"});
 
 constexpr auto kSizeFunctions = std::to_array<std::string_view>(
     {"pg_database_size", "pg_indexes_size", "pg_relation_size", "pg_table_size", "pg_total_relation_size"});
@@ -173,6 +173,7 @@ constexpr auto kOtherFunctions =
 constexpr std::string_view kMacros = R"(
 CREATE TABLE reserved_words AS SELECT keyword_name reserved_word FROM duckdb_keywords() WHERE keyword_category = 'reserved';
 CREATE MACRO "user"() AS known_user();
+CREATE MACRO pg_get_viewdef(id) AS '', (id, pretty) AS '';
 CREATE MACRO pg_get_userbyid(id) AS known_user();
 CREATE MACRO pg_encoding_to_char(id) AS 'UTF8';
 CREATE MACRO pg_client_encoding() AS 'UTF8';

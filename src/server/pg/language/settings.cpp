@@ -46,6 +46,8 @@ constexpr auto kDefinitions = std::to_array<Definition>({
     {"client_encoding", "UTF8", Rule::kFixed, true, "|utf-8|'utf-8'|utf_8|unicode|sql_ascii|"},
     {"client_min_messages", "notice"},
     {"DateStyle", "ISO, MDY", Rule::kFixed, true, "|iso|iso,ymd|iso,dmy|"},
+    {"default_table_access_method", "heap"},
+    {"default_tablespace", ""},
     {"default_transaction_isolation", "read committed", Rule::kAdvised, false, kWeakerLevels, kOwnSnapshots},
     {"default_transaction_read_only", "on", Rule::kFixed, true, kOnOrOff},
     {"extra_float_digits", "1"},

@@ -81,7 +81,8 @@ std::vector<Piece> pieces_of(std::string_view pattern) {
     } else if (closing != std::string_view::npos) {
       length = closing + 1;
       pieces.push_back({rest.substr(1, closing - 1)});
-    } else if (!rest.empty() && std::isalpha(static_cast<unsigned char>(rest.front())) == 0) {
+    } else if (!rest.empty() && std::isalpha(static_cast<unsigned char>(rest.front())) == 0 &&
+               rest.front() != '9') {
       pieces.push_back({rest.substr(0, 1)});
     } else {
       refuse_template(pattern);

@@ -118,8 +118,11 @@ class Translator {
     limit_depth(++depth_);
     const Clause outer = std::exchange(clause_, Clause::kOther);
     while (!tokens_.at_end() && !is_closing(tokens_.peek()) && !tokens_.is(end)) {
-      if (!keyword() && !pattern_operator()) {
+      if (!keyword() && !pattern_operator() && !membership()) {
         term();
+      }
+      if (out_.size() > 2 * kMaxMessageBytes) {
+        throw Error(state::kLimit, "The statement is too long once it is written out.");
       }
     }
     clause_ = outer;
@@ -209,6 +212,20 @@ class Translator {
     concatenation();
     wrap(start, ignores_case ? "('(?is).*(?:' || " : "('(?s).*(?:' || ", " || ').*')");
     return true;
+  }
+
+  /// = ANY(t.column) is a subquery in cubit's SQL, which the condition of an outer join cannot have. IN
+  /// differs from it only for lists with NULLs, and the catalog has none.
+  bool membership() {
+    const bool is_test = result_.reads_catalog && tokens_.is("=") && is_name(previous_) &&
+                         tokens_.is("ANY", 1) && tokens_.is("(", 2) && is_name(tokens_.peek(3)) &&
+                         tokens_.is(".", 4) && tokens_.is(")", 6);
+    if (is_test) {
+      replace(3, " IN ");
+      keep(3);
+      replace(1, " ");
+    }
+    return is_test;
   }
 
   /// OPERATOR(pg_catalog.=) is =.
@@ -317,6 +334,8 @@ class Translator {
     }
     if (is_call && clause_ == Clause::kFrom) {
       name_only_column(start, name);
+    } else if (is_call && clause_ == Clause::kSelect && names(name, "generate_series")) {
+      wrap(start, "unnest(", ")");  // It gives rows, not a list.
     }
   }
 
@@ -388,10 +407,10 @@ class Translator {
 
   /// Of current_setting(name[, missing_ok]) or set_config(name, value, is_local), whose tokens it counts.
   std::optional<std::string> setting_value(std::size_t& length) {
-    if (!tokens_.is("(", 1)) {
+    const bool sets = tokens_.is("set_config");
+    if (!tokens_.is("(", 1) || (!sets && !is_string(tokens_.peek(2)))) {
       return std::nullopt;
     }
-    const bool sets = tokens_.is("set_config");
     length = sets ? 8 : tokens_.is(",", 3) ? 6 : 4;
     if (!is_string(tokens_.peek(2)) || (sets && (!is_string(tokens_.peek(4)) || !tokens_.is("false", 6))) ||
         !tokens_.is(")", length - 1)) {
@@ -419,6 +438,10 @@ class Translator {
       keep();
       return true;
     }
+    if (tokens_.is("current_setting")) {
+      setting_lookup();
+      return true;
+    }
     if (tokens_.is("ANY") || tokens_.is("ALL")) {
       return quantified_list();
     }
@@ -427,6 +450,18 @@ class Translator {
       return true;
     }
     return false;
+  }
+
+  /// current_setting(), of a name that is not known yet.
+  void setting_lookup() {
+    std::vector<std::string> entries;
+    for (const Setting& setting : settings_.all()) {
+      entries.push_back(quote_text(lower_case(setting.name)) + ": " + quote_text(setting.value));
+    }
+    replace(1, "map_extract_value(MAP {" + join(entries, ", ") + "}, lower");
+    bracket();
+    out_ += ')';
+    result_.reads_settings = true;
   }
 
   /// ANY('{a,b}') and ANY($1) have no type to say that they are lists.

@@ -91,8 +91,10 @@ WireType wire_type_named(std::string_view type_name) {
             numeric_modifier(type_name.substr(kDecimal.size()))};
   }
   const auto* const found = std::ranges::find(kMappings, type_name, &Mapping::type_name);
-  return found == kMappings.end() ? wire_type_with(oid::kText)
-                                  : WireType{wire_type_with(found->oid).scalar, is_array};
+  // The text of a list of JSON does not show where an element ends.
+  return found == kMappings.end() || (is_array && found->oid == oid::kJson)
+             ? wire_type_with(oid::kText)
+             : WireType{wire_type_with(found->oid).scalar, is_array};
 }
 
 WireType wire_type_with(Oid oid) {
