@@ -3,8 +3,10 @@
 import socket
 import subprocess
 
+import psycopg
 import pytest
 from harness import Certificate, free_port, install, wait_until
+from postgresql_clients import connect
 
 BASE = "dc=example,dc=org"
 MANAGER = (f"cn=manager,{BASE}", "manager-secret")
@@ -130,6 +132,16 @@ def test_the_next_server_is_tried_if_one_is_down_or_silent(home, directory):
             configuration=directory.settings(url=" ".join([*urls, directory.url]), timeout="1s")
         )
         assert status(server, ANA) == 200
+
+
+def test_the_postgresql_port_asks_everyone_for_the_password_itself(home, directory):
+    server = home.add_shop(build=False).serve(configuration=directory.settings())
+    with connect(server, user="cy", password="cy-secret", require_auth="password") as connection:
+        assert connection.execute("SELECT current_user").fetchone() == ("cy",)
+    connect(server, require_auth="password").close()
+    for user in ("cy", "ADMIN", "nobody"):
+        with pytest.raises(psycopg.OperationalError, match="FATAL"):
+            connect(server, user=user, password="wrong", require_auth="password")
 
 
 def test_other_spellings_of_a_name_earn_no_more_guesses(home, directory):
