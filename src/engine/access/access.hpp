@@ -38,8 +38,8 @@ struct ScramOutcome {
 /// Signs users in. Any thread may call any method; keep one for the life of a server.
 ///
 /// A refusal is a UserError: kUnauthenticated for wrong credentials, whatever was wrong with them, and
-/// kBusy, at once, while failed attempts are being slowed or too many hashes are waiting; or kIo if
-/// the LDAP server cannot be asked. `peer` is the client's IP address, without the port.
+/// kBusy, at once, while failed attempts are being slowed or too many hashes are waiting; or kUnavailable
+/// if the LDAP server cannot be asked. `peer` is the client's IP address, without the port.
 class Access {
  public:
   /// `core` must outlive this.
