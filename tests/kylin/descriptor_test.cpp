@@ -174,5 +174,13 @@ TEST_F(YamlDescriptorTest, StatementsMayNameTablesAsKylinsClientsDo) {
   }
 }
 
+TEST_F(YamlDescriptorTest, AColumnCalledDefaultKeepsItsFields) {
+  home_.apply(R"({project: shop, views: {nested: 'SELECT {n: 7} AS "default", n FROM sales'}})");
+  sql::Result result;
+  Control control;
+  home_.engine().query({R"(SELECT max("default".n) FROM "DEFAULT".nested)"}, {}, result, control);
+  EXPECT_EQ(result.values.at(0).value(0), Value(std::int64_t{7}));
+}
+
 }  // namespace
 }  // namespace cubit::test

@@ -91,7 +91,7 @@ template <class Read>
 BoundSelect placing_mistakes(Session& session, const Text& sql, Read&& read) {
   std::string text = sql.text;
   try {
-    text = session.speaks_kylin() ? kylin::respell(session, text) : kylin::respell_for_clients(text);
+    text = session.speaks_kylin() ? kylin::respell(session, text) : kylin::respell_for_clients(session, text);
     return read(text);
   } catch (const UserError& error) {
     throw UserError(error.code(), "{}{}", sql.where(), error.what());
