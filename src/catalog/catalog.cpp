@@ -11,6 +11,7 @@
 #include "catalog/location.hpp"
 #include "catalog/postgresql/leases.hpp"
 #include "catalog/schema.hpp"
+#include "catalog/unreachable.hpp"
 
 namespace cubit::catalog {
 
@@ -34,7 +35,14 @@ Catalog::Catalog(const std::string& location)
 Catalog::~Catalog() = default;
 
 void Catalog::run(bool writing, const std::function<void(Writer&)>& action) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) {
+    // Whoever has the connection may be waiting out a timeout.
+    if (connection_->is_away()) {
+      throw Unreachable("the last try to connect failed");
+    }
+    lock.lock();
+  }
   if (writing) {
     connection_->begin_writing();
   } else {

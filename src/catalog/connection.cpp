@@ -39,6 +39,7 @@ void Connection::begin_reading() { driver_->begin_reading(); }
 void Connection::begin_writing() { driver_->begin_writing(); }
 void Connection::commit() { execute("COMMIT"); }
 void Connection::roll_back() noexcept { driver_->roll_back(); }
+bool Connection::is_away() const { return driver_->is_away(); }
 bool Connection::has_table(std::string_view name) { return driver_->has_table(name); }
 
 void Connection::execute(std::string_view sql, const Parameters& parameters) {

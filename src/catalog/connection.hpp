@@ -54,6 +54,9 @@ class Connection {
   void commit();
   void roll_back() noexcept;
 
+  /// Whether the last try to reach the database failed. Any thread may ask.
+  bool is_away() const;
+
   bool has_table(std::string_view name);
   void execute(std::string_view sql, const Parameters& parameters = {});
 

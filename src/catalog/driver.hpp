@@ -17,6 +17,7 @@ class Driver {
   virtual void begin_reading() = 0;
   virtual void begin_writing() = 0;
   virtual void roll_back() noexcept = 0;
+  virtual bool is_away() const { return false; }
   virtual bool has_table(std::string_view name) = 0;
 
   /// Runs `start` followed by `row`, whose placeholders stand for `values`. In a writing transaction it may

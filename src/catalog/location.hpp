@@ -17,6 +17,9 @@ inline bool is_postgresql(std::string_view location) {
 /// segments.
 void create_metastore(const std::string& location);
 
+/// Lets this transaction lie idle for longer than a stalled node is allowed to.
+void take_time(Writer& writer, std::string_view location);
+
 /// Leaves nothing but a note that it has moved, so whoever still has it open can neither read nor write.
 void retire_metastore(Writer& writer);
 

@@ -157,6 +157,12 @@ void create_metastore(const std::string& location) {
   connection.commit();
 }
 
+void take_time(Writer& writer, std::string_view location) {
+  if (is_postgresql(location)) {
+    writer.connection().execute("SET LOCAL idle_in_transaction_session_timeout = 0");
+  }
+}
+
 void retire_metastore(Writer& writer) {
   constexpr std::string_view kCreate = "CREATE TABLE ";
   for (const Migration& migration : std::span(kMigrations).subspan(1)) {

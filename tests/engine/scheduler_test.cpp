@@ -203,6 +203,7 @@ TEST_F(QueueTest, CallersNeedTheirRolesAndRulesHideWhatMayQuoteRows) {
   };
   const engine::Caller stranger = caller(engine::Role::kNone);
   const engine::Caller reader = caller(engine::Role::kQuery);
+  const engine::Caller operating = caller(engine::Role::kOperation);
   const engine::Caller restricted = caller(engine::Role::kOperation, {{.table = "shops", .hidden = true}});
   write_shops("77,Oslo,ann\n77,Riga,di\n");
   EXPECT_THAT([&] { queue_.submit({.cube = {"c"}}, &reader); }, fails_with(ErrorCode::kForbidden));
@@ -212,7 +213,7 @@ TEST_F(QueueTest, CallersNeedTheirRolesAndRulesHideWhatMayQuoteRows) {
   EXPECT_THAT([&] { queue_.find(id, &stranger); }, fails_with(ErrorCode::kForbidden));
   EXPECT_THAT(queue_.list({}, {}, &stranger), IsEmpty());
   EXPECT_THAT(
-      queue_.list({.projects = {"SHOP"}}, {}, &reader),
+      queue_.list({.projects = {"SHOP"}}, {}, &operating),
       ElementsAre(testing::AllOf(Field(&Job::error, HasSubstr("77")), Field(&Job::submitter, "ana"))));
   EXPECT_THAT(queue_.find(id, &restricted).log, IsEmpty());
   EXPECT_THAT(queue_.list({}, {}, &restricted).at(0).error, testing::Not(HasSubstr("77")));

@@ -53,7 +53,7 @@ def test_a_job_survives_a_kill_and_a_stop_and_obeys_the_command_line(home):
     home.serve()
     assert "queue" in home.run("job", "resume", number).stderr
     assert sales.wait_for_status(home, number, "FINISHED")["submitter"] == "ADMIN"
-    assert front.call("GET", f"/api/jobs/{number}")["status"] == "FINISHED"
+    assert front.call("GET", f"/api/jobs/{number}")["status"] == "finished"
     answer = front.query(sales.TOTALS)
     assert (answer["rows"], answer["route"]) == ([sales.totals(1, rows)], "cube")
 

@@ -45,6 +45,8 @@ class PostgresqlDriver final : public Driver {
     }
   }
 
+  bool is_away() const override { return session_.is_away(); }
+
   bool has_table(std::string_view name) override {
     bool found = false;
     session_.run("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?", {name},

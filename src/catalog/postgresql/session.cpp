@@ -118,7 +118,8 @@ void Session::connect() {
                                            nullptr};
   const std::array<const char*, 7> values = {"cubit", "5", "10000", "5", url_.c_str(), "LATIN1", nullptr};
   connection_.reset(libpq().PQconnectdbParams(keys.data(), values.data(), 1), libpq().PQfinish);
-  if (libpq().PQstatus(connection_.get()) != CONNECTION_OK) {
+  away_ = libpq().PQstatus(connection_.get()) != CONNECTION_OK;
+  if (away_) {
     refusal_ = last_failure(connection_.get());
     next_try_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
     throw Unreachable(refusal_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -26,11 +27,15 @@ class Session {
 
   void run(std::string_view sql, const Parameters& parameters = {}, const Visit& visit = {});
 
+  /// Any thread may ask.
+  bool is_away() const { return away_; }
+
  private:
   void connect();
 
   std::string url_;
   std::shared_ptr<pg_conn> connection_;
+  std::atomic<bool> away_ = false;
   std::string refusal_;  ///< Why the last try to connect failed, which stands until `next_try_`.
   std::chrono::steady_clock::time_point next_try_;
 };

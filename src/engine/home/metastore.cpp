@@ -76,6 +76,7 @@ void move_metastore(Home& home, const std::string& target, bool force) {
   home.create();
   home.catalog().write([&](catalog::Writer& old) {
     refuse_if_at_work(home, old);
+    catalog::take_time(old, metastore_location(home));
     const catalog::Dump rows = sorted(old.dump());
     copy.write([&](catalog::Writer& writer) {
       if (!force && !writer.projects().empty()) {

@@ -31,7 +31,7 @@ struct JobRequest {
 /// Scheduler in any process runs it. Any thread may call any method.
 ///
 /// Looking needs the query role in the job's project, and the rest the operation role; a null caller may do
-/// all. A caller whom rules restrict is shown no logs and no texts of errors, as these can quote rows.
+/// all. Only those for whom `sees_details` holds are shown logs and the texts of errors.
 /// An unknown id is kNotFound, and a status that does not allow the action kConflict.
 class JobQueue {
  public:

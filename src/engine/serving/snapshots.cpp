@@ -51,6 +51,7 @@ std::vector<std::string> Snapshots::project_names() {
   try {
     auto names = home_.catalog().read([](catalog::Reader& reader) { return reader.projects(); });
     const std::scoped_lock lock(mutex_);
+    names_ended_ = !serving_ || names.empty();
     return names_ = std::move(names);
   } catch (const UserError& error) {
     const std::scoped_lock lock(mutex_);
@@ -59,6 +60,13 @@ std::vector<std::string> Snapshots::project_names() {
     }
     return names_;
   }
+}
+
+std::vector<std::string> Snapshots::recent_project_names() {
+  if (const std::scoped_lock lock(mutex_); !names_ended_) {
+    return names_;
+  }
+  return project_names();
 }
 
 std::shared_ptr<const Snapshot> Snapshots::current(const std::string& name) {
@@ -88,6 +96,7 @@ std::shared_ptr<const Snapshot> Snapshots::current(const std::string& name) {
 
 void Snapshots::end_all() {
   const std::scoped_lock lock(mutex_);
+  names_ended_ = true;
   for (auto& [key, served] : served_) {
     served.ended = true;
     ++served.endings;
@@ -127,6 +136,7 @@ void Snapshots::renew(const std::string& key, const Served& before) {
 }
 
 void Snapshots::renew(std::chrono::milliseconds max_age) {
+  project_names();
   std::unique_lock lock(mutex_);
   const std::map<std::string, Served> all = served_;
   lock.unlock();

@@ -24,6 +24,9 @@ class Snapshots {
   /// Of all projects. While the metastore cannot be reached, those that it last gave.
   std::vector<std::string> project_names();
 
+  /// The same as of the last `renew`, for queries, which must not wait for the metastore.
+  std::vector<std::string> recent_project_names();
+
   std::shared_ptr<const Snapshot> current(const std::string& name);
   void end_all();
 
@@ -56,6 +59,7 @@ class Snapshots {
   Clock::time_point last_forgotten_ = Clock::now();  ///< Only `renew` uses it.
   std::mutex mutex_;
   std::vector<std::string> names_;
+  bool names_ended_ = true;
   std::map<std::string, Served> served_;  ///< By the name that callers give, in lower case.
 };
 

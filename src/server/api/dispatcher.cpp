@@ -7,6 +7,7 @@
 #include "engine/answer/snapshot.hpp"
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
+#include "engine/serving/snapshots.hpp"
 #include "server/api/credentials.hpp"
 #include "server/api/errors.hpp"
 #include "server/log.hpp"
@@ -35,7 +36,12 @@ void add_security_headers(http::Response& response) {
 }
 
 std::string only_project_of_caller(Call& call) {
-  const std::vector<std::string> projects = projects_of(call, call.caller());
+  std::vector<std::string> projects = call.engine().core().snapshots().recent_project_names();
+  std::erase_if(projects,
+                [&](const std::string& one) { return !call.caller().may(engine::Role::kQuery, one); });
+  if (projects.size() != 1) {
+    projects = projects_of(call, call.caller());
+  }
   if (projects.size() == 1) {
     return projects.front();
   }

@@ -7,6 +7,7 @@
 #include "engine/answer/snapshot.hpp"
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
+#include "engine/serving/snapshots.hpp"
 
 namespace cubit::pg {
 namespace {
@@ -37,8 +38,7 @@ void mark_shadowed(std::vector<Relation>& relations) {
 }  // namespace
 
 std::vector<std::string> projects_open_to(engine::Engine& engine, const engine::Caller& caller) {
-  std::vector<std::string> projects =
-      engine.core().home().catalog().read([](catalog::Reader& reader) { return reader.projects(); });
+  std::vector<std::string> projects = engine.core().snapshots().project_names();
   std::erase_if(projects,
                 [&](const std::string& project) { return !caller.may(engine::Role::kQuery, project); });
   return projects;
