@@ -13,7 +13,7 @@ constexpr const char* kByCity =
 
 // The first rows are sent before a later one fails.
 constexpr const char* kFailsLate =
-    "SELECT CASE WHEN range < 90000 THEN repeat('x', 50) ELSE error('too far') END FROM range(100000)";
+    "SELECT CASE WHEN range < 300000 THEN 'some text' ELSE error('too far') END FROM range(400000)";
 
 class QueryRoutesTest : public testing::Test {
  protected:

@@ -11,7 +11,10 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
+#include "base/parallel.hpp"
+#include "server/net/pacer.hpp"
 #include "server/net/tls.hpp"
 
 namespace cubit::net {
@@ -27,6 +30,12 @@ constexpr std::size_t kBytesPerWriteTimeout = std::size_t{256} << 10;
 constexpr std::chrono::microseconds kFirstWait = 100ms;
 constexpr auto kLinger = 1s;
 constexpr auto kBetweenLooksAtPeer = 50ms;
+
+/// The cores are the process's, so all ports share one.
+Pacer& pacer() {
+  static Pacer shared(2 * thread_count(), 10ms);
+  return shared;
+}
 
 [[noreturn]] void throw_socket_error() { throw Disconnected(std::generic_category().message(errno)); }
 
@@ -58,6 +67,7 @@ Connection::Connection(int socket, std::string peer_address)
 }
 
 Connection::~Connection() {
+  set_activity(Activity::kExpendable);
   if (tls_) {
     write_timeout_ = {};
     tls_->close();
@@ -203,6 +213,12 @@ void Connection::set_activity(Activity activity) {
   activity_ = activity;
   if (stopping_) {
     stop();
+  }
+  if (ticket_ != 0) {
+    pacer().leave(std::exchange(ticket_, 0));
+  }
+  if (activity == Activity::kBusy) {
+    ticket_ = pacer().enter();
   }
 }
 

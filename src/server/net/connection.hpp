@@ -84,9 +84,11 @@ class Connection {
   /// Sends `output`, then discards input for a moment, so that a peer that is still sending gets to read it.
   void flush_and_close();
 
+  /// Under load, becoming busy waits for the connection's turn (pacer.hpp).
+  void set_activity(Activity activity);
+
   /// Any thread may call these. `peer_gone` does not wait.
   bool peer_gone() const;
-  void set_activity(Activity activity);
   Activity activity() const { return activity_.load(); }
   Clock::time_point activity_since() const { return activity_since_.load(std::memory_order_relaxed); }
 
@@ -117,6 +119,7 @@ class Connection {
   std::string output_;
   Clock::time_point read_deadline_ = Clock::time_point::max();
   Clock::duration write_timeout_ = std::chrono::seconds(30);
+  std::uint64_t ticket_ = 0;  ///< Of the Pacer, while it is busy.
   std::atomic<Activity> activity_ = Activity::kExpendable;
   std::atomic<Clock::time_point> activity_since_ = Clock::now();
   std::atomic<bool> stopping_ = false;
