@@ -1,12 +1,12 @@
 #include "engine/jobs/staging.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <set>
 
 #include "base/text.hpp"
 #include "engine/definitions/used_columns.hpp"
+#include "sql/files.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -16,12 +16,8 @@ constexpr std::uint64_t kTextRereadsWorthStaging = 3;
 constexpr std::uint64_t kParquetRereadsWorthStaging = 12;
 constexpr std::uint64_t kRowGroupRows = 122'880;
 
-bool survives_parquet(const ColumnDefinition& column) {
-  static const std::set<std::string_view> kExact = {
-      "BOOLEAN",   "TINYINT",  "SMALLINT", "INTEGER", "BIGINT",    "UTINYINT",
-      "USMALLINT", "UINTEGER", "UBIGINT",  "FLOAT",   "DOUBLE",    "DATE",
-      "TIME",      "UUID",     "VARCHAR",  "BLOB",    "TIMESTAMP", "TIMESTAMP WITH TIME ZONE"};
-  return kExact.contains(column.type) || (column.type.starts_with("DECIMAL(") && column.type.ends_with(')'));
+bool can_be_staged(const ColumnDefinition& column) {
+  return sql::parse_type(column.type).type.id != TypeId::kOther;
 }
 
 /// The rows of all the targets, with one portion for each file.
@@ -58,12 +54,6 @@ std::string target_index_sql(std::span<const Target> targets, std::string_view t
                      target_index_sql(targets.first(half), time, first_index));
 }
 
-FactFeed::Folder::~Folder() {
-  if (std::error_code ignored; !path.empty()) {
-    std::filesystem::remove_all(path, ignored);
-  }
-}
-
 FactFeed::FactFeed(const Home& home, const Listings& listings, const Cube& cube,
                    std::span<const Target> targets, Control& control)
     : listings_(listings),
@@ -73,8 +63,7 @@ FactFeed::FactFeed(const Home& home, const Listings& listings, const Cube& cube,
       columns_(used_columns(cube, cube.fact())) {
   const std::vector<Portion> portions = all_portions(targets);
   if (is_worth_staging(portions)) {
-    staged_.path = home.new_spill_path();
-    stage(portions);
+    stage(portions, home.new_spill_path());
   }
 }
 
@@ -83,14 +72,14 @@ bool FactFeed::is_worth_staging(std::span<const Portion> portions) const {
   if (cube_.fact().is_live()) {
     return std::ranges::count_if(targets_, [](const Target& target) { return !target.portions.empty(); }) >
                1 &&
-           std::ranges::all_of(columns_, survives_parquet);
+           std::ranges::all_of(columns_, can_be_staged);
   }
   std::uint64_t bytes_read = 0;
   for (const Target& target : targets_) {
     bytes_read += bytes_of(target.portions);
   }
   const std::uint64_t rereads = bytes_read / std::max<std::uint64_t>(bytes_of(portions), 1);
-  if (rereads < kTextRereadsWorthStaging || !std::ranges::all_of(columns_, survives_parquet)) {
+  if (rereads < kTextRereadsWorthStaging || !std::ranges::all_of(columns_, can_be_staged)) {
     return false;
   }
   const Project& project = listings_.project();
@@ -113,44 +102,34 @@ bool FactFeed::is_worth_staging(std::span<const Portion> portions) const {
                                 kParquetRereadsWorthStaging);
 }
 
-void FactFeed::stage(std::span<const Portion> portions) {
-  control_.begin_step("Split the source by segment", 0, "");
-  // Columns go by position, so that no name of the user's can clash with ours.
-  std::string renamed;
-  std::string kept;
-  for (std::size_t index = 0; index < columns_.size(); ++index) {
-    renamed += fmt::format(", {} AS c{}", quote_name(columns_[index].name), index);
-    kept += fmt::format(", c{}", index);
+void FactFeed::stage(std::span<const Portion> portions, const std::string& path) {
+  const source::Partitioning& partitioning = cube_.model->partitioning.value();
+  if (columns_.empty()) {
+    columns_.push_back(*std::ranges::find(cube_.fact().schema.columns, partitioning.columns().front(),
+                                          &ColumnDefinition::name));
   }
-  listings_.project().database().query(
-      fmt::format("COPY (SELECT {} AS piece, true AS present{} FROM (SELECT {} AS t{} FROM ({}))) TO {} "
-                  "(FORMAT parquet, PARTITION_BY (piece))",
-                  target_index_sql(targets_, "t"), kept, cube_.model->partitioning.value().time_sql(),
-                  renamed, listings_.select(*cube_.model, portions, control_), quote_text(staged_.path)),
-      control_);
+  std::vector<std::string> names;
+  std::ranges::transform(columns_, std::back_inserter(names),
+                         [](const auto& one) { return quote_name(one.name); });
+  std::vector<Time> starts;
+  std::ranges::transform(targets_.subspan(1), std::back_inserter(starts),
+                         [](const Target& one) { return one.range.start; });
+  control_.begin_step("Split the source by segment",
+                      listings_.source(cube_.fact()).expected_rows(parts_of(portions), control_), "rows");
+  staged_.emplace(listings_.project().database(),
+                  fmt::format("SELECT CAST({} AS BIGINT), {} FROM ({})", partitioning.time_sql(),
+                              join(names, ", "), listings_.select(*cube_.model, portions, control_)),
+                  columns_, starts, path, control_);
 }
 
 build::Facts FactFeed::facts_of(const Target& target) const {
-  if (staged_.path.empty()) {
-    const bool whole =
-        std::ranges::all_of(target.portions, [](const Portion& portion) { return portion.filter.empty(); });
-    return {listings_.select(*cube_.model, target.portions, control_),
-            whole ? listings_.source(cube_.fact()).expected_rows(parts_of(target.portions), control_) : 0};
+  if (staged_) {
+    return staged_->facts_of(static_cast<std::size_t>(&target - targets_.data()));
   }
-  const std::string folder = fmt::format("{}/piece={}", staged_.path, &target - targets_.data());
-  std::vector<std::string> files = local_file_system().list(folder);
-  if (files.empty()) {
-    return {listings_.select(*cube_.model, {}, control_)};
-  }
-  for (std::string& file : files) {
-    file = quote_text(folder + '/' + file);
-  }
-  std::vector<std::string> columns;
-  for (const ColumnDefinition& column : columns_) {
-    columns.push_back(fmt::format("c{} AS {}", columns.size(), quote_name(column.name)));
-  }
-  return {fmt::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false)",
-                      columns.empty() ? "present" : join(columns, ", "), join(files, ", "))};
+  const bool whole =
+      std::ranges::all_of(target.portions, [](const Portion& portion) { return portion.filter.empty(); });
+  return {listings_.select(*cube_.model, target.portions, control_),
+          whole ? listings_.source(cube_.fact()).expected_rows(parts_of(target.portions), control_) : 0};
 }
 
 }  // namespace cubit::engine

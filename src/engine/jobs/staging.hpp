@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
-#include "build/builder.hpp"
+#include "build/row_bins.hpp"
 #include "engine/freshness/listings.hpp"
 #include "engine/jobs/plan.hpp"
 
@@ -15,7 +16,7 @@ std::string target_index_sql(std::span<const Target> targets, std::string_view t
 
 /// Gives the fact rows of each of a plan's targets. Where that would mean reading the same files over and
 /// over, as in a backfill of a source that is not split by date, it reads them once and keeps the columns
-/// that the cube needs in a temporary folder for each target. The arguments must outlive it.
+/// that the cube needs in a temporary file, sorted by target. The arguments must outlive it.
 class FactFeed {
  public:
   FactFeed(const Home& home, const Listings& listings, const Cube& cube, std::span<const Target> targets,
@@ -26,21 +27,15 @@ class FactFeed {
   build::Facts facts_of(const Target& target) const;
 
  private:
-  /// Removes the folder when it goes.
-  struct Folder {
-    ~Folder();
-    std::string path;
-  };
-
   bool is_worth_staging(std::span<const Portion> portions) const;
-  void stage(std::span<const Portion> portions);
+  void stage(std::span<const Portion> portions, const std::string& path);
 
   const Listings& listings_;
   const Cube& cube_;
   std::span<const Target> targets_;
   Control& control_;
   std::vector<ColumnDefinition> columns_;
-  Folder staged_;  ///< Its path is empty if nothing is staged.
+  std::optional<build::RowBins> staged_;
 };
 
 }  // namespace cubit::engine
