@@ -74,20 +74,20 @@ split:
   before: ctid < '({},0)'
 
 # Each value's hash is the seed of the next. PostgreSQL's own hashes ignore a decimal's sign, and fold a bigint
-# in half, so those are added.
+# in half, so those are added. NULL hashes as a value that is as unlikely as a collision.
 checksum:
   start: CAST(1 AS bigint)
-  finish: hashint4extended(0, {})
+  finish: "{}"
 
 kinds:
   boolean: {mix: "hashint4extended(COALESCE({}, 2), {seed})"}
-  integer: {mix: "hashint8extended(COALESCE({}, 2654435761), {seed} # CAST({} IS NULL AS int) * 1048576)"}
+  integer: {mix: "hashint4extended(COALESCE({}, -1640531535), {seed})"}
   bigint: {mix: "hashint8extended(COALESCE({}, 0), hashint8extended(COALESCE({} >> 32, 2654435761), {seed}))"}
-  decimal: {mix: "hash_numeric_extended(COALESCE({}, 0), {seed} # COALESCE(CAST({} < 0 AS int) + CAST({} <> 0 AS int) * 2 + CAST({} = 'NaN' AS int) * 4, 8) * 1048576)"}
+  decimal: {mix: "hashint4extended(CASE WHEN {} = 'NaN' THEN 1 WHEN {} < 0 THEN 2 WHEN {} IS NULL THEN 3 ELSE 4 END, hash_numeric_extended(COALESCE({}, 0), {seed}))"}
   double:
     literal: CAST('{}' AS float8)
     fetch: CAST({} AS text)
-    mix: "hashfloat8extended(COALESCE({}, 0), hashint4extended(CAST({} IS NULL AS int), {seed}))"
+    mix: "hashint4extended(CAST({} IS NULL AS int), hashfloat8extended(COALESCE({}, 0), {seed}))"
   date:
     fetch: CAST({} AS text)
     mix: "timestamp_hash_extended(COALESCE({}, DATE '4000-04-04 BC'), {seed})"
@@ -109,7 +109,7 @@ kinds:
   text:
     column: text
     collated: '{} COLLATE "C"'
-    mix: "hashtextextended(COALESCE({}, '') COLLATE \"C\", {seed} # CAST({} IS NULL AS int) * 1048576)"
+    mix: "hashtextextended(COALESCE({}, '9e3779b1 7f4a7c15') COLLATE \"C\", {seed})"
   blob:
     column: bytea
     literal: decode('{hex}', 'hex')
