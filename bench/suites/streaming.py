@@ -124,7 +124,16 @@ def run_streaming(context: Context) -> None:
                 producer.flush()
         producer.flush()
         _measure_rates(context, homes, len(messages))
-        serve = [str(context.program), "--home", str(scratch / "sql"), "serve", "--port", "0", "--pg-port", "0"]
+        serve = [
+            str(context.program),
+            "--home",
+            str(scratch / "sql"),
+            "serve",
+            "--port",
+            "0",
+            "--pg-port",
+            "0",
+        ]
         with _running(serve, scratch / "server.log", r"Listening on http://\S+:(\d+)\s") as found:
             stream = messages[: MESSAGES_A_SECOND * SECONDS]
             delays = _measure_delays(int(found[1]), password, producer, stream)

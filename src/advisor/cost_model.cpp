@@ -10,13 +10,23 @@ namespace {
 
 constexpr double kQuerySeconds = 100e-6;
 constexpr double kSegmentSeconds = 1e-6;
-constexpr double kCellSeconds = 1.5e-9;
-constexpr double kSetByteSeconds = 2e-9;
+constexpr double kReadCellSeconds = 1.5e-9;
+constexpr double kReadSetByteSeconds = 0.7e-9;
+constexpr double kAddCellSeconds = 1.5e-9;
 constexpr double kSourceRowSeconds = 50e-9;
 constexpr double kOpenSourceSeconds = 2e-3;
 
 /// The history has no constants, so every range is taken to pass this share of the values.
 constexpr double kRangeShare = 0.25;
+
+/// To unite all the sets of a cuboid. Small ones are lists, which go member by member; those of a few
+/// kilobytes are bitmaps or registers, which cost little more than to read them.
+double seconds_to_unite(const CuboidSize& size) {
+  constexpr double kListByteSeconds = 8e-9;
+  constexpr double kLongListBytes = 1000;
+  return size.set_bytes * kListByteSeconds /
+         (1 + size.set_bytes / std::max(size.cells, 1.0) / kLongListBytes);
+}
 
 }  // namespace
 
@@ -40,16 +50,23 @@ double CostModel::seconds(const Demand& demand, const Cuboid& key, const CuboidS
   const double segments = estimator_.survey().segments;
   const double cells = std::max(size.cells / segments, 1.0);
   query::SeekCost seek(cells);
+  double passing_share = 1;
   Mask filters_left = demand.filtered();
   for (auto dimension = key.begin(); filters_left != 0 && dimension != key.end(); ++dimension) {
     const double values = estimator_.values(*dimension);
-    covers(filters_left, bit(*dimension)) ? seek.add_filtered(values, passing_values(demand, *dimension), 1)
-                                          : seek.add_unfiltered(values);
-    filters_left &= ~bit(*dimension);
+    if (covers(filters_left, bit(*dimension))) {
+      const double passing = passing_values(demand, *dimension);
+      seek.add_filtered(values, passing, 1);
+      passing_share *= passing / values;
+      filters_left &= ~bit(*dimension);
+    } else {
+      seek.add_unfiltered(values);
+    }
   }
-  const double whole = size.cells * kCellSeconds + size.set_bytes * kSetByteSeconds;
-  return kQuerySeconds +
-         share_of_segments(demand) * (segments * kSegmentSeconds + whole * seek.cells() / cells);
+  const double reading =
+      (size.cells * kReadCellSeconds + size.set_bytes * kReadSetByteSeconds) * seek.cells() / cells;
+  const double adding = (size.cells * kAddCellSeconds + seconds_to_unite(size)) * passing_share;
+  return kQuerySeconds + share_of_segments(demand) * (segments * kSegmentSeconds + reading + adding);
 }
 
 double CostModel::source_seconds(const Demand& demand) const {

@@ -39,8 +39,8 @@ Estimator::Estimator(Survey survey, Control& control)
     }
   }
   for (std::size_t dimension = 0; dimension < survey_.dimensions; ++dimension) {
-    values_.push_back(parent_cells(bit(dimension)) ? std::max(cells(bit(dimension)) / survey_.segments, 1.0)
-                                                   : 1);
+    values_.push_back(
+        parent_cells(bit(dimension)) ? std::max(cells(bit(dimension)) / std::max(cells(0), 1.0), 1.0) : 1);
   }
   sizes_.emplace(survey_.examples, values_);
   for (const auto& [key, stored] : survey_.examples.cuboids) {

@@ -24,6 +24,13 @@ void HashedRows::set_segment(std::uint32_t segment, std::size_t rows) {
   columns_[kSegment].resize(rows, hash_value(kSegment, segment));
 }
 
+void HashedRows::add_flags(std::size_t node, std::span<const std::uint32_t> flags) {
+  Buffer<std::uint32_t>& common = columns_[kSegment];
+  std::ranges::transform(common, flags, common.begin(), [node](std::uint32_t hash, std::uint32_t flag) {
+    return hash + hash_value(kSegment + node, flag);
+  });
+}
+
 void HashedRows::append(const HashedRows& from, std::span<const std::uint32_t> positions) {
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (const Buffer<std::uint32_t>& hashes = from.columns_[column]; !hashes.empty()) {
@@ -42,6 +49,18 @@ void HashedRows::hash_keys(Mask dimensions, Buffer<std::uint32_t>& hashes) const
   }
 }
 
+std::vector<int> partly_matched(const BoundModel& model, const Segment& segment) {
+  std::vector<int> nodes;
+  for (int node = 1; node < std::ssize(model.nodes); ++node) {
+    const std::optional<std::size_t> flag =
+        segment.find_dimension(matched_meaning(model.nodes[node].meaning));
+    if (flag && segment.dimensions()[*flag].size() > 1) {
+      nodes.push_back(node);
+    }
+  }
+  return nodes;
+}
+
 CuboidHasher::CuboidHasher(const BoundCube& cube, const Segment& segment, Mask dimensions) {
   const Cuboid wanted = dimensions_of(dimensions);
   std::vector<std::uint32_t> stored;
@@ -56,9 +75,16 @@ CuboidHasher::CuboidHasher(const BoundCube& cube, const Segment& segment, Mask d
   for (std::size_t index = 0; index < wanted.size(); ++index) {
     fields_[wanted[index]] = cuboid_->field_of(stored[index]).value();
   }
+  for (const int node : partly_matched(cube.model, segment)) {
+    const std::size_t flag = segment.find_dimension(matched_meaning(cube.model.nodes[node].meaning)).value();
+    flag_fields_.emplace_back(node, cuboid_->field_of(flag).value());
+  }
 }
 
 void CuboidHasher::hash(storage::BlockReader& reader, Mask wanted, HashedRows& rows) const {
+  for (const auto& [node, field] : flag_fields_) {
+    rows.add_flags(node, {reader.codes(field), reader.size()});
+  }
   for (; wanted != 0; wanted &= wanted - 1) {
     const int dimension = std::countr_zero(wanted);
     rows.set(dimension, {reader.codes(fields_[dimension]), reader.size()});

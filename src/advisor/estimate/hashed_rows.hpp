@@ -23,7 +23,7 @@ constexpr std::uint32_t scramble(std::uint32_t number) {
 /// which takes a fraction of a nanosecond for each dimension.
 class HashedRows {
  public:
-  /// The column that tells a row's segment. It is part of every key, as each segment has its own cells.
+  /// The column of what is part of every key: the row's segment, and which joins found it a match.
   static constexpr std::size_t kSegment = kMaxDimensions;
 
   std::size_t size() const { return columns_[kSegment].size(); }
@@ -33,6 +33,9 @@ class HashedRows {
 
   /// Puts `rows` rows in one segment.
   void set_segment(std::uint32_t segment, std::size_t rows);
+
+  /// Adds the matched flags of a model's node to that column.
+  void add_flags(std::size_t node, std::span<const std::uint32_t> flags);
 
   /// Adds the rows of `from` at `positions`, with the columns that it has.
   void append(const HashedRows& from, std::span<const std::uint32_t> positions);
@@ -47,6 +50,9 @@ class HashedRows {
 /// Called from many threads at once.
 using HashedRowSink = std::function<void(const HashedRows&)>;
 
+/// The nodes whose joins found a match for some of a segment's rows, but not for all.
+std::vector<int> partly_matched(const BoundModel& model, const Segment& segment);
+
 /// Sees a cuboid of a segment in terms of a cube's dimensions.
 class CuboidHasher {
  public:
@@ -55,12 +61,13 @@ class CuboidHasher {
 
   const storage::StoredCuboid& cuboid() const { return *cuboid_; }
 
-  /// Sets the columns of `wanted` from the block that `reader` is at.
+  /// Sets the columns of `wanted` from the block that `reader` is at. `rows` has their segment already.
   void hash(storage::BlockReader& reader, Mask wanted, HashedRows& rows) const;
 
  private:
   const storage::StoredCuboid* cuboid_ = nullptr;
   std::array<std::size_t, kMaxDimensions> fields_{};
+  std::vector<std::pair<std::size_t, std::size_t>> flag_fields_;  ///< Each after its node.
 };
 
 }  // namespace cubit::advisor

@@ -51,9 +51,15 @@ class HashSink final : public sql::ScanSink {
 
 class FactPopulation final : public Population {
  public:
-  /// `selects` give the fact rows their segment, and `drawn` is a sample of those.
-  FactPopulation(sql::Database& database, BoundCube cube, std::vector<std::string> selects, Sample drawn)
-      : database_(database), cube_(std::move(cube)), selects_(std::move(selects)), drawn_(std::move(drawn)) {
+  /// `selects` give the fact rows their segment, and `drawn` is a sample of those. `flagged` is what
+  /// `partly_matched` gives for it.
+  FactPopulation(sql::Database& database, BoundCube cube, std::vector<std::string> selects, Sample drawn,
+                 std::vector<int> flagged)
+      : database_(database),
+        cube_(std::move(cube)),
+        selects_(std::move(selects)),
+        drawn_(std::move(drawn)),
+        flagged_(std::move(flagged)) {
     dimensions = first_dimensions(cube_.dimensions.size());
     size = static_cast<double>(drawn_.rows.size()) / drawn_.fraction;
   }
@@ -61,13 +67,18 @@ class FactPopulation final : public Population {
   Sample sample(Control& /*control*/) override { return std::move(drawn_); }
 
   void scan(Mask wanted, const HashedRowSink& sink, Control& control) override {
-    std::set<int> joined;
+    const build::ModelSql model(cube_.model, selects_);
+    std::set<int> joined(flagged_.begin(), flagged_.end());
     const auto sql_of = [&](const BoundExpr& expr) {
       std::ranges::transform(expr.columns, std::inserter(joined, joined.end()), &BoundColumn::node);
       return expr.sql;
     };
     std::vector<std::size_t> columns = {HashedRows::kSegment};
-    std::string selected = fmt::format("CAST({} AS BIGINT)", quote_name(kSegmentColumn));
+    std::string common = quote_name(kSegmentColumn);
+    for (const int node : flagged_) {
+      common = fmt::format("hash({}) // 4 + CAST({} AS UBIGINT)", common, model.matched(node));
+    }
+    std::string selected = fmt::format("CAST(hash({}) >> 32 AS BIGINT)", common);
     for (const std::uint16_t dimension : dimensions_of(wanted)) {
       columns.push_back(dimension);
       selected += fmt::format(", CAST(hash({}) >> 32 AS BIGINT)", sql_of(cube_.dimensions[dimension].expr));
@@ -76,7 +87,6 @@ class FactPopulation final : public Population {
     for (const BoundExpr& conjunct : cube_.model.filter) {
       filter += fmt::format(" AND ({})", sql_of(conjunct));
     }
-    const build::ModelSql model(cube_.model, selects_);
     HashSink hashes(std::move(columns), sink);
     database_.scan(fmt::format("SELECT {} FROM {}{} WHERE {}", selected, model.table(0, selects_.front()),
                                model.left_joins(0, joined), filter),
@@ -88,6 +98,7 @@ class FactPopulation final : public Population {
   BoundCube cube_;
   std::vector<std::string> selects_;
   Sample drawn_;
+  std::vector<int> flagged_;
 };
 
 /// `cube` with cuboids to learn sizes from, and the segment as one more dimension where there is room.
@@ -114,10 +125,10 @@ HashedRows rows_of(const BoundCube& cube, const BoundCube& probe, const Segment&
   HashedRows rows;
   for (std::size_t block = 0; block < base.cuboid().index().blocks(); ++block) {
     reader.seek(block);
-    base.hash(reader, first_dimensions(cube.dimensions.size()), cells);
     probe.dimensions.size() > cube.dimensions.size()
         ? cells.set(HashedRows::kSegment, {reader.codes(0), reader.size()})
         : cells.set_segment(0, reader.size());
+    base.hash(reader, first_dimensions(cube.dimensions.size()), cells);
     std::vector<std::uint32_t> positions;
     const std::span<const std::int64_t> counts = counts_of(reader.states(0));
     for (std::size_t cell = 0; cell < reader.size(); ++cell) {
@@ -130,12 +141,13 @@ HashedRows rows_of(const BoundCube& cube, const BoundCube& probe, const Segment&
 
 /// Notes which dimensions follow the segments, and what all dictionaries will take.
 void survey_dictionaries(const BoundCube& cube, const Sample& sample, Survey& survey) {
+  const double flag_values = std::max(extrapolate(sample, 0).cells / survey.segments, 1.0);
   for (std::size_t dimension = 0; dimension < cube.dimensions.size(); ++dimension) {
     const DictionarySize& drawn = survey.examples.dictionaries.at(cube.dimensions[dimension].expr.meaning);
     const auto values = static_cast<double>(std::max<std::uint64_t>(drawn.most_values, 1));
     const Extrapolation entries = extrapolate(sample, bit(dimension));
-    survey.timed |= survey.segments > 1 && entries.seen < 1.5 * values ? bit(dimension) : 0;
-    survey.other_bytes += static_cast<double>(drawn.bytes) / values * entries.cells;
+    survey.timed |= survey.segments > 1 && entries.seen / flag_values < 1.5 * values ? bit(dimension) : 0;
+    survey.other_bytes += static_cast<double>(drawn.bytes) / values * entries.cells / flag_values;
   }
   survey.other_bytes += static_cast<double>(survey.examples.lookup_bytes) * survey.segments;
 }
@@ -177,8 +189,8 @@ Survey survey_source(sql::Database& database, const BoundCube& cube, const Sourc
   survey.rows = (cube.model.filter.empty() && segment.source().repeating_joins.empty())
                     ? all_rows
                     : static_cast<double>(segment.source_rows()) / sample.fraction;
-  survey.populations.push_back(
-      std::make_unique<FactPopulation>(database, cube, std::move(selects), std::move(sample)));
+  survey.populations.push_back(std::make_unique<FactPopulation>(
+      database, cube, std::move(selects), std::move(sample), partly_matched(cube.model, segment)));
   return survey;
 }
 

@@ -189,7 +189,7 @@ void add_estimated_parts(const BoundCube& cube, advisor::Estimator& estimator, C
   statistics.measures = bytes_by_measure(cube, scaled);
   for (std::size_t dimension = 0; dimension < cube.dimensions.size(); ++dimension) {
     const advisor::DictionarySize& drawn = sample.dictionaries.at(cube.dimensions[dimension].expr.meaning);
-    const double growth = estimator.cells(advisor::bit(dimension)) /
+    const double growth = estimator.values(dimension) * estimator.survey().segments /
                           static_cast<double>(std::max<std::uint64_t>(drawn.most_values, 1));
     statistics.dictionaries.push_back({cube.dimensions[dimension].name, whole(estimator.values(dimension)),
                                        whole(static_cast<double>(drawn.bytes) * growth)});
