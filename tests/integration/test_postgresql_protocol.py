@@ -180,6 +180,14 @@ def test_a_statement_is_cancelled_from_another_connection(connection, sql):
     assert connection.execute("SELECT 1").fetchone() == (1,)
 
 
+def test_a_warning_about_an_answer_arrives_as_a_notice(home):
+    home.add_shop()
+    (home.folder / "sales.parquet").unlink()
+    server = home.serve()
+    sql = "SELECT sum(amount) FROM sales"
+    assert f"WARNING:  {server.query(sql)['warnings'][0]}" in psql(server, sql)
+
+
 def test_malformed_oversized_and_stalled_messages_are_refused(home):
     server = home.add_shop(build=False).serve(configuration={"postgresql": {"request_timeout": "500ms"}})
     with connect(server) as idle:

@@ -171,7 +171,8 @@ def test_the_catalog_has_what_grafana_and_metabase_ask_of_it(connection):
           AND table_name = 'sales' AND column_name = 'amount'"""
     assert connection.execute(fields).fetchall() == [("numeric", 2, None)]
     readable = """SELECT tablename FROM (SELECT schemaname, tablename FROM pg_catalog.pg_tables
-          UNION SELECT schemaname, viewname FROM pg_views UNION SELECT schemaname, matviewname FROM pg_matviews) t
+          UNION SELECT schemaname, viewname FROM pg_views
+          UNION SELECT schemaname, matviewname FROM pg_matviews) t
         WHERE pg_catalog.has_schema_privilege(current_user, schemaname, 'usage')
           AND has_any_column_privilege(current_user, tablename, 'select')
           AND NOT has_table_privilege(tablename, 'delete')"""
@@ -191,7 +192,8 @@ def test_the_catalog_and_the_rows_follow_the_rules_of_an_open_session(shop_serve
     with pytest.raises(errors.OperationalError, match="Give one of these as the database: shop\\."):
         connect(shop_server, user="ann", dbname="secret")
     with connect(shop_server, user="ann") as connection:
-        columns = "SELECT column_name FROM information_schema.columns WHERE table_name = 'sales' ORDER BY ordinal_position"
+        columns = """SELECT column_name FROM information_schema.columns
+            WHERE table_name = 'sales' ORDER BY ordinal_position"""
         assert column_of(connection, columns) == SALES
         assert len(connection.execute("SELECT * FROM public.sales LIMIT 1", prepare=True).fetchone()) == len(
             SALES

@@ -50,7 +50,7 @@ LITERALS = {
 
 # cubit's SQL, and PostgreSQL's for the same value.
 EQUIVALENTS = {
-    "(-170141183460469231731687303715884105727)::HUGEINT": "-170141183460469231731687303715884105727::numeric",
+    f"({1 - 2**127})::HUGEINT": f"{1 - 2**127}::numeric",
     "18446744073709551615::UBIGINT": "18446744073709551615::numeric",
     "200::UTINYINT": "200::smallint",
     "4294967295::UINTEGER": "4294967295::bigint",
@@ -154,7 +154,8 @@ def test_parameters_come_back_unchanged(cubit, placeholder):
 
 
 def test_parameters_without_types_get_those_of_their_places(shop_server):
-    sql = "SELECT count(*) FROM sales WHERE dt >= {} AND channel = ANY({}) AND amount > {} AND quantity < {} LIMIT {}"
+    sql = """SELECT count(*) FROM sales
+        WHERE dt >= {} AND channel = ANY({}) AND amount > {} AND quantity < {} LIMIT {}"""
 
     async def ask():
         login = {"user": "ADMIN", "password": PASSWORD, "database": "shop"}

@@ -252,8 +252,7 @@ class Translator {
     }
     for (int depth = depth_;; limit_depth(++depth)) {
       if (tokens_.is(":") && tokens_.is(":", 1)) {
-        replace(2, "");
-        cast(start, "::");
+        cast(start, 2);
       } else if (tokens_.is("[")) {
         bracket();
       } else {
@@ -282,31 +281,29 @@ class Translator {
     }
   }
 
-  /// The operand starts at `start`, and the type's name is next.
-  void cast(std::size_t start, std::string_view spelling) {
-    if (names(tokens_.peek(), "pg_catalog") && tokens_.is(".", 1)) {
-      replace(2, "");
-    }
-    const std::string_view type = tokens_.peek();
+  /// The operand starts at `start`. Next come `length` tokens of AS or ::, and then the type.
+  void cast(std::size_t start, std::size_t length) {
+    const std::size_t qualifier =
+        names(tokens_.peek(length), "pg_catalog") && tokens_.is(".", length + 1) ? 2 : 0;
+    const std::size_t next = length + qualifier + 1;
+    std::string_view type = tokens_.peek(next - 1);
     const std::string_view operand = std::string_view(out_).substr(start);
-    if (is_among(type, kReferenceTypes)) {
+    const auto* const other =
+        std::ranges::find_if(kTypes, [&](const Respelling& one) { return names(type, one.written); });
+    if (is_array_literal(operand) && tokens_.is("[", next) && sql::tokens_of(operand).size() == 1) {
+      out_.replace(start, std::string::npos, quote_text(list_text(parse_list(value_of(operand)))));
+    } else if (is_among(type, kReferenceTypes)) {
       // Tools give a name to get a number, and a column of numbers to get names.
       const bool is_named = operand.find_first_of("'$(") != std::string_view::npos;
       wrap(start, fmt::format("{}_{}(", value_of(type), is_named ? "number" : "name"), ")");
       result_.reads_catalog = true;
-      return replace(
-          1, fmt::format("{}{}", spelling, is_named && !names(type, "regproc") ? "BIGINT" : "VARCHAR"));
+      type = is_named && !names(type, "regproc") ? "BIGINT" : "VARCHAR";
     }
-    if (is_array_literal(operand) && tokens_.is("[", 1) && sql::tokens_of(operand).size() == 1) {
-      const std::string list = list_text(parse_list(value_of(sql::tokens_of(operand).front())));
-      out_.replace(start, std::string::npos, quote_text(list));
+    if (other != kTypes.end() && !tokens_.is("(", next) && !tokens_.is("VARYING", next)) {
+      type = other->meant;
     }
-    const auto* const other =
-        std::ranges::find_if(kTypes, [&](const Respelling& one) { return names(type, one.written); });
-    const bool is_respelled = other != kTypes.end() && !tokens_.is("(", 1) && !tokens_.is("VARYING", 1);
-    space();
-    out_ += spelling;
-    replace(1, is_respelled ? other->meant : type);
+    keep(length);
+    replace(qualifier + 1, type);
     if (tokens_.is("(")) {
       bracket();
     }
@@ -431,8 +428,7 @@ class Translator {
       const std::size_t operand = space();
       sequence("AS");
       if (tokens_.is("AS")) {
-        replace(1, "");
-        cast(operand, " AS ");
+        cast(operand, 1);
       }
       sequence();
       keep();
