@@ -20,6 +20,20 @@ bool looks_like_a_formula(std::string_view text) {
   return !signed_number;
 }
 
+/// Turns the digits of an unscaled decimal into its text, in place, and returns the new end.
+char* insert_point(char* digits, char* end, Type type) {
+  const std::ptrdiff_t least_digits = type.scale + (type.precision > type.scale ? 1 : 0);
+  if (const std::ptrdiff_t zeros = least_digits - (end - digits); zeros > 0) {
+    std::copy_backward(digits, end, end + zeros);
+    std::fill_n(digits, zeros, '0');
+    end += zeros;
+  }
+  char* const point = end - type.scale;
+  std::copy_backward(point, end, end + 1);
+  *point = '.';
+  return end + 1;
+}
+
 bool needs_escape(char letter) {
   return static_cast<unsigned char>(letter) < ' ' || letter == '"' || letter == '\\';
 }
@@ -36,21 +50,27 @@ void append_escape(std::string& out, char letter) {
 
 }  // namespace
 
-Cells::Cells(const Column& values) : values_(values), plain_integers_(values.type().is_integer()) {
+Cells::Cells(const Column& values)
+    : values_(values), exact_numbers_(values.type().is_integer() || values.type().id == TypeId::kDecimal) {
   const TypeId id = values.type().id;
-  if (!plain_integers_ && id != TypeId::kVarchar && id != TypeId::kOther) {
+  if (!exact_numbers_ && id != TypeId::kVarchar && id != TypeId::kOther) {
     texts_ = sql::to_text(values);
   }
 }
 
 std::string_view Cells::text(std::size_t row) {
-  if (!plain_integers_) {
+  if (!exact_numbers_) {
     return (texts_ ? *texts_ : values_).values<std::string_view>()[row];
   }
+  const Type type = values_.type();
+  const Int128 number =
+      type.layout() == Layout::kInt64 ? values_.values<std::int64_t>()[row] : values_.values<Int128>()[row];
+  // Sums are 128 bits wide, but seldom need to be divided as such.
+  const auto narrow = static_cast<std::int64_t>(number);
   char* const start = digits_.data();
-  return {start, values_.type().layout() == Layout::kInt64
-                     ? fmt::format_to(start, FMT_COMPILE("{}"), values_.values<std::int64_t>()[row])
-                     : fmt::format_to(start, FMT_COMPILE("{}"), values_.values<Int128>()[row])};
+  char* const end = narrow == number ? fmt::format_to(start, FMT_COMPILE("{}"), narrow)
+                                     : fmt::format_to(start, FMT_COMPILE("{}"), number);
+  return {start, type.scale == 0 ? end : insert_point(start + (number < 0 ? 1 : 0), end, type)};
 }
 
 void Cells::append_json(std::string& out, std::size_t row) {

@@ -26,7 +26,7 @@ class Cells {
 
  private:
   const Column& values_;
-  bool plain_integers_;
+  bool exact_numbers_;
   std::optional<Column> texts_;
   std::array<char, 48> digits_{};
 };
