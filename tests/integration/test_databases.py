@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pytest
 from database_servers import SECRET, Database, MariaDb, PostgreSql, Sqlite
-from harness import BUILD, ROOT, install, wait_until
+from harness import BUILD, PASSWORD, ROOT, install, wait_until
 
 SALES = """
 CREATE TABLE sales (id INTEGER PRIMARY KEY, dt DATE, shop INTEGER, channel VARCHAR(20),
@@ -438,6 +438,18 @@ def test_routes_browse_test_and_load(home, postgresql):
     assert server.query("SELECT count(*) FROM sales")["rows"] == [[5]]
     postgresql.run("DELETE FROM sales WHERE id = 1")
     assert server.query("SELECT count(*) FROM sales")["rows"] == [[4]], "a live answer was cached"
+
+
+def test_what_is_pushed_down_obeys_row_rules_and_does_not_show_them(home, postgresql):
+    add_sales(home, postgresql, "project: shop\n" + PROJECT)
+    home.run("user", "add", "ann", input=PASSWORD + "\n")
+    home.run("role", "grant", "ann", "query")
+    home.run("rule", "set", "ann", "sales", "--rows", "shop = 2")
+    server, ann, sql = home.serve(), ("ann", PASSWORD), "SELECT min(units), count(*) FROM sales"
+    assert server.query(sql, auth=ann)["rows"] == [[-7, 2]]
+    plan = json.dumps(server.call("POST", "/api/explain", {"sql": sql}, auth=ann))
+    assert "SELECT MIN" not in plan
+    assert "MIN(q.v0)" in postgresql.server.child.output()
 
 
 def test_kylins_jdbc_tables_are_found_in_the_projects_source(home, postgresql):

@@ -147,7 +147,8 @@ std::unique_ptr<Connection> connect_with(Login login, bool autocommit) {
 
 }  // namespace
 
-Endpoint::Endpoint(const SourceDefinition& source) : name_(source.name.text) {
+Endpoint::Endpoint(const SourceDefinition& source)
+    : name_(source.name.text), masked_url_(masked(source).options.at("url").text) {
   constexpr unsigned kUsualTimeoutSeconds = 10;
   const auto settings = std::make_shared<const SourceSettings>(source);
   login_.failure = [settings, name = name_](std::string_view message) {
@@ -181,7 +182,13 @@ Endpoint::Endpoint(const SourceDefinition& source) : name_(source.name.text) {
 }
 
 std::unique_ptr<Connection> Endpoint::connect(Control& control) const {
-  std::unique_ptr<Connection> connection = connect_with(login_, dialect().autocommit);
+  std::unique_ptr<Connection> connection;
+  try {
+    connection = connect_with(login_, dialect().autocommit);
+  } catch (const UserError& error) {
+    throw UserError(error.code(), "{} Check that {} is there, and the source's settings.", error.what(),
+                    masked_url_);
+  }
   for (const std::string& statement : dialect().begin) {
     connection->execute(statement, control);
   }

@@ -30,6 +30,7 @@ class Endpoint {
 
  private:
   std::string name_;
+  std::string masked_url_;
   Login login_;
   std::size_t connections_ = 4;
 };

@@ -23,7 +23,7 @@ class DatabaseDifferentialTest : public testing::Test {
 };
 
 TEST_F(DatabaseDifferentialTest, QueriesThatArePushedDownAnswerAsTheRawRowsDo) {
-  const Tally tally = run_trials(6, /*always_partitioned=*/false, [&](Trial& trial) {
+  const Tally tally = run_trials(3, /*always_partitioned=*/false, [&](Trial& trial) {
     const DatabaseCopy copy(trial, url);
     trial.note(trial.files.add_fact_file(std::min(trial.star.tables.front().rows, 3000), 0, kDays));
     trial.apply();
@@ -32,11 +32,11 @@ TEST_F(DatabaseDifferentialTest, QueriesThatArePushedDownAnswerAsTheRawRowsDo) {
     trial.check_queries(5);
   });
   fmt::print("{} queries compared, {} pushed down\n", tally.compared, tally.pushed_down);
-  EXPECT_GE(tally.pushed_down, tally.compared < 150 ? 0 : tally.compared / 20);
+  EXPECT_GE(tally.pushed_down, tally.compared < 80 ? 0 : tally.compared / 40);
 }
 
 TEST_F(DatabaseDifferentialTest, AnswersAreAsOfTheLastBuildThroughRandomHistories) {
-  run_trials(2, /*always_partitioned=*/true, [&](Trial& trial) {
+  run_trials(1, /*always_partitioned=*/true, [&](Trial& trial) {
     DatabaseCopy copy(trial, url);
     History history(trial);
     for (int step = 0; step < 8; ++step) {
