@@ -40,6 +40,6 @@ pkg_check_modules(libpq REQUIRED libpq)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # Each shared library adds to the start-up time of a one-query command, so these are linked statically.
-foreach(library jemalloc_pic soci_core soci_sqlite3 sodium sqlite3 xxhash z zstd)
+foreach(library jemalloc_pic soci_core soci_sqlite3 sodium sqlite3 thrift xxhash z zstd)
   find_library(${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
 endforeach()

@@ -53,6 +53,8 @@ endforeach()
 file(CONFIGURE OUTPUT generated/shipped_dialects.inc CONTENT "@shipped_dialects@" @ONLY)
 set_property(SOURCE source/databases/dialect_file.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
+target_link_libraries(cubit_source PRIVATE ${thrift_LIBRARY})
+
 cubit_layer(build PUBLIC cubit_storage cubit_sql)
 
 cubit_layer(query PUBLIC cubit_build)

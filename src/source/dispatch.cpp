@@ -4,17 +4,10 @@
 #include "source/browser.hpp"
 #include "source/databases/table_source.hpp"
 #include "source/files/files.hpp"
+#include "source/hive/hive.hpp"
 #include "source/kafka/topic.hpp"
 
 namespace cubit::source {
-namespace {
-
-UserError unsupported(const SourceDefinition& origin) {
-  return {ErrorCode::kUnsupported, "{}This version of cubit cannot read the tables of a {} source.",
-          origin.name.where(), name_of(kind_of(origin))};
-}
-
-}  // namespace
 
 TableSchema inspect_table(sql::Database& database, const TableDefinition& table, Control& control,
                           const SourceDefinition* origin) {
@@ -27,7 +20,7 @@ TableSchema inspect_table(sql::Database& database, const TableDefinition& table,
     case SourceKind::kDatabase:
       return databases::inspect_table(*origin, table, control);
     default:
-      throw unsupported(*origin);
+      return hive::inspect_table(database, table, *origin, control);
   }
 }
 
@@ -41,7 +34,7 @@ std::string meaning(const TableDefinition& table, const TableSchema& schema, con
     case SourceKind::kDatabase:
       return "database";  // Checksums tell the rest.
     default:
-      throw unsupported(*origin);
+      return hive::meaning(table, schema);
   }
 }
 
@@ -56,7 +49,7 @@ std::unique_ptr<Source> open_source(sql::Database& database, const TableDefiniti
     case SourceKind::kDatabase:
       return databases::open_live({*origin, table, schema});
     default:
-      throw unsupported(*origin);
+      return hive::open_table(database, table, schema, *origin);
   }
 }
 
@@ -66,6 +59,8 @@ std::unique_ptr<Browser> open_browser(const SourceDefinition& origin, Control& c
   switch (kind_of(origin)) {
     case SourceKind::kDatabase:
       return databases::open_browser(origin, control);
+    case SourceKind::kHive:
+      return hive::open_browser(origin);
     default:
       throw UserError(ErrorCode::kUnsupported, "Source '{}' has no tables to list, as it is a {} source.",
                       origin.name.text, name_of(kind_of(origin)));

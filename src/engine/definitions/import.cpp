@@ -8,6 +8,7 @@
 #include "model/kylin/streams.hpp"
 #include "model/stored_form.hpp"
 #include "source/browser.hpp"
+#include "source/hive/metastore.hpp"
 #include "sql/definition_binder.hpp"
 
 namespace cubit::engine {
@@ -50,17 +51,20 @@ class Checker {
     }
   }
 
-  /// A database knows its types better than Kylin's copy of them does.
+  /// A database or a metastore knows its types better than Kylin's copy of them does. A folder knows none.
   void move_to_source(const std::string& name) {
     if (name.empty() &&
         (project_.database_tables.empty() || std::ranges::none_of(old_.sources(), source::can_browse))) {
       return;
     }
     const SourceDefinition& origin = source_in(old_, name);
+    const bool is_folder = kind_of(origin) == SourceKind::kHive && !source::hive::is_metastore(origin);
     for (TableDefinition& table : project_.definition.tables) {
       if (!table.source &&
           (!name.empty() || std::ranges::count(project_.database_tables, table.name.text) > 0)) {
-        table = {.name = table.name, .source = Text{origin.name.text}};
+        table = {.name = table.name,
+                 .declared = is_folder ? table.declared : std::vector<ColumnDefinition>(),
+                 .source = Text{origin.name.text}};
       }
     }
   }

@@ -48,7 +48,7 @@ std::optional<Signature> sign(const QueryContext& context, const QueryReport& re
     }
   }
   for (const Table* table : tables) {
-    if (table->definition.source) {
+    if (table->is_live() || table->is_stream()) {
       return std::nullopt;
     }
     signature.tables.push_back({table->name(), snapshot.signature(*table)});

@@ -17,10 +17,19 @@ using yaml::Node;
 using Kind = Node::Kind;
 using Names = std::vector<std::string>;
 
-const Names kReaderOptions = {"format",           "delimiter",       "quote",
-                              "escape",           "header",          "skip",
-                              "encoding",         "null_string",     "date_format",
-                              "timestamp_format", "keep_empty_rows", "decimal_separator",
+const Names kReaderOptions = {"format",
+                              "delimiter",
+                              "quote",
+                              "escape",
+                              "header",
+                              "skip",
+                              "encoding",
+                              "null_string",
+                              "date_format",
+                              "timestamp_format",
+                              "keep_empty_rows",
+                              "keep_empty_texts",
+                              "decimal_separator",
                               "binary_as_string"};
 
 [[noreturn]] void wrong_kind(const Node& node, std::string_view expected) {
@@ -156,13 +165,15 @@ Text absolute_path(Text path) {
 }
 
 /// It shows no value in a mistake, as that may be a secret.
-/// The files of a dialect and of an SQLite database are relative to the YAML.
+/// The files of a dialect, of an SQLite database and of a warehouse are relative to the YAML.
 Text with_absolute_path(const std::string& key, Text setting) {
   const std::size_t scheme = setting.text.starts_with("jdbc:") ? setting.text.find(':') + 1 : 0;
   const std::size_t start = key == "url" ? setting.text.find(':', scheme) + 1 : 0;
   const std::string path = setting.text.substr(start);
   const bool is_file = key == "url" ? setting.text.compare(scheme, start - scheme, "sqlite:") == 0
-                                    : key == "dialect" && (path.ends_with(".yaml") || path.ends_with(".yml"));
+                       : key == "hive"
+                           ? path.find("://") == std::string::npos
+                           : key == "dialect" && (path.ends_with(".yaml") || path.ends_with(".yml"));
   if (is_file && !path.starts_with('/') && !path.starts_with("${")) {
     setting.text = setting.text.substr(0, start) + absolute_path({path, setting.file, setting.line}).text;
   }

@@ -35,16 +35,20 @@ std::vector<Part> without(std::span<const Part> parts, const Extents& known) {
 
 class FileSource final : public Source {
  public:
-  FileSource(sql::Database& database, const TableDefinition& table, TableSchema schema)
-      : database_(database), options_(table), location_(table.path.text), schema_(std::move(schema)) {
+  FileSource(sql::Database& database, const TableDefinition& table, TableSchema schema,
+             std::unique_ptr<Placement> placement)
+      : database_(database),
+        options_(table),
+        placement_(placement ? std::move(placement) : std::make_unique<Location>(table.path.text)),
+        schema_(std::move(schema)) {
     if (schema_.reading.contains(reading::kFormat)) {
       options_.header = options_.header.value_or(!schema_.reading.contains(reading::kNoHeader));
     }
   }
 
-  Listing list() const override { return location_.list(schema_.reading.contains(reading::kMarkers)); }
+  Listing list() const override { return placement_->list(schema_.reading.contains(reading::kMarkers)); }
 
-  bool is_unchanged(const Part& part) const override { return part_at(part.name) == part; }
+  bool is_unchanged(const Part& part) const override { return placement_->is_unchanged(part); }
 
   std::string select(std::span<const Part> parts, const std::string& predicate,
                      Control& control) const override {
@@ -101,7 +105,7 @@ class FileSource final : public Source {
 
   std::optional<FolderValue> folder_value(const Part& part, std::string_view column) const {
     std::optional<FolderValue> innermost;
-    for (FolderValue& folder : location_.folder_values(part.name)) {
+    for (FolderValue& folder : placement_->folder_values(part)) {
       if (same_name(folder.name, column)) {
         innermost = std::move(folder);
       }
@@ -163,7 +167,7 @@ class FileSource final : public Source {
     for (const Part& part : parts) {
       control.check();
       std::string key = format(part).layout(part);
-      for (const FolderValue& folder : location_.folder_values(part.name)) {
+      for (const FolderValue& folder : placement_->folder_values(part)) {
         key += '/' + folder.name;
       }
       alike[key].push_back(part);
@@ -242,7 +246,7 @@ class FileSource final : public Source {
 
   sql::Database& database_;
   Options options_;
-  Location location_;
+  std::unique_ptr<Placement> placement_;
   TableSchema schema_;
   mutable std::mutex mutex_;  ///< Guards the making of `format_`.
   mutable std::unique_ptr<Format> format_;
@@ -251,8 +255,8 @@ class FileSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_files(sql::Database& database, const TableDefinition& table,
-                                   const TableSchema& schema) {
-  return std::make_unique<FileSource>(database, table, schema);
+                                   const TableSchema& schema, std::unique_ptr<Placement> placement) {
+  return std::make_unique<FileSource>(database, table, schema, std::move(placement));
 }
 
 std::string meaning_of_files(const TableDefinition& table, const TableSchema& schema) {

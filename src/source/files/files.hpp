@@ -1,5 +1,6 @@
 #pragma once
 
+#include "source/files/location.hpp"
 #include "source/source.hpp"
 
 /// The functions of source/source.hpp, for a table that has a `path`.
@@ -7,7 +8,9 @@ namespace cubit::source {
 
 TableSchema inspect_files(sql::Database& database, const TableDefinition& table, Control& control);
 std::string meaning_of_files(const TableDefinition& table, const TableSchema& schema);
+
+/// With a `placement`, the table needs no path.
 std::unique_ptr<Source> open_files(sql::Database& database, const TableDefinition& table,
-                                   const TableSchema& schema);
+                                   const TableSchema& schema, std::unique_ptr<Placement> placement = nullptr);
 
 }  // namespace cubit::source

@@ -50,7 +50,7 @@ void add_folder_columns(const Location& location, std::span<const Part> parts, c
   };
   std::vector<Folders> columns;
   for (const Part& part : parts) {
-    for (const auto& [name, value] : location.folder_values(part.name)) {
+    for (const auto& [name, value] : location.folder_values(part)) {
       auto column =
           std::ranges::find_if(columns, [&](const Folders& known) { return same_name(known.name, name); });
       column = column != columns.end() ? column : columns.insert(column, {name});

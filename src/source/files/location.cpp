@@ -168,7 +168,8 @@ Listing Location::list(bool had_markers) const {
   return std::move(listing);
 }
 
-std::vector<FolderValue> Location::folder_values(std::string_view file) const {
+std::vector<FolderValue> Location::folder_values(const Part& part) const {
+  std::string_view file = part.name;
   std::vector<FolderValue> values;
   file.remove_prefix(file.starts_with(root_) ? root_.size() : file.size());
   for (std::size_t end = file.find('/'); end != std::string_view::npos; end = file.find('/')) {

@@ -18,16 +18,27 @@ struct FolderValue {
 /// The file at `path` as it is now, if there is one.
 std::optional<Part> part_at(const std::string& path);
 
-/// A table's path: a file, a glob or a folder.
-class Location {
+/// Says which files a table has, and what their places tell of their rows. Any thread may call any method.
+class Placement {
+ public:
+  virtual ~Placement() = default;
+
+  /// `had_markers` says that the table's writer is known to leave markers, even if there is none just now.
+  virtual Listing list(bool had_markers) const = 0;
+  virtual bool is_unchanged(const Part& part) const = 0;
+
+  /// Outermost first.
+  virtual std::vector<FolderValue> folder_values(const Part& part) const = 0;
+};
+
+/// A table's path: a file, a glob or a folder. The folders between it and a file give that file's values.
+class Location final : public Placement {
  public:
   explicit Location(const std::string& path);
 
-  /// `had_markers` says that the table's writer is known to leave markers, even if there is none just now.
-  Listing list(bool had_markers) const;
-
-  /// The values of the folders between the table's path and `file`, outermost first.
-  std::vector<FolderValue> folder_values(std::string_view file) const;
+  Listing list(bool had_markers) const override;
+  bool is_unchanged(const Part& part) const override { return part_at(part.name) == part; }
+  std::vector<FolderValue> folder_values(const Part& part) const override;
 
  private:
   std::string root_;                  ///< The longest start of the path that is no pattern.

@@ -100,6 +100,7 @@ Options::Options(const TableDefinition& definition) : table(definition.name) {
                                                                     : DecimalMark::kComma;
   });
   keep_empty_rows = read("keep_empty_rows", parse_flag).value_or(false);
+  keep_empty_texts = read("keep_empty_texts", parse_flag).value_or(false);
   binary_as_string = read("binary_as_string", parse_flag).value_or(false);
 }
 

@@ -28,6 +28,7 @@ struct Options {
   std::vector<TimePattern> date_patterns;
   std::optional<DecimalMark> decimal_mark;
   bool keep_empty_rows = false;
+  bool keep_empty_texts = false;
   bool binary_as_string = false;
 };
 

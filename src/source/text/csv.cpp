@@ -36,6 +36,9 @@ class Sample {
       }
     }
     const auto is_title = [&](const Row& row) {
+      if (options.keep_empty_rows && options.header == false && row.size() > 1) {
+        return false;
+      }
       if (filled(row) == 0 || options.skip || options.header == false) {
         return filled(row) == 0;
       }
@@ -209,8 +212,10 @@ class Csv final : public TextFormat {
     }
     const auto has_space = [](const std::string& name) { return name.starts_with(' '); };
     const bool spaced = header && first.size() > 1 && std::all_of(first.begin() + 1, first.end(), has_space);
+    // The reader needs some text for NULL, and no field holds these two control characters.
     const std::string nulls =
-        options_.null_string ? ", nullstr := ['', " + quote_text(*options_.null_string) + ']' : "";
+        fmt::format(", nullstr := [{}{}]", options_.keep_empty_texts ? "" : "'', ",
+                    quote_text(options_.null_string.value_or(options_.keep_empty_texts ? "\x1e\x1f" : "")));
     return TextLayout{
         fmt::format(", delim := {}, quote := {}, escape := {}, skip := {}, header := {}, encoding := '{}'{}",
                     quote_text(sample.delimiter), quote_text(options_.quote), quote_text(options_.escape),

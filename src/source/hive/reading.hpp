@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "source/hive/metastore.hpp"
+
+/// How Hive's description of a table becomes cubit's. What only Hive or Spark can read is a
+/// UserError(kUnsupported) that names it.
+namespace cubit::source::hive {
+
+/// The options of the file reader for `storage`, which is the table's or a partition's.
+Properties reader_options(const Table& table, const Storage& storage);
+
+/// A nested type is text in a text file.
+std::string sql_type(std::string_view hive_type, bool in_text);
+
+/// `mounts` is the source's setting: pairs of "hdfs://host:8020=/folder", with commas between them.
+std::string local_path(const Table& table, const std::string& location, const std::string& mounts);
+
+}  // namespace cubit::source::hive
