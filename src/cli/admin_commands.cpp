@@ -8,6 +8,7 @@
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
 #include "engine/home/metastore.hpp"
+#include "engine/home/storage.hpp"
 
 namespace cubit::cli {
 namespace {
@@ -123,6 +124,12 @@ int restore(engine::Engine& engine, const Arguments& arguments) {
 int move_metastore(engine::Engine& engine, const Arguments& arguments) {
   engine::move_metastore(engine.core().home(), arguments.path, arguments.force);
   return done("Moved the metastore of {} to {}.", arguments.home, arguments.path);
+}
+
+int move_storage(engine::Engine& engine, const Arguments& arguments) {
+  with_progress(
+      [&](Control& control) { engine::move_storage(engine.core().home(), arguments.path, control); });
+  return done("Moved the segments of {} to {}.", arguments.home, arguments.path);
 }
 
 int clean(engine::Engine& engine, const Arguments& /*arguments*/) {

@@ -338,6 +338,9 @@ class Grammar {
                     move_metastore);
     added->add_option("TARGET", arguments_.path, "postgresql://USER@HOST/DATABASE, or sqlite")->required();
     added->add_flag("--force", arguments_.force, "Replace a metastore that is there");
+    command(*noun("storage", "Move the segments"), "move", "Move them to S3, or back", move_storage)
+        ->add_option("TARGET", arguments_.path, "s3://BUCKET/PREFIX, or local")
+        ->required();
     command(app_, "clean", "Remove the files that nothing refers to", clean);
   }
 

@@ -102,6 +102,7 @@ int drop_cube(engine::Engine& engine, const Arguments& arguments);
 int backup(engine::Engine& engine, const Arguments& arguments);
 int restore(engine::Engine& engine, const Arguments& arguments);
 int move_metastore(engine::Engine& engine, const Arguments& arguments);
+int move_storage(engine::Engine& engine, const Arguments& arguments);
 int clean(engine::Engine& engine, const Arguments& arguments);
 
 }  // namespace cubit::cli

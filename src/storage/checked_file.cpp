@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/remote/object_copy.hpp"
 
 namespace cubit::storage {
 namespace {
@@ -10,13 +11,27 @@ bool take_magic(ByteReader& in) {
   return std::ranges::equal(in.take(kMagic.size()), std::as_bytes(std::span(kMagic)));
 }
 
+/// Of an object in S3, only what is read is downloaded.
+std::span<const std::byte> bytes_to_fetch(const MappedFile& file) {
+  const auto* copy = dynamic_cast<const ObjectCopy*>(&file);
+  return copy != nullptr ? copy->sparse_bytes() : file.bytes();
+}
+
+void fetch(const MappedFile& file, Section section) {
+  if (const auto* copy = dynamic_cast<const ObjectCopy*>(&file)) {
+    copy->fetch(section.offset, section.size);
+  }
+}
+
 }  // namespace
 
 CheckedFile::CheckedFile(FileSystem& files, const std::string& path)
-    : path_(path), mapping_(files.map(path)), bytes_(mapping_->bytes()) {
+    : path_(path), mapping_(files.map(path)), bytes_(bytes_to_fetch(*mapping_)) {
   if (size() < kHeaderBytes + kTrailerBytes) {
     damaged("it is cut short");
   }
+  fetch(*mapping_, {0, kHeaderBytes});
+  fetch(*mapping_, {size() - kTrailerBytes, kTrailerBytes});
   ByteReader header(bytes_);
   if (!take_magic(header)) {
     damaged("it does not start like a segment");
@@ -40,6 +55,7 @@ ByteReader CheckedFile::read(Section section) const {
     damaged("a section lies outside it");
   }
   if (section.size > 0) {
+    fetch(*mapping_, section);
     const std::span<const std::byte> bytes = bytes_.subspan(section.offset, section.size);
     if (bytes.size() < kChecksumBytes || hash_bytes(bytes.first(bytes.size() - kChecksumBytes)) !=
                                              ByteReader(bytes.last(kChecksumBytes)).fixed()) {

@@ -2,6 +2,7 @@
 #include "model/sources.hpp"
 #include "source/hive/reading.hpp"
 #include "source/table_files.hpp"
+#include "sql/files.hpp"
 
 namespace cubit::source::hive {
 namespace {

@@ -42,9 +42,9 @@ void keep_unlisted(Home& home, std::vector<std::string>& files) {
   std::erase_if(files, [&](const std::string& file) { return listed.contains(file); });
 }
 
-/// Where machines share a folder, a file that one removes is gone from under the others' mappings, and only a
-/// clock can tell that their queries have ended. So an unused segment is first noted, and removed an hour
-/// later.
+/// Where machines share a folder or a bucket, a file that one removes is gone from under the others'
+/// mappings, and only a clock can tell that their queries have ended. So an unused segment is first noted,
+/// and removed an hour later.
 void keep_long_unused(Home& home, std::vector<std::string>& files) {
   constexpr std::string_view kKind = "unused file";
   constexpr Duration kReadersGrace = kDay / 24;
@@ -127,7 +127,7 @@ std::size_t remove_unused_files(Home& home) {
   });
   // An owner that has gone may have published just before. Now it never will, so one more look settles it.
   keep_unlisted(home, files);
-  if (catalog::is_postgresql(metastore_location(home))) {
+  if (catalog::is_postgresql(metastore_location(home)) || home.keeps_segments_in_s3()) {
     keep_long_unused(home, files);
   }
   for (const std::string& file : files) {

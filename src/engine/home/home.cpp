@@ -8,6 +8,7 @@
 
 #include "engine/home/machine.hpp"
 #include "engine/home/metastore.hpp"
+#include "engine/home/storage.hpp"
 
 namespace cubit::engine {
 
@@ -19,6 +20,10 @@ Home::Home(EngineOptions options) : options_(std::move(options)) {
   if (options_.memory_bytes == 0) {
     // The rest is for lookups, the page cache and whatever else the machine runs.
     options_.memory_bytes = usable_memory() / 2;
+  }
+  if (const std::string url = storage_url(*this); !url.empty()) {
+    bucket_ = open_bucket(*this, url);
+    options_.files = bucket_.get();
   }
 }
 
@@ -76,7 +81,10 @@ auto Home::open_listed(const std::string& file, Open&& open) {
 }
 
 SegmentPtr Home::open_segment(const std::string& file) {
-  return open_segments_.get(file, [&] {
+  // A segment that the cache has dropped is opened anew, so that its old copy goes when its readers do.
+  const std::string key =
+      bucket_ ? fmt::format("{} {}", file, bucket_->times_dropped(segment_path(file))) : file;
+  return open_segments_.get(key, [&] {
     return open_listed(file, [&](const std::string& path) { return Segment::open(files(), path); });
   });
 }

@@ -11,6 +11,10 @@
 #include "sql/database.hpp"
 #include "storage/segment.hpp"
 
+namespace cubit {
+class BucketFiles;
+}
+
 namespace cubit::engine {
 
 using SegmentPtr = std::shared_ptr<const Segment>;
@@ -30,6 +34,7 @@ inline constexpr std::size_t kMaxOpenSegments = 20'000;
 ///
 ///     metastore.db    definitions, segments and jobs
 ///     segments/       a file for each segment, and what running jobs are writing
+///     storage.url     if there is one, where in S3 those files are instead
 ///     leases          empty; see catalog::Lease
 ///     spill-PID-*     what queries spill
 ///
@@ -40,6 +45,7 @@ class Home {
 
   const EngineOptions& options() const { return options_; }
   FileSystem& files() const { return *options_.files; }
+  bool keeps_segments_in_s3() const { return bucket_ != nullptr; }
   std::uint64_t memory_bytes() const { return options_.memory_bytes; }
   Time now() const;
 
@@ -79,6 +85,7 @@ class Home {
   auto open_listed(const std::string& file, Open&& open);
 
   EngineOptions options_;
+  std::shared_ptr<BucketFiles> bucket_;
   Lazy<catalog::Catalog> catalog_;
   Memo<SegmentPtr> open_segments_{kMaxOpenSegments};
   Memo<std::string> lookup_verdicts_{kMaxOpenSegments};

@@ -15,30 +15,6 @@ namespace {
 
 std::string pointer_path(const Home& home) { return home.options().home + "/metastore.url"; }
 
-void point_at(const Home& home, const std::string& location) {
-  FileSystem& files = local_file_system();
-  if (catalog::is_postgresql(location)) {
-    const std::string draft = fmt::format("{}.{:x}", pointer_path(home), random_number());
-    const std::string line = location + '\n';
-    const auto file = files.create(draft);
-    file->write_at(0, std::as_bytes(std::span(line)));
-    file->sync();
-    files.rename(draft, pointer_path(home));
-  } else {
-    files.remove(pointer_path(home));
-  }
-  files.sync_folder(home.options().home);
-}
-
-void refuse_if_at_work(Home& home, catalog::Writer& writer) {
-  notice_dead_jobs(home, writer);
-  if (!writer.jobs_with_status(catalog::JobStatus::kRunning).empty() ||
-      home.catalog().leases().is_held(timekeeper_lease())) {
-    throw UserError(ErrorCode::kConflict,
-                    "A server or a job is using the home. Stop it, and then move the metastore.");
-  }
-}
-
 catalog::Dump sorted(catalog::Dump dump) {
   for (auto& [table, rows] : dump) {
     std::ranges::sort(rows);
@@ -47,6 +23,29 @@ catalog::Dump sorted(catalog::Dump dump) {
 }
 
 }  // namespace
+
+void point_at(const std::string& pointer, const std::string& location) {
+  FileSystem& files = local_file_system();
+  if (!location.empty()) {
+    const std::string draft = fmt::format("{}.{:x}", pointer, random_number());
+    const std::string line = location + '\n';
+    const auto file = files.create(draft);
+    file->write_at(0, std::as_bytes(std::span(line)));
+    file->sync();
+    files.rename(draft, pointer);
+  } else {
+    files.remove(pointer);
+  }
+  files.sync_folder(std::filesystem::path(pointer).parent_path());
+}
+
+void refuse_if_at_work(Home& home, catalog::Writer& writer) {
+  notice_dead_jobs(home, writer);
+  if (!writer.jobs_with_status(catalog::JobStatus::kRunning).empty() ||
+      home.catalog().leases().is_held(timekeeper_lease())) {
+    throw UserError(ErrorCode::kConflict, "A server or a job is using the home. Stop it, and try again.");
+  }
+}
 
 std::string metastore_location(const Home& home) {
   const std::string path = pointer_path(home);
@@ -87,7 +86,7 @@ void move_metastore(Home& home, const std::string& target, bool force) {
       writer.load(rows);
       ensure(sorted(writer.dump()) == rows, "the copy of the metastore differs");
     });
-    point_at(home, location);
+    point_at(pointer_path(home), catalog::is_postgresql(location) ? location : "");
     catalog::retire_metastore(old);
   });
 }

@@ -1,11 +1,9 @@
 #include "engine/scheduler/webhook.hpp"
 
-#include <curl/curl.h>
-
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "base/shared_library.hpp"
+#include "base/remote/curl.hpp"
 #include "catalog/events.hpp"
 #include "engine/scheduler/periodic.hpp"
 
@@ -14,25 +12,6 @@ namespace {
 
 constexpr Duration kFirstRetry = 1000;
 constexpr Duration kLongestRetry = 300'000;
-
-struct Curl {
-  SharedLibrary library{"libcurl.so.4", "The webhook needs libcurl: install it, or remove the webhook."};
-  CUBIT_IMPORT(curl_global_init);
-  CUBIT_IMPORT(curl_easy_init);
-  CUBIT_IMPORT(curl_easy_setopt);
-  CUBIT_IMPORT(curl_easy_perform);
-  CUBIT_IMPORT(curl_easy_getinfo);
-  CUBIT_IMPORT(curl_easy_strerror);
-  CUBIT_IMPORT(curl_easy_cleanup);
-  CUBIT_IMPORT(curl_slist_append);
-  CUBIT_IMPORT(curl_slist_free_all);
-  CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-};
-
-const Curl& curl() {
-  static const Curl kCurl;
-  return kCurl;
-}
 
 std::string body_of(const catalog::Event& event) {
   using Json = nlohmann::ordered_json;

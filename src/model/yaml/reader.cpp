@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/remote/s3.hpp"
 #include "base/text.hpp"
 #include "model/job_settings.hpp"
 #include "model/mistake.hpp"
@@ -145,8 +146,12 @@ class Settings {
 };
 
 Text absolute_path(Text path) {
+  if (s3::is_url(path.text)) {
+    parse_at(path, s3::split);
+    return path;
+  }
   if (path.text.find("://") != std::string::npos) {
-    throw UserError(ErrorCode::kUnsupported, "{}A table's path must be on this machine, not a URL.",
+    throw UserError(ErrorCode::kUnsupported, "{}A table's path must be on this machine, or start with s3://.",
                     path.where());
   }
   // Not normalized: dropping "folder/.." would go elsewhere if that folder is a link.

@@ -1,8 +1,6 @@
 #include "source/files/location.hpp"
 
-#include <dirent.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -10,15 +8,12 @@
 #include <filesystem>
 #include <span>
 
+#include "base/remote/s3.hpp"
+
 namespace cubit::source {
 namespace {
 
 using Steps = std::span<const std::string>;
-
-[[noreturn]] void unreachable(const std::string& path) {
-  throw UserError(ErrorCode::kBadSource, "Cannot read {}: {}. Restore it, or correct the table's 'path'.",
-                  path, std::generic_category().message(errno));
-}
 
 /// Hidden files, writers' staging and bookkeeping, and notes for people.
 bool is_ignored(std::string_view name) {
@@ -30,54 +25,30 @@ bool is_ignored(std::string_view name) {
          (!has_value && (name.starts_with('_') || std::ranges::any_of(kEndings, ends_name)));
 }
 
-std::vector<std::string> names_in(const std::string& folder) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
-  std::vector<std::string> names;
-  if (!entries && errno == ENOENT) {
-    return names;
-  }
-  if (!entries) {
-    unreachable(folder);
-  }
-  errno = 0;
-  while (const dirent* entry = readdir(entries.get())) {
-    names.emplace_back(entry->d_name);
-  }
-  if (errno != 0) {
-    unreachable(folder);
-  }
-  return names;
-}
-
-Part part_of(const std::string& path, const struct stat& status) {
-  return {path,
-          fmt::format("{} {}.{} {}.{} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_ino),
-          static_cast<std::uint64_t>(status.st_size)};
-}
-
 class Walk {
  public:
+  explicit Walk(const std::string& root) : tree_(open_tree(root)) {}
+
   /// Takes what matches `pattern` at or below `path`. `marked` tells whether a folder above it has a marker.
   void visit(const std::string& path, Steps pattern, bool marked) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0) {
+    using Kind = FileTree::Node::Kind;
+    std::optional<FileTree::Node> node = tree_->find(path);
+    if (!node) {
       // A writer may remove what was just listed.
-      if (errno != ENOENT || ancestors_.empty()) {
-        unreachable(path);
+      if (ancestors_.empty()) {
+        throw unreachable(path, ENOENT);
       }
-    } else if (S_ISDIR(status.st_mode)) {
-      const std::pair identity(status.st_dev, status.st_ino);
-      if (std::ranges::count(ancestors_, identity) == 0) {
-        ancestors_.push_back(identity);
+    } else if (node->kind == Kind::kFolder) {
+      if (std::ranges::count(ancestors_, node->part.signature) == 0) {
+        ancestors_.push_back(node->part.signature);
         visit_folder(path.ends_with('/') ? path : path + '/', pattern, marked);
         ancestors_.pop_back();
       }
-    } else if (!S_ISREG(status.st_mode) && ancestors_.empty()) {
+    } else if (node->kind == Kind::kOther && ancestors_.empty()) {
       throw UserError(ErrorCode::kBadSource, "{} is not a regular file. Save its data to one.", path);
-    } else if (S_ISREG(status.st_mode) && status.st_size > 0 &&
+    } else if (node->kind == Kind::kFile && node->part.bytes > 0 &&
                (pattern.empty() || (pattern.size() == 1 && pattern[0] == "**"))) {
-      found.parts.push_back(part_of(path, status));
+      found.parts.push_back(std::move(node->part));
     }
   }
 
@@ -85,7 +56,7 @@ class Walk {
 
  private:
   void visit_folder(const std::string& folder, Steps pattern, bool marked) {
-    const std::vector<std::string> names = names_in(folder);
+    const std::vector<std::string> names = tree_->names_in(folder);
     const auto has = [&](std::string_view name) { return std::ranges::count(names, name) != 0; };
     if (has("_delta_log") || has(".hoodie")) {
       throw UserError(
@@ -115,7 +86,8 @@ class Walk {
     }
   }
 
-  std::vector<std::pair<dev_t, ino_t>> ancestors_;
+  std::unique_ptr<FileTree> tree_;
+  std::vector<std::string> ancestors_;
   std::size_t folders_ = 0;
 };
 
@@ -135,11 +107,6 @@ std::string unescape(std::string_view text) {
 
 }  // namespace
 
-std::optional<Part> part_at(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 ? std::optional(part_of(path, status)) : std::nullopt;
-}
-
 Location::Location(const std::string& path) {
   std::filesystem::path root;
   for (const std::filesystem::path& step : std::filesystem::path(path)) {
@@ -153,10 +120,13 @@ Location::Location(const std::string& path) {
     }
   }
   root_ = root.string();
+  if (s3::is_url(path)) {
+    root_.insert(root_.find('/'), 1, '/');  // As a path, it has lost one of its two slashes.
+  }
 }
 
 Listing Location::list(bool had_markers) const {
-  Walk walk;
+  Walk walk(root_);
   walk.visit(root_, pattern_, false);
   Listing& listing = walk.found;
   std::ranges::sort(listing.parts, {}, &Part::name);

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "source/source.hpp"
+#include "source/files/tree.hpp"
 
 namespace cubit::source {
 
@@ -14,9 +14,6 @@ struct FolderValue {
   std::string name;
   std::optional<std::string> value;
 };
-
-/// The file at `path` as it is now, if there is one.
-std::optional<Part> part_at(const std::string& path);
 
 /// Says which files a table has, and what their places tell of their rows. Any thread may call any method.
 class Placement {

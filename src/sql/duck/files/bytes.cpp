@@ -1,3 +1,4 @@
+#define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
 
@@ -7,7 +8,7 @@
 #include <duckdb/function/encoding_function.hpp>
 #include <map>
 
-#include "base/file_system.hpp"
+#include "base/remote/object_copy.hpp"
 #include "model/text/encoding.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/files/functions.hpp"
@@ -17,22 +18,35 @@
 namespace cubit::sql {
 namespace {
 
-bool is_whole_gzip(const std::string& path, const duckdb::ClientContext& context) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  std::vector<char> buffer(256 << 10);
-  while (file && gzread(file.get(), buffer.data(), static_cast<unsigned>(buffer.size())) > 0) {
+/// Members may follow one another; what follows the last does not matter.
+bool is_whole_gzip(std::span<const std::byte> rest, const duckdb::ClientContext& context) {
+  constexpr int kGzipWindow = 16 + MAX_WBITS;
+  constexpr std::size_t kStepBytes = 256 << 10;
+  z_stream stream{};
+  ensure(inflateInit2(&stream, kGzipWindow) == Z_OK, "zlib did not start");
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> ending(&stream, inflateEnd);
+  std::vector<Bytef> buffer(kStepBytes);
+  int status = Z_OK;
+  while (status == Z_OK) {
     if (context.interrupted) {
       throw duckdb::InterruptException();
     }
+    const auto given = static_cast<uInt>(std::min(rest.size(), kStepBytes));
+    stream.next_in = reinterpret_cast<const Bytef*>(rest.data());
+    stream.avail_in = given;
+    stream.next_out = buffer.data();
+    stream.avail_out = kStepBytes;
+    status = inflate(&stream, Z_NO_FLUSH);
+    rest = rest.subspan(given - stream.avail_in);
+    if (status == Z_STREAM_END && !rest.empty() && rest.front() == std::byte{0x1f}) {
+      status = inflateReset(&stream);
+    }
   }
-  int status = Z_ERRNO;
-  gzerror(file.get(), &status);
-  return status == Z_OK;
+  return status == Z_STREAM_END;
 }
 
-bool is_whole_zstd(const std::string& path) {
-  const auto file = local_file_system().map(path);
-  for (std::span<const std::byte> rest = file->bytes(); !rest.empty();) {
+bool is_whole_zstd(std::span<const std::byte> rest) {
+  while (!rest.empty()) {
     const std::size_t frame = ZSTD_findFrameCompressedSize(rest.data(), rest.size());
     if (ZSTD_isError(frame) != 0) {
       return false;
@@ -76,8 +90,12 @@ void decode(duckdb::CSVEncoderBuffer& input, char* output, duckdb::idx_t& filled
 
 void check_whole(const std::string& path, const std::string& compression,
                  const duckdb::ClientContext& context) {
-  if ((compression == "gzip" && !is_whole_gzip(path, context)) ||
-      (compression == "zstd" && !is_whole_zstd(path))) {
+  if (compression != "gzip" && compression != "zstd") {
+    return;
+  }
+  const std::shared_ptr<const MappedFile> file =
+      s3::is_url(path) ? std::make_shared<ObjectCopy>(s3::describe(path)) : local_file_system().map(path);
+  if (!(compression == "gzip" ? is_whole_gzip(file->bytes(), context) : is_whole_zstd(file->bytes()))) {
     throw duckdb::IOException(fmt::format("{} is cut short or damaged. Replace it with a whole copy.", path));
   }
 }

@@ -12,6 +12,7 @@ namespace cubit::sql {
 void register_readers(duckdb::DatabaseInstance& instance);
 void register_parsers(duckdb::DatabaseInstance& instance);
 void register_json_fields(duckdb::DatabaseInstance& instance);
+void register_objects(duckdb::DatabaseInstance& instance);
 
 /// Binds a function whose result has the type of its third argument.
 duckdb::unique_ptr<duckdb::FunctionData> bind_type_of_third(duckdb::ClientContext& context,

@@ -218,6 +218,7 @@ class ListedFiles final : public duckdb::MultiFileReader {
 }  // namespace
 
 void register_readers(duckdb::DatabaseInstance& instance) {
+  register_objects(instance);
   duckdb::ExtensionLoader loader(instance, "cubit");
   for (const auto& [ours, theirs] :
        {std::pair("cubit_parquet", "read_parquet"), std::pair("cubit_parquet_metadata", "parquet_metadata"),

@@ -1,0 +1,138 @@
+#include "base/remote/s3.hpp"
+
+#include <algorithm>
+#include <boost/property_tree/ptree.hpp>
+#include <boost/property_tree/xml_parser.hpp>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/remote/s3_request.hpp"
+
+namespace cubit::s3 {
+namespace {
+
+using Tree = boost::property_tree::ptree;
+
+constexpr std::size_t kPartBytes = std::size_t{32} << 20;
+constexpr std::size_t kMaxParts = 10'000;
+
+/// Returns what `take` makes of the element `root` of a reply.
+template <class Take>
+auto from_xml(const Request& request, const char* root, Take&& take) try {
+  std::istringstream text(send(request).body);
+  Tree tree;
+  boost::property_tree::read_xml(text, tree);
+  return take(tree.get_child(root));
+} catch (const boost::property_tree::ptree_error&) {
+  throw UserError(ErrorCode::kIo, "The reply for {} is not that of S3. Check AWS_ENDPOINT_URL.", request.url);
+}
+
+std::string without_quotes(std::string etag) {
+  std::erase(etag, '"');
+  return etag;
+}
+
+void write_parts(const std::string& url, const std::string& upload, std::span<const std::byte> bytes) {
+  const std::size_t size = std::max(kPartBytes, bytes.size() / kMaxParts + 1);
+  std::vector<std::string> etags((bytes.size() + size - 1) / size);
+  parallel_for(etags.size(), [&](std::size_t part) {
+    etags[part] = send({"PUT",
+                        url,
+                        {{"partNumber", std::to_string(part + 1)}, {"uploadId", upload}},
+                        {},
+                        bytes.subspan(part * size, std::min(size, bytes.size() - part * size))})
+                      .etag;
+  });
+  std::string parts = "<CompleteMultipartUpload>";
+  for (std::size_t part = 0; part < etags.size(); ++part) {
+    parts += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", part + 1, etags[part]);
+  }
+  parts += "</CompleteMultipartUpload>";
+  send({"POST", url, {{"uploadId", upload}}, {}, std::as_bytes(std::span(parts))});
+}
+
+}  // namespace
+
+std::pair<std::string, std::string> split(std::string_view url) {
+  const std::string_view rest = url.substr(is_url(url) ? std::string_view("s3://").size() : url.size());
+  const std::string_view bucket = rest.substr(0, rest.find('/'));
+  if (bucket.empty() ||
+      bucket.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") != std::string_view::npos) {
+    throw UserError(
+        ErrorCode::kInvalidArgument,
+        "Write an address in S3 as s3://BUCKET/PATH, with the bucket in lower case and no credentials.");
+  }
+  return {std::string(bucket), std::string(rest.substr(std::min(bucket.size() + 1, rest.size())))};
+}
+
+Object describe(const std::string& url) {
+  const Reply reply = send({"HEAD", url});
+  return {url, reply.length, without_quotes(reply.etag)};
+}
+
+std::vector<Object> list(const std::string& prefix) {
+  const auto [bucket, start] = split(prefix);
+  Request request{"GET", "s3://" + bucket + '/', {{"list-type", "2"}, {"prefix", start}}};
+  std::vector<Object> objects;
+  const auto take_page = [&](const Tree& page) {
+    for (const auto& [name, entry] : page) {
+      if (name == "Contents") {
+        objects.push_back({request.url + entry.get<std::string>("Key"), entry.get<std::uint64_t>("Size"),
+                           without_quotes(entry.get("ETag", ""))});
+      }
+    }
+    const bool has_more = page.get("IsTruncated", false);
+    if (has_more) {
+      request.query["continuation-token"] = page.get<std::string>("NextContinuationToken");
+    }
+    return has_more;
+  };
+  while (from_xml(request, "ListBucketResult", take_page)) {
+  }
+  return objects;
+}
+
+std::string read(const Object& object, std::uint64_t offset, std::uint64_t size) {
+  if (size == 0) {
+    return {};
+  }
+  std::string bytes = send({.url = object.url,
+                            .headers = {fmt::format("Range: bytes={}-{}", offset, offset + size - 1),
+                                        fmt::format("If-Match: \"{}\"", object.etag)}})
+                          .body;
+  if (bytes.size() != size) {
+    throw UserError(ErrorCode::kIo, "The store gave {} bytes of {} in place of {}.", bytes.size(), object.url,
+                    size);
+  }
+  return bytes;
+}
+
+void write(const std::string& url, std::span<const std::byte> bytes) {
+  if (bytes.size() <= kPartBytes) {
+    send({.method = "PUT", .url = url, .body = bytes});
+    return;
+  }
+  const auto upload = from_xml({"POST", url, {{"uploads", ""}}}, "InitiateMultipartUploadResult",
+                               [](const Tree& result) { return result.get<std::string>("UploadId"); });
+  try {
+    write_parts(url, upload, bytes);
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::kUnavailable) {
+      send({"DELETE", url, {{"uploadId", upload}}});
+    }
+    throw;
+  }
+}
+
+void remove(const std::string& url) {
+  try {
+    send({"DELETE", url});
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::kNotFound) {
+      throw;
+    }
+  }
+}
+
+}  // namespace cubit::s3

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/file_system.hpp"
+
+namespace cubit {
+
+/// A file with no name, in $CUBIT_CACHE or else /var/tmp, so that no other account can read it and a crash
+/// leaves nothing behind. It lasts as long as this object or a mapping of it.
+class ScratchFile {
+ public:
+  ScratchFile();
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile();
+
+  /// As WritableFile's. Mappings see it, within the size that the file had when they were made.
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  std::shared_ptr<const MappedFile> map() const;
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace cubit

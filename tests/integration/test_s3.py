@@ -1,0 +1,116 @@
+"""Source files and segments in a real S3 server."""
+
+import gzip
+
+import pytest
+from harness import Home
+from object_store import SECRET, ObjectStore
+
+TOTAL = "SELECT count(*), sum(amount) FROM sales"
+BY_COUNTRY = "SELECT country, sum(amount) FROM sales JOIN shops ON shop_id = shops.id GROUP BY 1 ORDER BY 1"
+
+
+@pytest.fixture(scope="module")
+def started_store(tmp_path_factory, module_children):
+    return ObjectStore(tmp_path_factory.mktemp("store"), module_children)
+
+
+@pytest.fixture
+def store(started_store, monkeypatch, tmp_path):
+    for name, value in (started_store.env | {"CUBIT_CACHE": str(tmp_path)}).items():
+        monkeypatch.setenv(name, value)
+    return started_store
+
+
+def define(home, path):
+    return home.apply(
+        f"""tables: {{sales: {{path: "{path}"}}}}
+models: {{star: {{fact: sales, partition: {{column: dt}}}}}}
+cubes: {{c: {{model: star, dimensions: [dt, item], measures: [SUM(amount)]}}}}""",
+        check=False,
+    )
+
+
+def answer(home, *words):
+    result = home.sql(TOTAL, *words)
+    return result["route"], *result["rows"][0]
+
+
+def test_a_cube_follows_files_in_a_bucket(store, home):
+    home.write_files("COPY (SELECT 'tea' AS item, n AS amount FROM range(300000) t(n)) TO 'day.parquet'")
+    day = (home.folder / "day.parquet").read_bytes()
+    whole = sum(range(300000))
+    store.put("a b/ü+&/dt=2024-01-01/0.parquet", day)
+    store.put("a b/ü+&/dt=2024-01-01/_temporary/1.parquet", day)
+    store.put("a b/ü+&2/dt=2024-01-01/0.parquet", day)
+    assert define(home, "s3://lake/a b/ü+&").returncode == 0
+    home.run("build", "c")
+    assert answer(home) == ("cube", 300000, whole)
+
+    store.put("a b/ü+&/dt=2024-01-02/0.parquet", day)
+    assert answer(home) == ("mixed", 600000, 2 * whole)
+    home.run("build", "c")
+    assert answer(home) == ("cube", 600000, 2 * whole)
+    assert answer(home, "--no-cube") == ("source", 600000, 2 * whole)
+
+
+def test_text_files_are_read_whole_or_refused_and_listings_have_pages(store, home):
+    for number in range(1001):
+        store.put(f"text/{number}.crc", b"")
+    rows = gzip.compress(b"dt,item,amount\n" + b"2024-01-01,tea,2\n" * 100000)
+    store.put("text/z.csv.gz", rows)
+    assert define(home, "s3://lake/text/*.gz").returncode == 0
+    assert answer(home) == ("source", 100000, 200000)
+
+    store.put("text/z.csv.gz", rows[:-100])
+    assert "cut short" in home.run("sql", TOTAL, check=False).stderr
+
+
+def test_wrong_credentials_and_paths_are_named_without_the_secret(store, home, monkeypatch):
+    assert "s3://lake/nothing" in define(home, "s3://lake/nothing").stderr
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET + "x")
+    error = define(home, "s3://lake/text/").stderr
+    assert "SignatureDoesNotMatch" in error
+    assert SECRET not in error
+
+
+def test_segments_move_to_a_bucket_and_back(store, home, children, monkeypatch):
+    home.add_shop()
+    rows = home.sql(BY_COUNTRY)["rows"]
+    home.run("storage", "move", "s3://lake/moved")
+    assert not list((home.path / "segments").iterdir())
+    other = Home(home.folder / "other", children)
+    other.folder.mkdir()
+    assert "not empty" in other.run("storage", "move", "s3://lake/moved", check=False).stderr
+
+    monkeypatch.setenv("CUBIT_CACHE_SIZE", "100kB")
+    home.run("refresh", "sales_cube")
+    home.run("merge", "sales_cube")
+    home.run("verify", "sales_cube")
+    home.run("backup", "saved")
+    server = home.serve()
+    for _ in range(3):
+        reply = server.query(BY_COUNTRY, use_cache=False)
+        assert (reply["route"], reply["rows"]) == ("cube", rows)
+    server.stop()
+
+    home.run("storage", "move", "local")
+    assert store.keys("moved/") == []
+    other.run("restore", home.folder / "saved")
+    assert (
+        home.sql(BY_COUNTRY, "--no-pushdown")["rows"]
+        == other.sql(BY_COUNTRY, "--no-pushdown")["rows"]
+        == rows
+    )
+
+
+def test_a_large_segment_goes_up_in_parts(store, home):
+    rows = "SELECT DATE '2024-01-01' AS dt, sha256(n::VARCHAR) AS item, 1 AS amount FROM range(1200000) t(n)"
+    home.write_files(f"COPY ({rows}) TO 'wide.parquet'")
+    home.run("storage", "move", "s3://lake/large")
+    define(home, "wide.parquet")
+    home.run("build", "c")
+    [segment] = [key for key in store.keys("large/") if "home-" not in key]
+    assert "-" in store.client.head_object(Bucket="lake", Key=segment)["ETag"], "it has several parts"
+    one = home.sql("SELECT sum(amount) FROM sales WHERE item = sha256('777')")
+    assert (one["route"], one["rows"]) == ("cube", [[1]])
