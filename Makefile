@@ -50,8 +50,7 @@ lint: build-packages $(LINT_VENV)/pyvenv.cfg
 	$(LINT_VENV)/bin/ruff check
 	$(LINT_VENV)/bin/mypy
 	cmake --preset lint --log-level=WARNING
-	@printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P $(JOBS) -n 1 clang-tidy-22 -p build-lint --quiet \
-	  --extra-arg=-fno-caret-diagnostics
+	run-clang-tidy-22 -p build-lint -j $(JOBS) -quiet -hide-progress -extra-arg=-fno-caret-diagnostics
 
 format: $(LINT_VENV)/pyvenv.cfg
 	@scripts/install-packages lint

@@ -7,6 +7,7 @@ from pathlib import Path
 from bench.report import Report
 from bench.suites.build import run_build
 from bench.suites.context import Context
+from bench.suites.cubes import run_cubes
 from bench.suites.daily import run_append, run_merge, run_year
 from bench.suites.distinct import run_distinct
 from bench.suites.planner import run_planner
@@ -31,6 +32,7 @@ SUITES = {
     "distinct": (run_distinct, "integer-ids"),
     "serving": (run_serving, "query"),
     "soak": (run_soak, "soak"),
+    "cubes": (run_cubes, "daily"),
     "streaming": (run_streaming, "streaming"),
     "trajectory": (run_trajectory, "by-day"),
     "planner": (run_planner, "groups"),

@@ -338,7 +338,10 @@ def test_a_table_is_suggested_over_sasl_and_tls_and_the_password_is_never_shown(
 def test_kylins_routes_define_and_build_a_stream(home, topic):
     home.apply(f'{{project: shop, sources: {{bus: {{kafka: "{topic.broker.address}"}}}}}}')
     server = home.serve()
-    columns = [{"id": "1", "name": "shop", "datatype": "int"}, {"id": "2", "name": "amount", "datatype": "bigint"}]
+    columns = [
+        {"id": "1", "name": "shop", "datatype": "int"},
+        {"id": "2", "name": "amount", "datatype": "bigint"},
+    ]
     brokers = [{"id": 1, "host": "127.0.0.1", "port": topic.broker.port}]
     kafka = {"topic": topic.name, "timestampField": "at", "clusters": [{"brokers": brokers}]}
     table = {"name": "SALES", "database": "DEFAULT", "source_type": 1, "columns": columns}
@@ -379,12 +382,16 @@ def test_kylins_routes_define_and_build_a_stream(home, topic):
 
     assert server.call("GET", "/api/projects/shop/streams")[0]["lag"] == 0
     assert server.call("GET", "/api/projects/shop/cubes/totals/stream/dead_letters") == []
-    assert {"name": topic.name, "partitions": 2} in server.call("GET", "/api/projects/shop/sources/bus/topics")
+    assert {"name": topic.name, "partitions": 2} in server.call(
+        "GET", "/api/projects/shop/sources/bus/topics"
+    )
     draft = {"tables": {"draft": {"source": "bus", "topic": topic.name}}}
     preview = server.call("POST", "/api/projects/shop/streams/preview?limit=3", draft)
     assert [column["name"] for column in preview["message_columns"]] == ["shop", "amount", "at"]
     assert len(preview["rows"]) == 3
-    assert server.request("DELETE", "/kylin/api/streaming/shop/DEFAULT.SALES").status_code != 200, "it is in use"
+    assert server.request("DELETE", "/kylin/api/streaming/shop/DEFAULT.SALES").status_code != 200, (
+        "it is in use"
+    )
 
 
 def test_totals_equal_what_was_produced_though_builders_and_the_broker_are_killed(home, broker):
@@ -418,7 +425,9 @@ def test_totals_equal_what_was_produced_though_builders_and_the_broker_are_kille
     finally:
         stopping.set()
         producer.join()
-    wait_until(lambda: server.call("GET", "/api/projects/shop/cubes/totals/stream")["lag"] == 0, "the last build")
+    wait_until(
+        lambda: server.call("GET", "/api/projects/shop/cubes/totals/stream")["lag"] == 0, "the last build"
+    )
     assert from_cube(home) == topic.totals()
     wait_until(lambda: server.query(TOTALS)["rows"] == topic.totals(), "the server to see it")
     wait_until(lambda: len(segments(home)) < 9, "the merges")
