@@ -3,7 +3,6 @@
 import json
 import random
 import statistics
-from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
@@ -18,6 +17,7 @@ QUERIES = 1000
 DASHBOARD_PANELS = 60
 AD_HOC_SHARE = 0.25
 CHECKED_ANSWERS = 10
+TURNS = 2
 
 T = TypeVar("T")
 
@@ -84,9 +84,10 @@ class Shape:
         self._groups = columns[:grouped] + (["dt"] if chance.random() < 0.15 else [])
         self._filters = columns[grouped:]
         self._days = chance.choice([1, 7, 7, 30])
-        self._measures = "count(*)" + (", count(DISTINCT visitor_id)" if chance.random() < 0.6 else "")
+        self._counts_visitors = chance.random() < 0.6
 
-    def sql(self, chance: random.Random) -> str:
+    def sql(self, chance: random.Random, visitors: bool) -> str:
+        measures = "count(*)" + (", count(DISTINCT visitor_id)" if visitors and self._counts_visitors else "")
         conditions = [f"{column} = {chance.choice(VALUES[column])}" for column in self._filters]
         first = chance.randint(1, 31 - self._days)
         if self._days == 1:
@@ -95,18 +96,18 @@ class Shape:
             conditions.append(
                 f"dt BETWEEN DATE '2025-03-{first:02}' AND DATE '2025-03-{first + self._days - 1:02}'"
             )
-        groups = ", ".join(self._groups)
-        return f"SELECT {groups}, {self._measures} FROM traffic WHERE {' AND '.join(conditions) or 'true'} GROUP BY {groups}"
+        groups, where = ", ".join(self._groups), " AND ".join(conditions) or "true"
+        return f"SELECT {groups}, {measures} FROM traffic WHERE {where} GROUP BY {groups}"
 
 
-def generate_queries(seed: int = 1) -> list[str]:
+def generate_queries(visitors: bool, seed: int = 1) -> list[str]:
     """Panels of dashboards, some far more popular than others, among queries that are each made up anew."""
     chance = random.Random(seed)
     panels = [Shape(chance) for _ in range(DASHBOARD_PANELS)]
     shapes = [
         Shape(chance) if chance.random() < AD_HOC_SHARE else _popular(chance, panels) for _ in range(QUERIES)
     ]
-    return [shape.sql(chance) for shape in shapes]
+    return [shape.sql(chance, visitors) for shape in shapes]
 
 
 def _json(cubit: Cubit, *arguments: str) -> tuple[Any, float]:
@@ -124,62 +125,78 @@ def _report_errors(report: Report, label: str, estimated: list[Any], built: list
     report.add("    the worst", {}, "s", max(errors), Target(2, at_most=True))
 
 
-def _open_cube(context: Context, name: str, derived: bool) -> Path:
-    """The cube without its groups, and unless `derived`, with all 25 dimensions stored."""
+def _new_cubit(context: Context, visitors: bool, groups: bool, derived: bool = True) -> Cubit:
+    """The cube with or without its distinct count and its groups. Unless `derived`, it stores all 25."""
     definition = read_yaml(context.workload.file("groups/cube.yaml"))
     cube = definition["cubes"][CUBE]
-    del cube["aggregation_groups"], cube["mandatory_only"]
+    cube["measures"] = cube["measures"] if visitors else ["COUNT(*)"]
     cube["dimensions"] += [] if derived else cube.pop("derived")
+    if not groups:
+        del cube["aggregation_groups"], cube["mandatory_only"]
+    design = "groups" if groups else "planned" if derived else "stored"
+    name = f"{'visitors' if visitors else 'views'}-{design}"
     path = context.scratch / f"{name}.yaml"
     path.write_text(yaml.safe_dump(definition))
-    return path
+    return Cubit(context.program, context.scratch / name, [context.workload.model, path])
 
 
-def _mean_seconds(cubit: Cubit, statements: list[str]) -> float:
-    """Of the second of two runs in one process, as the first also opens the files."""
-    return statistics.mean(answer.seconds for answer in cubit.answer(statements * 2)[len(statements) :])
+def _mean_seconds(cubits: list[Cubit], statements: list[str]) -> list[float]:
+    """For each, the mean of every statement's quickest run. They take turns, and each turn is two runs in
+    one process, as the first also opens the files."""
+    runs: list[list[list[float]]] = [[] for _ in cubits]
+    for _ in range(TURNS):
+        for cubit, own in zip(cubits, runs, strict=True):
+            seconds = [answer.seconds for answer in cubit.answer(statements * 2)]
+            own += [seconds[: len(statements)], seconds[len(statements) :]]
+    return [statistics.mean(min(times) for times in zip(*own, strict=True)) for own in runs]
 
 
-def run_planner(context: Context) -> None:
-    report, queries = context.report, generate_queries()
-    seen, unseen = queries[: QUERIES // 2], queries[QUERIES // 2 :]
-
-    groups = context.new_cubit("groups", "groups")
-    estimate, seconds = _json(groups, "stats", CUBE)
-    build = groups.measure("build")
-    built, _ = _json(groups, "stats", CUBE)
-    report.add(
-        f"Aggregation groups: build {built['cuboid_count']} cuboids", {"cubit": build.seconds}, "s", None
-    )
+def _build_groups(report: Report, cubit: Cubit) -> int:
+    """Compares the build with its estimate, and gives its size."""
+    estimate, seconds = _json(cubit, "stats", CUBE)
+    build = cubit.measure("build")
+    built, _ = _json(cubit, "stats", CUBE)
+    report.add(f"  Groups: build {built['cuboid_count']} cuboids", {"cubit": build.seconds}, "s", None)
     report.add("  its estimate", {"cubit": estimate["estimate"]["build_seconds"]}, "s", None)
     report.add("  size", {"cubit": built["bytes"]}, "MB", None)
     report.add("  its estimate", {"cubit": estimate["bytes"]}, "MB", estimate["bytes"] / built["bytes"])
     report.add("  the time to estimate", {"cubit": seconds}, "s", None)
     _report_errors(report, "before the build", estimate["cuboids"], built["cuboids"])
-    by_groups = _mean_seconds(groups, unseen)
-    report.add("  mean query", {"cubit": by_groups}, "ms", None)
+    return int(built["bytes"])
 
-    for name, derived in (("10 of 25 derived", True), ("all 25 stored", False)):
-        home = context.scratch / name.replace(" ", "-")
-        cubit = Cubit(
-            context.program, home, [context.workload.model, _open_cube(context, home.name, derived)]
-        )
-        report.add(f"Planned, {name}: first build", {"cubit": cubit.measure("build").seconds}, "s", None)
+
+def _optimize(report: Report, cubit: Cubit, budget: int) -> None:
+    forecast, seconds = _json(cubit, "optimize", CUBE, "--budget", str(budget), "--dry-run")
+    report.add("  planning", {"cubit": seconds}, "s", seconds, Target(5, at_most=True))
+    cost = cubit.measure("optimize", "--budget", str(budget))
+    report.add("  planning and optimizing", {"cubit": cost.seconds}, "s", None)
+    planned, _ = _json(cubit, "stats", CUBE)
+    label = f"  size of {planned['cuboid_count']} cuboids"
+    report.add(label, {"cubit": planned["bytes"]}, "MB", planned["bytes"] / budget, Target(1, at_most=True))
+    _report_errors(report, "in the forecast", forecast["added"], planned["cuboids"])
+
+
+def _compare(context: Context, visitors: bool) -> None:
+    report, queries = context.report, generate_queries(visitors)
+    seen, unseen = queries[: QUERIES // 2], queries[QUERIES // 2 :]
+    report.add("Views and exact visitors" if visitors else "Views alone", {}, "s", None)
+    groups = _new_cubit(context, visitors, groups=True)
+    budget = _build_groups(report, groups)
+
+    # Without visitors, the base of all 25 would alone take more than the groups do.
+    for derived in (True, False) if visitors else (True,):
+        cubit = _new_cubit(context, visitors, groups=False, derived=derived)
+        label = f"  Planned, {'10 of 25 derived' if derived else 'all 25 stored'}: first build"
+        report.add(label, {"cubit": cubit.measure("build").seconds}, "s", None)
         cubit.answer(seen)
-        budget = ("--budget", str(built["bytes"]))
-        forecast, seconds = _json(cubit, "optimize", CUBE, "--dry-run", *budget)
-        report.add("  planning", {"cubit": seconds}, "s", seconds, Target(5, at_most=True))
-        report.add(
-            "  planning and optimizing", {"cubit": cubit.measure("optimize", *budget).seconds}, "s", None
-        )
-        planned, _ = _json(cubit, "stats", CUBE)
-        size = planned["bytes"] / built["bytes"]
-        label = f"  size of {planned['cuboid_count']} cuboids"
-        report.add(label, {"cubit": planned["bytes"]}, "MB", size, Target(1, at_most=True))
-        _report_errors(report, "in the forecast", forecast["added"], planned["cuboids"])
-        by_plan = _mean_seconds(cubit, unseen)
-        report.add(
-            "  mean query, against the groups", {"cubit": by_plan}, "ms", by_groups / by_plan, Target(2)
-        )
+        _optimize(report, cubit, budget)
+        by_groups, by_plan = _mean_seconds([groups, cubit], unseen)
+        report.add("  mean query, on the groups", {"cubit": by_groups}, "ms", None)
+        report.add("  mean query, as planned", {"cubit": by_plan}, "ms", by_groups / by_plan, Target(2))
         checked = unseen[:CHECKED_ANSWERS]
         check_answers("cubit", checked, cubit.answer(checked), cubit.answer(checked, raw_rows=True))
+
+
+def run_planner(context: Context) -> None:
+    for visitors in (True, False):
+        _compare(context, visitors)

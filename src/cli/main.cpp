@@ -4,7 +4,9 @@
 #include "cli/arguments.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/terminal.hpp"
+#include "engine/core.hpp"
 #include "engine/engine.hpp"
+#include "engine/serving/query_service.hpp"
 
 namespace cubit::cli {
 namespace {
@@ -38,6 +40,10 @@ int main(int count, char** words) {
     return *status;
   }
   std::optional<cubit::engine::Engine> engine;
+  const int status = cubit::cli::run(*std::get_if<cubit::cli::Arguments>(&parsed), engine);
+  if (engine) {
+    engine->core().queries().stop_serving();
+  }
   // Everything is on disk by now, and taking the engine apart would take longer than most queries.
-  std::_Exit(cubit::cli::run(*std::get_if<cubit::cli::Arguments>(&parsed), engine));
+  std::_Exit(status);
 }

@@ -33,6 +33,16 @@ TEST_F(CommandsTest, JsonIsOneLineForEachStatement) {
           "\n"));
 }
 
+TEST_F(CommandsTest, StatisticsAndForecastsCountTheQueriesOfEarlierCommands) {
+  EXPECT_THAT(output("cubit stats c"), AllOf(HasSubstr("is not built"), HasSubstr("Precision:")));
+  output("cubit build c && cubit sql 'SELECT k, sum(v) FROM t GROUP BY k'");
+  EXPECT_THAT(output("cubit stats c"),
+              AllOf(HasSubstr("1 in the history"), HasSubstr("Never hit: 3 cuboids")));
+  EXPECT_THAT(output("cubit optimize c --dry-run"), HasSubstr("a history of 1 query"));
+  EXPECT_THAT(output("cubit optimize c"), HasSubstr("rewrote 1 segment"));
+  EXPECT_THAT(output("cubit stats c --format json"), HasSubstr(R"("chosen_by":"planner")"));
+}
+
 TEST_F(CommandsTest, JsonKeepsEveryDigitAndIsAlwaysValid) {
   EXPECT_THAT(
       print(

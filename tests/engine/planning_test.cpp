@@ -169,8 +169,10 @@ TEST_F(PlanningTest, OptimizingFollowsTheHistoryAndNeedsNoSource) {
   std::filesystem::rename(folder_.file("buyers.parquet"), folder_.file("buyers.away"));
   EXPECT_EQ(optimize().segments_written, 2);
   EXPECT_EQ(answer(kByA), before);
-  EXPECT_THAT(built_keys(), AllOf(Contains(ElementsAre("dt", "b", "a")), Contains(ElementsAre("h")),
-                                  Not(Contains(ElementsAre("e", "f")))));
+  const engine::CuboidRead& read = report_.aggregations.at(0).cuboids.at(0);
+  EXPECT_EQ(read.dimensions.at(1), "b");
+  EXPECT_LT(read.cells_read, 10'000);
+  EXPECT_THAT(built_keys(), AllOf(Contains(ElementsAre("h")), Not(Contains(ElementsAre("e", "f")))));
   EXPECT_NEAR(static_cast<double>(statistics().bytes) / static_cast<double>(forecast.after.bytes), 1, 0.1);
   EXPECT_EQ(optimize().job, std::nullopt);
 }
@@ -284,6 +286,20 @@ TEST_F(PlanningTest, StatisticsAccountForTheBytesAndMatchTheEstimate) {
   EXPECT_THAT(edited.cuboids,
               ElementsAre(Field(&CuboidStatistics::rows, 600), Field(&CuboidStatistics::rows, 30)));
   EXPECT_EQ(engine_->cubes().size(), 1);
+}
+
+TEST_F(PlanningTest, EstimatesCountTheCellsOfRowsThatAJoinDoesNotMatch) {
+  write_events(1, 1, 120'000);
+  files_.execute(fmt::format("COPY (SELECT i::INT AS id, 0::BIGINT AS tier FROM range(100000) t(i)) TO '{}'",
+                             folder_.file("buyers.parquet")));
+  define(", cuboids: [[e, h]]");
+  const auto estimated = static_cast<double>(statistics().cuboids.front().rows);
+  build();
+  EXPECT_NEAR(estimated / static_cast<double>(statistics().cuboids.front().rows), 1, 0.03);
+  ask("SELECT e, count(*) FROM events GROUP BY e", 100);
+  EXPECT_THAT(planning().forecast({"c"}, 0, control_).cuboids,
+              Contains(AllOf(Field(&CuboidStatistics::dimensions, ElementsAre("e")),
+                             Field(&CuboidStatistics::rows, 200))));
 }
 
 TEST_F(PlanningTest, WarningsNameTheCauseOfExpansionAndCostlyDerivedColumns) {

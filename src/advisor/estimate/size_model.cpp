@@ -8,6 +8,7 @@ namespace {
 
 /// A checksum, and the frame of the packed numbers.
 constexpr double kPartBytes = 12;
+constexpr double kSparseKeyBits = 5;
 
 double blocks_of(double cells, double segments) { return segments + cells / kBlockSize; }
 
@@ -45,10 +46,10 @@ SizeModel::SizeModel(const Tally& examples, std::vector<double> values) : values
     const auto rows = static_cast<double>(examples.rows);
     const double frames = static_cast<double>(stored.blocks) * kPartBytes;
     const auto plain = static_cast<double>(stored.state_bytes - stored.set_bytes);
-    // A cuboid of a few cells is nearly all frames, and says little about larger ones.
-    if (stored.cells >= 64 * stored.segments || key.size() == values_.size()) {
-      const double key_bytes = cells * key_bits(key, cells / static_cast<double>(stored.segments)) / 8;
-      key_correction_.add(rows / cells, static_cast<double>(stored.key_bytes) / (key_bytes + frames));
+    // The keys of a small or dense cuboid are nearly all frames, and say little about those of others.
+    const double bits = key_bits(key, cells / static_cast<double>(stored.segments));
+    if (stored.cells >= 64 * stored.segments && bits >= kSparseKeyBits) {
+      key_correction_.add(rows / cells, static_cast<double>(stored.key_bytes) / (cells * bits / 8 + frames));
     }
     plain_bytes_per_cell_.add(rows / cells, std::max(plain - frames * (parts_ - 1), plain / 4) / cells);
     if (stored.set_bytes > 0) {
@@ -62,7 +63,8 @@ double SizeModel::key_bits(const Cuboid& key, double cells_per_segment) const {
   for (const std::uint16_t dimension : key) {
     bits += std::log2(values_[dimension]);
   }
-  return std::max(bits, 0.0) + 1;
+  // Gaps of uneven length need wider frames than their mean would.
+  return std::max(bits, 0.0) + std::clamp(bits, 0.25, 2.0);
 }
 
 double SizeModel::index_bytes(const Cuboid& key, double blocks, double segments) const {

@@ -176,7 +176,9 @@ void QueryService::serve(ServingOptions options) {
 void QueryService::stop_serving() {
   if (impl_->serving) {
     impl_->serving->threads.clear();
-    impl_->spool();
+  }
+  impl_->spool();
+  if (impl_->serving) {
     impl_->serving->options.on_query = nullptr;
   }
 }

@@ -45,7 +45,8 @@ class QueryService {
   /// Switches on result caches, limits and polling in the background. Call it once, before any query.
   void serve(ServingOptions options);
 
-  /// Ends the background work, after which the options' functions are not called.
+  /// Ends any background work, after which the options' functions are not called, and sets the history
+  /// aside for the next `save_history` of any process.
   void stop_serving();
 
   /// As the Engine's methods of the same names.
