@@ -69,6 +69,24 @@ TEST(GlobalDictionaryTest, AWriterThatIsOvertakenTakesItsRivalsIds) {
   expect_one_numbering({own, store.rival, number(store, 0, 200)});
 }
 
+TEST(GlobalDictionaryTest, JoiningChunksChangesNoId) {
+  PrivateDictionaries store;
+  std::vector<Ids> runs;
+  for (int first = 0; first < 9'000; first += 1'000) {
+    runs.push_back(number(store, first, first + 1'000));
+  }
+  PrivateDictionaries joined([&](const std::string& name) {
+    DictionaryStore::Chunks chunks = store.chunks(name);
+    EXPECT_EQ(chunks_to_join(chunks), 8);
+    const auto memory = make_memory_file_system();
+    Control control;
+    join_chunks(std::span(chunks).last(8), *memory->create("joined"), control);
+    return DictionaryStore::Chunks{chunks.front(), Segment::open(*memory, "joined")};
+  });
+  runs.push_back(number(joined, 0, 10'000));
+  expect_one_numbering(runs);
+}
+
 TEST(GlobalDictionaryTest, ConcurrentWritersAgree) {
   PrivateDictionaries store;
   std::vector<Ids> runs(4);

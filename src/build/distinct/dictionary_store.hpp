@@ -19,11 +19,12 @@ class DictionaryStore {
 
   virtual ~DictionaryStore() = default;
 
-  /// Oldest first. Each call gives all that the one before did.
+  /// Oldest first. Each call gives all the values that the one before did, in their order, if in fewer
+  /// chunks.
   virtual Chunks chunks(const std::string& dictionary) = 0;
 
   /// Makes what `write` writes the chunk at `position`, as lasting as the segments that will use it; or gives
-  /// false, changing nothing, if another writer has filled that position.
+  /// false, changing nothing, if another writer has changed the chunks.
   virtual bool add(const std::string& dictionary, std::size_t position,
                    const std::function<void(WritableFile&)>& write) = 0;
 };

@@ -52,6 +52,18 @@ void find_in(const storage::Dictionary& chunk, std::uint32_t first_id, const Sha
   });
 }
 
+void write_chunk(WritableFile& file, const std::string& name, const Column& values,
+                 std::optional<std::int64_t> window) {
+  Column start({TypeId::kBigInt});
+  if (window) {
+    start.push_back(*window);
+  }
+  storage::SegmentWriter writer(file, 2, {});
+  writer.write_dictionary(kValues, name, values);
+  writer.write_dictionary(kWindowStart, "window", start);
+  writer.finish({});
+}
+
 template <class Read>
 void naming_damage(Read&& read) {
   try {
@@ -69,26 +81,15 @@ void naming_damage(Read&& read) {
 GlobalDictionary::GlobalDictionary(DictionaryStore& store, std::string_view meaning, Type type)
     : store_(store), name_(digest(meaning)), type_(type) {}
 
-void GlobalDictionary::write_chunk(WritableFile& file, const Column& values,
-                                   std::optional<std::int64_t> window) const {
-  Column start({TypeId::kBigInt});
-  if (window) {
-    start.push_back(*window);
-  }
-  storage::SegmentWriter writer(file, 2, {});
-  writer.write_dictionary(kValues, name_, values);
-  writer.write_dictionary(kWindowStart, "window", start);
-  writer.finish({});
-}
-
 std::optional<std::int64_t> GlobalDictionary::window(const Column& sample) {
   const std::scoped_lock lock(finding_window_);
   if (!window_) {
     naming_damage([&] {
       if (store_.chunks(name_).empty()) {
         isolate([&] {
-          store_.add(name_, 0,
-                     [&](WritableFile& file) { write_chunk(file, Column(type_), choose_window(sample)); });
+          store_.add(name_, 0, [&](WritableFile& file) {
+            write_chunk(file, name_, Column(type_), choose_window(sample));
+          });
         });
       }
       const std::shared_ptr<const Segment> first = store_.chunks(name_).front();
@@ -105,11 +106,18 @@ Buffer<std::uint32_t> GlobalDictionary::number(const SharedEncoder& values, Cont
   std::uint64_t next_id = kWindowIds;
   for (std::size_t read = 0; !ids.empty();) {
     naming_damage([&] {
-      for (const DictionaryStore::Chunks chunks = store_.chunks(name_); read < chunks.size(); ++read) {
-        const storage::Dictionary& chunk = chunks[read]->dimensions()[kValues];
-        find_in(chunk, next_id, values, ids, control);
-        next_id += chunk.size();
+      // It goes by ids, as the chunks that it has read may have been joined since.
+      const DictionaryStore::Chunks chunks = store_.chunks(name_);
+      std::uint64_t first_id = kWindowIds;
+      for (const auto& file : chunks) {
+        const storage::Dictionary& chunk = file->dimensions()[kValues];
+        if (first_id + chunk.size() > next_id) {
+          find_in(chunk, first_id, values, ids, control);
+        }
+        first_id += chunk.size();
       }
+      next_id = first_id;
+      read = chunks.size();
     });
     const std::size_t added = std::ranges::count(ids, kUnknown);
     if (next_id + added >= kUnknown) {
@@ -123,7 +131,7 @@ Buffer<std::uint32_t> GlobalDictionary::number(const SharedEncoder& values, Cont
       return id == kUnknown ? next++ : SharedEncoder::kUnknown;
     });
     const auto write = [&](WritableFile& file) {
-      write_chunk(file, values.arrange(places, added), std::nullopt);
+      write_chunk(file, name_, values.arrange(places, added), std::nullopt);
     };
     if (added == 0 || store_.add(name_, read, write)) {
       std::ranges::transform(ids, places, ids.begin(), [&](std::uint32_t id, std::uint32_t place) {
@@ -133,6 +141,41 @@ Buffer<std::uint32_t> GlobalDictionary::number(const SharedEncoder& values, Cont
     }
   }
   return ids;
+}
+
+std::size_t chunks_to_join(const DictionaryStore::Chunks& chunks) {
+  constexpr std::size_t kFewest = 8;
+  constexpr std::uint64_t kLeastBytes = 4 << 10;
+  constexpr std::uint64_t kMostBytes = 32 << 20;  // Their values are held in memory.
+  std::size_t due = 0;
+  std::uint64_t total = 0;
+  std::uint64_t largest = 0;
+  for (std::size_t count = 1; count < chunks.size(); ++count) {
+    const storage::Dictionary& chunk = chunks[chunks.size() - count]->dimensions()[kValues];
+    const std::uint64_t bytes =
+        std::max({chunk.bytes(), chunk.size() * sizeof(std::string_view), kLeastBytes});
+    total += bytes;
+    largest = std::max(largest, bytes);
+    due = count >= kFewest && largest * 2 <= total && total <= kMostBytes ? count : due;
+  }
+  return due;
+}
+
+void join_chunks(std::span<const std::shared_ptr<const Segment>> chunks, WritableFile& file,
+                 Control& control) {
+  const storage::Dictionary& first = chunks.front()->dimensions()[kValues];
+  Column values(first.type());
+  naming_damage([&] {
+    for (const auto& part : chunks) {
+      const storage::Dictionary& chunk = part->dimensions()[kValues];
+      for (std::size_t page = 0; page * kBlockSize < chunk.size(); ++page) {
+        control.check();
+        const Column stored = chunk.read_page(page);
+        values.append(stored, Rows::range(0, stored.size()));
+      }
+    }
+  });
+  write_chunk(file, first.meaning(), values, std::nullopt);
 }
 
 }  // namespace cubit::build

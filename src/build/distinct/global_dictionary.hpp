@@ -32,8 +32,6 @@ class GlobalDictionary {
   Buffer<std::uint32_t> number(const SharedEncoder& values, Control& control);
 
  private:
-  void write_chunk(WritableFile& file, const Column& values, std::optional<std::int64_t> window) const;
-
   DictionaryStore& store_;
   std::string name_;
   Type type_;
@@ -41,6 +39,13 @@ class GlobalDictionary {
   std::mutex finding_window_;
   std::optional<std::optional<std::int64_t>> window_;
 };
+
+/// How many of a dictionary's last chunks are due to be joined; 0 if none. The first never is.
+std::size_t chunks_to_join(const DictionaryStore::Chunks& chunks);
+
+/// Writes a chunk that can stand in place of `chunks`.
+void join_chunks(std::span<const std::shared_ptr<const Segment>> chunks, WritableFile& file,
+                 Control& control);
 
 /// What to do about a chunk that is damaged or missing, for the end of a message.
 inline constexpr std::string_view kDictionaryRemedy =

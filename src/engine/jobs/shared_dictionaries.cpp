@@ -15,11 +15,13 @@ build::DictionaryStore::Chunks open_chunks(Home& home, std::span<const std::stri
 }
 
 // A purge of the cube can take the dictionary away, and ids from before that mean nothing in its successor.
+// Later chunks may be joined, but the first stays for as long as the dictionary does.
 const std::vector<std::string>& SharedDictionaries::catch_up(catalog::Reader& reader,
                                                              const std::string& dictionary) {
   catalog::DictionaryFiles listed = reader.dictionaries(cube_);
   std::vector<std::string>& known = known_[dictionary];
-  if (!listed.contains(dictionary) || std::ranges::mismatch(known, listed[dictionary]).in1 != known.end()) {
+  if (!listed.contains(dictionary) ||
+      (!known.empty() && (listed[dictionary].empty() || listed[dictionary].front() != known.front()))) {
     throw Outdated();
   }
   return known = std::move(listed[dictionary]);
@@ -41,7 +43,8 @@ bool SharedDictionaries::add(const std::string& dictionary, std::size_t position
   // Writing runs in parallel, and a task that it took up meanwhile might want the lock.
   isolate([&] { file = drafts_.write(kSegmentExtension, write); });
   return home_.catalog().write([&](catalog::Writer& writer) {
-    const bool is_next = catch_up(writer, dictionary).size() == position;
+    const std::vector<std::string> before = known_[dictionary];
+    const bool is_next = catch_up(writer, dictionary) == before && before.size() == position;
     if (is_next) {
       writer.add_dictionary_chunk(cube_.project, dictionary, position, file);
     }

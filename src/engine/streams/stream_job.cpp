@@ -10,6 +10,7 @@
 #include "engine/freshness/database_check.hpp"
 #include "engine/jobs/jobs.hpp"
 #include "engine/jobs/queue.hpp"
+#include "engine/streams/dictionary_upkeep.hpp"
 #include "engine/streams/upkeep.hpp"
 
 namespace cubit::engine {
@@ -88,6 +89,7 @@ class Appender {
       writer_.warn(
           fmt::format("{} The cube keeps its segments, and goes on from the topic's start.", gone.what()));
       advance(move(reached_, starts_of(held_)), ends);
+      return;  // What its gaps held went with the old topic.
     }
     for (const Hole& hole : stream_.holes()) {
       fill(hole);
@@ -269,6 +271,7 @@ void work(Home& home, const std::shared_ptr<const Project>& project, const catal
     upkeep.reshape();
   } else if (job.kind == JobKind::kMerge && job.request == kAutomatic) {
     upkeep.merge_by_size();
+    join_dictionary_chunks(home, cube, run);
   } else if (job.kind == JobKind::kMerge) {
     upkeep.merge(job.range, job.force);
   } else if (job.range != TimeRange{}) {
@@ -285,6 +288,7 @@ void work(Home& home, const std::shared_ptr<const Project>& project, const catal
     supersede_failed_builds(home, job, run);
     if (!job.routine) {
       upkeep.merge_by_size();
+      join_dictionary_chunks(home, cube, run);
     }
   }
 }
