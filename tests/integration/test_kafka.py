@@ -7,6 +7,7 @@ import shutil
 import threading
 import time
 from collections import Counter
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from confluent_kafka import Producer, TopicPartition
@@ -22,7 +23,8 @@ project: shop
 sources:
   bus: {kafka: "ADDRESS"}
 tables:
-  sales: {source: bus, topic: TOPIC, timestamp: at, columns: {shop: INTEGER, amount: BIGINT, day_start: DATE}, TABLE}
+  sales: {source: bus, topic: TOPIC, timestamp: at,
+          columns: {shop: INTEGER, amount: BIGINT, day_start: DATE}, TABLE}
 models:
   star: {fact: sales, MODEL}
 cubes:
@@ -278,6 +280,54 @@ def test_a_changed_lookup_is_built_again_while_the_topic_has_the_messages(home, 
     assert "as_built" in answer["warnings"][0]
 
 
+def test_a_distinct_count_keeps_its_values_and_few_files_through_many_builds(home, topic):
+    distinct = "COUNT(DISTINCT 'buyer ' || amount)"
+    home.apply(topic.project().replace('"SUM(amount)"', f'"{distinct}"'))
+    for build in range(24):
+        topic.send_bytes(*(json.dumps({"amount": amount}) for amount in range(build * 5, build * 5 + 10)))
+        home.run("build", "totals")
+    assert from_cube(home, f"SELECT {distinct} FROM sales") == [[125]]
+    home.run("backup", "saved")
+    assert len(list((home.folder / "saved/segments").iterdir())) < 16
+
+
+def test_a_server_follows_the_topic_and_tells_of_bad_messages_and_changed_lookups(home, topic):
+    events = []
+
+    class Webhook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            events.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    shops = home.folder / "shops.csv"
+    shops.write_text("id,city\n0,Oslo\n1,Oslo\n2,Oslo\n")
+    join = "joins: [{table: shops, type: left, condition: shop = shops.id}]"
+    yaml = topic.project(
+        model=join, cube="interval: 1s", dimensions="day_start, shop, amount, city, amount % 2"
+    )
+    home.apply(yaml.replace("tables:", "tables:\n  shops: {path: shops.csv}"))
+    with HTTPServer(("127.0.0.1", 0), Webhook) as webhook:
+        webhook.timeout = 0.1
+        server = home.serve(configuration={"webhook": {"url": f"http://127.0.0.1:{webhook.server_port}/"}})
+
+        def wait_for_cube(rows):
+            def is_seen():
+                answer = server.query("SELECT city, count(*) FROM star GROUP BY 1 ORDER BY 1")
+                return (answer["route"], answer["rows"]) == ("cube", rows)
+
+            wait_until(is_seen, rows)
+
+        topic.send(300)
+        wait_for_cube([["Oslo", 300]])
+        topic.send_bytes(b"alone, this would be too many")
+        wait_until(lambda: webhook.handle_request() or events, "the webhook")
+    assert events[0]["event"] == "dead_letters"
+    assert "1 bad message" in events[0]["text"]
+    shops.write_text("id,city\n0,Oslo\n1,Oslo\n2,Rome\n")
+    wait_for_cube([["Oslo", 200], ["Rome", 100]])
+
+
 def test_retention_drops_old_segments_for_good(home, topic):
     home.apply(topic.project(cube="retention: 7d"))
     topic.producer.produce(topic.name, '{"shop": 9}', partition=0, timestamp=NOON)
@@ -346,7 +396,7 @@ def test_kylins_routes_define_and_build_a_stream(home, topic):
     kafka = {"topic": topic.name, "timestampField": "at", "clusters": [{"brokers": brokers}]}
     table = {"name": "SALES", "database": "DEFAULT", "source_type": 1, "columns": columns}
     body = {"project": "shop", "tableData": json.dumps(table), "kafkaConfig": json.dumps(kafka)}
-    assert server.call("POST", "/kylin/api/streaming", body)["successful"]
+    assert server.call("POST", "/kylin/api/streaming", body)["message"] is None
     assert not server.call("POST", "/kylin/api/streaming", body)["successful"]
     assert server.call("PUT", "/kylin/api/streaming", body)["successful"]
     assert server.call("GET", "/kylin/api/streaming/getConfig?table=DEFAULT.SALES")[0]["type"] == "kafka"

@@ -3,7 +3,6 @@
 
 #include "base/text.hpp"
 #include "model/yaml.hpp"
-#include "source/files/options.hpp"
 #include "source/messages/dead_letter.hpp"
 #include "source/messages/row_writer.hpp"
 #include "source/messages/suggest.hpp"
@@ -27,7 +26,7 @@ class MessageTable {
  public:
   explicit MessageTable(const std::string& settings)
       : table_(parse_yaml("tables: {t: {source: bus, " + settings + "}}", "/x.yaml").tables.front()),
-        format_(table_, Options(table_).declared, read_avro_schemas(table_)) {}
+        format_(table_, declared_columns(table_), read_avro_schemas(table_)) {}
 
   /// "1 a; 2 NULL", or "bad: " and the reason.
   std::string rows(std::string_view bytes) const {
@@ -168,6 +167,10 @@ TEST(MessageTimesTest, EachFormatGivesItsTime) {
                                                         {"epoch_s", "\"2024-02-29\""}}) {
     EXPECT_EQ(time(format, value), leap_day) << format << ' ' << value;
   }
+  EXPECT_EQ(MessageTable("parser: delimited, timestamp: at, timestamp_format: CYYDDD, columns: {at: INTEGER, "
+                         "day_start: DATE}")
+                .rows("124060"),
+            "124060 2024-02-29");
   EXPECT_EQ(time("CYYDDD", "99365"), "1999-12-31 00:00:00");
   EXPECT_EQ(time("epoch_s", "-0.25"), "1969-12-31 23:59:59.75");
   EXPECT_THAT(time("", "1709164800"), HasSubstr("bad: ")) << "seconds must not land in 1970";

@@ -49,6 +49,9 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
         cube.definition.freshness == Freshness::kSource &&
         std::ranges::all_of(cube.model->tables, [&](const Table* table) { return check_source(*table); });
     refusal_ = judge_stream(home, listings_, cube, records_, checks_lookups, warnings_, control);
+    if (refusal_) {
+      return;
+    }
   } else if (cube.definition.freshness == Freshness::kBuilt) {
     as_of_ = last_built_;
   } else if (check_source(cube.fact())) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/meter.hpp"
 #include "source/kafka/fetch.hpp"
 #include "source/kafka/topic.hpp"
 #include "source/messages/feeding.hpp"
@@ -126,6 +127,11 @@ class PassReader final : public sql::FeedReader {
       control_.check();
       next_ = 0;
       pass_->exchange(messages_, control_);
+      std::uint64_t bytes = 0;
+      for (const Fetched& fetched : messages_) {
+        bytes += fetched.message.size;
+      }
+      Meter::count_read(bytes);
     }
     return !messages_.empty();
   }

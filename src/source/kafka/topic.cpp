@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "model/mistake.hpp"
 #include "model/stored_form.hpp"
-#include "source/files/options.hpp"
+#include "model/text/value.hpp"
 #include "source/kafka/client.hpp"
 #include "source/kafka/reading.hpp"
 #include "source/kafka/sample.hpp"
@@ -211,7 +211,7 @@ TableSchema inspect_topic(const TableDefinition& table, const SourceDefinition& 
                           sql::TableColumns tables, const TableSchema* known, Control& control) {
   const Texts avro_schemas =
       known != nullptr ? json::parse(known->reading.at(kAvroSchemas)).get<Texts>() : read_avro_schemas(table);
-  TableSchema schema{Options(table).declared};
+  TableSchema schema{declared_columns(table)};
   if (schema.columns.empty()) {
     schema.columns = known != nullptr ? message_columns_of(*known)
                                       : suggested_columns(table, origin, avro_schemas, control);
@@ -247,7 +247,7 @@ std::string meaning_of_topic(const TableDefinition& table) {
   }
   // A transform hides the types that it starts from.
   for (const ColumnDefinition& column :
-       table.options.contains("transform") ? Options(table).declared : std::vector<ColumnDefinition>()) {
+       table.options.contains("transform") ? declared_columns(table) : std::vector<ColumnDefinition>()) {
     text += fmt::format("{} {};", quote_name(column.name), column.type);
   }
   return text;

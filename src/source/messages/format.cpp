@@ -142,7 +142,9 @@ void add_time_field(const TableDefinition& table, MessageFormat& format) {
 }
 
 void read_delimiters(const TableDefinition& table, MessageFormat& format) {
-  const Options options(table);
+  TableDefinition as_files = table;
+  as_files.options.erase("timestamp_format");  // That of files takes only patterns.
+  const Options options(as_files);
   format.delimiters = {options.delimiter.value_or(","), options.quote, options.null_string};
   const std::string names = lower_case(option_or(table, "fields", ""));
   split_delimited(names, {}, [&](std::span<const FieldValue> values) {
@@ -162,6 +164,10 @@ void check_positions(const TableDefinition& table, const MessageFormat& format) 
 }
 
 }  // namespace
+
+std::vector<ColumnDefinition> declared_columns(const TableDefinition& table) {
+  return Options({.name = table.name, .declared = table.declared}).declared;
+}
 
 std::vector<ColumnDefinition> derived_time_columns() {
   std::vector<ColumnDefinition> columns;

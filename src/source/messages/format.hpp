@@ -45,6 +45,9 @@ struct FilledColumn {
   std::size_t column;
 };
 
+/// The table's `columns`, with each type in its usual spelling.
+std::vector<ColumnDefinition> declared_columns(const TableDefinition& table);
+
 /// minute_start to year_start.
 std::vector<ColumnDefinition> derived_time_columns();
 

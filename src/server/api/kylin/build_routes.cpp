@@ -84,7 +84,8 @@ void fill_holes(Call& call) {
   const engine::Cube& cube = project.cube(call.path("cube"));
   Json jobs = Json::array();
   for (const TimeRange gap : project.state(cube).gaps) {
-    jobs.push_back(submit(call, {.cube = {cube.name(), project.name()}, .range = gap}));
+    jobs.push_back(submit(
+        call, {.cube = {cube.name(), project.name()}, .range = cube.fact().is_stream() ? TimeRange() : gap}));
   }
   call.reply(jobs);
 }
@@ -108,7 +109,8 @@ void refresh_lookup(Call& call) {
   if (!range) {
     throw UserError(ErrorCode::kNotFound, "Cube '{}' has no such segments. Build it first.", cube.name());
   }
-  call.reply(submit(call, {.cube = {cube.name(), project.name()}, .range = *range}));
+  call.reply(submit(call, {.cube = {cube.name(), project.name()},
+                           .range = cube.fact().is_stream() ? TimeRange() : *range}));
 }
 
 }  // namespace
