@@ -11,10 +11,6 @@ using testing::HasSubstr;
 constexpr const char* kByCity =
     "SELECT city, sum(amount) AS total FROM sales LEFT JOIN shops ON shop = id GROUP BY city ORDER BY city";
 
-// The first rows are sent before a later one fails.
-constexpr const char* kFailsLate =
-    "SELECT CASE WHEN range < 300000 THEN 'some text' ELSE error('too far') END FROM range(400000)";
-
 class QueryRoutesTest : public testing::Test {
  protected:
   QueryRoutesTest() { server_.add_shop(); }
@@ -146,13 +142,20 @@ TEST_F(QueryRoutesTest, CsvIsSafeToOpenInASpreadsheet) {
 }
 
 TEST_F(QueryRoutesTest, AFailureAfterTheFirstRowsIsNeverTakenForAResult) {
-  const Json uncached = {{"backdoorToggles", {{"DEBUG_TOGGLE_DISABLE_QUERY_CACHE", "true"}}}};
-  const std::string body = kylin(kFailsLate, uncached).body;
+  const auto stopped_midway = [&](const char* path, const char* format) {
+    const Json body = {
+        {"sql", "SELECT repeat('x', 100) FROM range(1000000000)"}, {"project", "shop"}, {"format", format}};
+    const auto connection = server_.connect();
+    connection->flush(admin_.text_of("POST", path, body.dump()));
+    connection->receive();
+    admin_.send("DELETE",
+                "/api/running_queries/" + admin_.get("/api/running_queries").json().at(0).at("id").dump());
+    return read_reply(*connection).body;
+  };
+  const std::string body = stopped_midway("/kylin/api/query", "json");
   EXPECT_THAT(body.substr(body.size() - 500), HasSubstr(R"("isException":true)"));
-  for (const char* format : {"json", "csv"}) {
-    EXPECT_THROW(admin_.post("/api/query", {{"sql", kFailsLate}, {"format", format}, {"use_cache", false}}),
-                 net::Disconnected);
-  }
+  EXPECT_THROW(stopped_midway("/api/query", "json"), net::Disconnected);
+  EXPECT_THROW(stopped_midway("/api/query", "csv"), net::Disconnected);
 }
 
 TEST_F(QueryRoutesTest, CubitsReplyTellsWhichCuboidAnsweredOrWhyNoneDid) {
