@@ -178,6 +178,16 @@ def test_each_message_counts_once_through_builds_merges_and_refreshes(home, topi
     assert home.run("verify", "totals").stderr.count("Warning") == 0
 
 
+def test_a_cube_answers_while_its_broker_is_away(home, topic):
+    home.apply(topic.project())
+    topic.send(10)
+    home.run("build", "totals")
+    home.apply(topic.project().replace(topic.broker.address, f'127.0.0.1:{free_port()}", timeout: "200ms'))
+    assert "Connection refused" in failure(home, "build", "totals")
+    assert listing(home, "stream", "status")[0]["lag"] is None
+    assert from_cube(home) == topic.totals()
+
+
 def test_only_committed_transactions_are_read(home, topic):
     home.apply(topic.project())
     producer = topic.broker.producer(**{"transactional.id": topic.name})

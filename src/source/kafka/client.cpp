@@ -105,12 +105,14 @@ void Client::persist(const std::function<rd_kafka_resp_err_t(int)>& attempt, Con
   // One address of a host may refuse while another is yet to be tried, and a new topic takes a moment to
   // appear.
   constexpr auto kGrace = 2s;
+  constexpr auto kLongestAttempt = 4000ms;  // It cannot be cancelled.
   kafka().rd_kafka_poll(handle(), 0);
   last_error_.clear();
   const auto start = Clock::now();
-  for (auto wait = 250ms;; wait = std::min(wait * 2, patience_)) {
-    is_refused_ = is_cut_off_ = false;
+  for (auto wait = 250ms;; wait = std::min(wait * 2, kLongestAttempt)) {
+    is_refused_ = false;
     const rd_kafka_resp_err_t error = attempt(static_cast<int>(wait.count()));
+    is_cut_off_ &= error == RD_KAFKA_RESP_ERR__TRANSPORT;
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) {
       return;
     }

@@ -55,7 +55,7 @@ class Client {
   std::chrono::milliseconds patience_;
   std::string last_error_;
   bool is_refused_ = false;
-  bool is_cut_off_ = false;
+  bool is_cut_off_ = false;  ///< The library says so only once.
   Owned<rd_kafka_t> handle_{nullptr, nullptr};
   Owned<rd_kafka_topic_t> topic_handle_{nullptr, nullptr};
 };
