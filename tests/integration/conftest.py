@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 from harness import Certificate, Children, Home
+from object_store import ObjectStore
 
 os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost," + os.environ.get("no_proxy", "")
 
@@ -36,3 +37,18 @@ def shop_server(tmp_path_factory, module_children):
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
     return Certificate(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture(scope="session")
+def shared_store(tmp_path_factory):
+    """One serves all tests, as it takes no object in its first 15 seconds."""
+    with closing(Children(tmp_path_factory.mktemp("store"))) as started:
+        yield ObjectStore(started.folder, started)
+
+
+@pytest.fixture
+def store(shared_store, monkeypatch, tmp_path):
+    """An S3 server, which the programs that the test starts will use."""
+    for name, value in (shared_store.env | {"CUBIT_CACHE": str(tmp_path)}).items():
+        monkeypatch.setenv(name, value)
+    return shared_store

@@ -66,6 +66,7 @@ class ObjectStore:
             config=Config(retries={"max_attempts": 0}, defaults_mode="legacy"),
         )
         self.child.wait_for(self.try_to_make_bucket, "making a bucket")
+        self.put("first", b"The first object takes long.")
 
     def try_to_make_bucket(self):
         try:

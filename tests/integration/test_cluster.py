@@ -1,4 +1,4 @@
-"""The metastore in a real PostgreSQL, and several nodes that share it and an S3 server while things go wrong."""
+"""The metastore in a real PostgreSQL, and nodes that share it and an S3 server while things go wrong."""
 
 import json
 import os
@@ -12,7 +12,6 @@ import requests
 import sales
 from database_servers import PostgreSql
 from harness import BUILD, PASSWORD, ROOT, free_port, install, wait_until
-from object_store import ObjectStore
 
 
 class Metastores(PostgreSql):
@@ -115,11 +114,9 @@ class Load:
 
 
 def test_every_job_ends_once_and_no_answer_is_wrong_while_nodes_and_postgresql_fail(
-    postgresql, home, children, monkeypatch
+    postgresql, home, children, store
 ):
     days, rows = 4, sales.SLOW_ROWS
-    for name, value in ObjectStore(home.folder, children).env.items():
-        monkeypatch.setenv(name, value)
     home.run("metastore", "move", postgresql.new_database("cluster"))
     home.run("storage", "move", "s3://lake/cluster")
     for day in range(1, days + 1):

@@ -128,7 +128,7 @@ def test_an_imported_kylin_cube_finds_its_tables_in_the_metastore(hive, home):
             hive.run(f"CREATE TABLE default.{table['name']} ({columns}) {text}")
             shutil.copy(rows, hive.folder / "warehouse" / table["name"].lower())
     home.apply("project: learn_kylin\n" + hive.source)
-    home.run("apply", KYLIN_SAMPLE, "--source", "lake", check=False)
+    home.run("apply", KYLIN_SAMPLE, "--source", "lake", "--encoding", "KYLIN_COUNTRY=latin-1", check=False)
     home.run("build", "kylin_sales_cube")
     total = "SELECT count(*), CAST(sum(price) AS DOUBLE) FROM {}"
     answer = home.sql(total.format("kylin_sales"))

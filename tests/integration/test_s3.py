@@ -2,24 +2,11 @@
 
 import gzip
 
-import pytest
 from harness import Home
-from object_store import SECRET, ObjectStore
+from object_store import SECRET
 
 TOTAL = "SELECT count(*), sum(amount) FROM sales"
 BY_COUNTRY = "SELECT country, sum(amount) FROM sales JOIN shops ON shop_id = shops.id GROUP BY 1 ORDER BY 1"
-
-
-@pytest.fixture(scope="module")
-def started_store(tmp_path_factory, module_children):
-    return ObjectStore(tmp_path_factory.mktemp("store"), module_children)
-
-
-@pytest.fixture
-def store(started_store, monkeypatch, tmp_path):
-    for name, value in (started_store.env | {"CUBIT_CACHE": str(tmp_path)}).items():
-        monkeypatch.setenv(name, value)
-    return started_store
 
 
 def define(home, path):

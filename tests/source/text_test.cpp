@@ -163,6 +163,14 @@ TEST_F(CsvTest, CompressionIsKnownByContentAndAFileCutShortIsAnError) {
   }
 }
 
+TEST_F(CsvTest, BadBytesAreNamedWhicheverColumnsAreRead) {
+  write("a.csv", "a,b,c\n1,2,x\n");
+  apply("keep_empty_rows: true");
+  write("a.csv", "a,b,c\n1,2,x\xff\n");
+  EXPECT_THAT([&] { query("SELECT c FROM (" + select() + ")"); },
+              test::fails_with(ErrorCode::kBadSource, "a.csv, line 2"));
+}
+
 TEST_F(JsonTest, LinesArraysAndSpreadObjectsReadAlike) {
   for (const char* file :
        {"{\"n\":1,\"zip\":\"12\"}\n\n{\"zip\":\"3\",\"n\":1.5,\"x\":{\"d\":[1]},\"d\":\"2024-01-02\"}",

@@ -58,13 +58,18 @@ class Checker {
       return;
     }
     const SourceDefinition& origin = source_in(old_, name);
-    const bool is_folder = kind_of(origin) == SourceKind::kHive && !source::hive::is_metastore(origin);
+    const bool is_hive = kind_of(origin) == SourceKind::kHive;
+    const bool is_folder = is_hive && !source::hive::is_metastore(origin);
     for (TableDefinition& table : project_.definition.tables) {
       if (!table.source &&
           (!name.empty() || std::ranges::count(project_.database_tables, table.name.text) > 0)) {
-        table = {.name = table.name,
-                 .declared = is_folder ? table.declared : std::vector<ColumnDefinition>(),
-                 .source = Text{origin.name.text}};
+        std::erase_if(table.options,
+                      [&](const auto& option) { return !is_hive || option.first != "encoding"; });
+        table = {table.name,
+                 {},
+                 table.options,
+                 is_folder ? table.declared : std::vector<ColumnDefinition>(),
+                 Text{origin.name.text}};
       }
     }
   }

@@ -26,7 +26,7 @@ Keys keys_of(SourceKind kind) {
                "separator", "delimiter", "quote", "null_string", "fields", "schema", "schemas", "plugin",
                "config", "start_offsets", "max_bad_messages"}};
     default:
-      return {{"hive", "mounts", "timeout"}, {"name"}};
+      return {{"hive", "mounts", "timeout"}, {"name", "encoding", "delimiter", "null_string"}};
   }
 }
 

@@ -25,7 +25,7 @@ std::pair<std::string, std::string> database_and_name(const TableDefinition& tab
                                   : std::pair(name.substr(0, dot), name.substr(dot + 1));
 }
 
-/// The table as one of files, with the options that `schema` has stored.
+/// The table as one of files, with the options that `schema` has stored, unless it has its own.
 TableDefinition as_files(const TableDefinition& table, const TableSchema& schema) {
   const auto folder = schema.reading.find(kFolderKey);
   const bool in_warehouse = folder != schema.reading.end();
@@ -34,6 +34,11 @@ TableDefinition as_files(const TableDefinition& table, const TableSchema& schema
   for (const auto& [key, value] : schema.reading) {
     if (key.starts_with(kOptionKey)) {
       files.options[key.substr(kOptionKey.size())] = {value};
+    }
+  }
+  for (const auto& [key, value] : table.options) {
+    if (key != "name") {
+      files.options[key] = value;
     }
   }
   return files;
@@ -55,7 +60,7 @@ TableSchema inspect_in_metastore(const TableDefinition& table, const SourceDefin
   schema.reading[reading::kFormat] = options.at("format");
   schema.reading[kSchemaKey] = found.database;
   schema.reading[kTableKey] = found.name;
-  const Options given({.name = table.name, .declared = table.declared});
+  const Options given(table);
   for (const auto* columns : {&found.columns, &found.partition_columns}) {
     for (const ColumnDefinition& column : *columns) {
       const ColumnDefinition* declared = find_column(given.declared, column.name);

@@ -14,6 +14,9 @@ using Row = std::vector<std::string>;
 
 constexpr std::size_t kRowsToJudge = 50;
 
+/// A text that no field is taken to hold.
+constexpr const char* kNoField = "\x1e\x1f";
+
 /// The first rows of a file, if `delimiter` is what separates its fields.
 class Sample {
  public:
@@ -212,10 +215,10 @@ class Csv final : public TextFormat {
     }
     const auto has_space = [](const std::string& name) { return name.starts_with(' '); };
     const bool spaced = header && first.size() > 1 && std::all_of(first.begin() + 1, first.end(), has_space);
-    // The reader needs some text for NULL, and no field holds these two control characters.
+    // The reader needs some text for NULL.
     const std::string nulls =
         fmt::format(", nullstr := [{}{}]", options_.keep_empty_texts ? "" : "'', ",
-                    quote_text(options_.null_string.value_or(options_.keep_empty_texts ? "\x1e\x1f" : "")));
+                    quote_text(options_.null_string.value_or(options_.keep_empty_texts ? kNoField : "")));
     return TextLayout{
         fmt::format(", delim := {}, quote := {}, escape := {}, skip := {}, header := {}, encoding := '{}'{}",
                     quote_text(sample.delimiter), quote_text(options_.quote), quote_text(options_.escape),
@@ -250,6 +253,9 @@ class Csv final : public TextFormat {
       scan.filter = "contains(__field0, chr(31))";
     } else if (!options_.keep_empty_rows) {
       scan.filter = fmt::format("COALESCE({}) IS NOT NULL", join(fields, ", "));
+    } else {
+      // Always true. Unless it reads every field, DuckDB fails to say where a file has bad bytes.
+      scan.filter = fmt::format("COALESCE({}) IS DISTINCT FROM {}", join(fields, ", "), quote_text(kNoField));
     }
     return scan;
   }
