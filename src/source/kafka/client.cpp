@@ -12,14 +12,11 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 using Setting = std::pair<const char*, const char*>;
 
-/// A source may change these. A fetch that waits for messages holds up the next request, and a full queue
-/// makes the library pause for a second.
+/// A source may change these. A fetch that waits for messages holds up the next request.
 constexpr auto kUsualSettings = std::to_array<Setting>({{"client.id", "cubit"},
                                                         {"fetch.wait.max.ms", "10"},
                                                         {"fetch.error.backoff.ms", "100"},
                                                         {"reconnect.backoff.max.ms", "1000"},
-                                                        {"queued.min.messages", "1000000"},
-                                                        {"queued.max.messages.kbytes", "131072"},
                                                         {"check.crcs", "true"}});
 
 /// Counting each message once rests on these.
@@ -107,13 +104,13 @@ void Client::persist(const std::function<rd_kafka_resp_err_t(int)>& attempt, Con
   constexpr auto kGrace = 2s;
   constexpr auto kLongestAttempt = 4000ms;  // It cannot be cancelled.
   kafka().rd_kafka_poll(handle(), 0);
-  last_error_.clear();
   const auto start = Clock::now();
   for (auto wait = 250ms;; wait = std::min(wait * 2, kLongestAttempt)) {
     is_refused_ = false;
     const rd_kafka_resp_err_t error = attempt(static_cast<int>(wait.count()));
     is_cut_off_ &= error == RD_KAFKA_RESP_ERR__TRANSPORT;
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      last_error_.clear();
       return;
     }
     control.check();
@@ -195,6 +192,11 @@ Spans Client::held(Control& control) {
   };
   persist(attempt, control);
   return spans;
+}
+
+void Client::wake_fetchers(Spans partitions) {
+  constexpr int kMilliseconds = 200;
+  read_offsets(RD_KAFKA_OFFSET_END, &Span::end, partitions, kMilliseconds);
 }
 
 std::vector<TopicInfo> list_topics(const SourceDefinition& origin, Control& control) {

@@ -27,6 +27,10 @@ class Client {
   /// What each partition holds now. It ends where the first open transaction starts.
   Spans held(Control& control);
 
+  /// A thread of the library that has filled the queue sleeps for a second, unless it has a request to send.
+  /// This gives one to each that fetches any of `partitions`.
+  void wake_fetchers(Spans partitions);
+
   rd_kafka_t* handle() const { return handle_.get(); }
   rd_kafka_topic_t* topic_handle() const { return topic_handle_.get(); }
   const std::string& topic() const { return topic_; }

@@ -8,6 +8,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kMessagesAtOnce = 512;
+
+/// The library queues 100,000 messages or 64 MB. This is a quarter of either, as a message counts for at
+/// least its share.
+constexpr std::size_t kBytesBetweenWakings = 16 << 20;
+constexpr std::size_t kLeastMessageBytes = kBytesBetweenWakings / 25'000;
+
 constexpr int kWaitMilliseconds = 20;
 
 Message message_of(const rd_kafka_message_t& event) {
@@ -60,6 +66,10 @@ void Fetch::close_all() {
 
 void Fetch::next(std::vector<Fetched>& messages, Control& control) {
   messages.clear();
+  if (taken_bytes_ >= kBytesBetweenWakings) {
+    taken_bytes_ = 0;
+    client_.wake_fetchers(wanted_);
+  }
   const auto deadline = Clock::now() + client_.patience();
   while (!open_.empty() && messages.size() < kMessagesAtOnce) {
     Owned<rd_kafka_message_t> event(
@@ -92,6 +102,7 @@ void Fetch::take(Owned<rd_kafka_message_t> event, std::vector<Fetched>& messages
   const Span& wanted = wanted_.at(partition);
   const Message message = message_of(*event);
   next_[partition] = message.offset + 1;
+  taken_bytes_ += std::max(message.size, kLeastMessageBytes);
   if (message.offset < wanted.end) {
     const Mark mark{message.offset,
                     hash_text(bytes_of(message), static_cast<std::uint64_t>(message.timestamp))};

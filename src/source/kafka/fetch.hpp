@@ -45,6 +45,7 @@ class Fetch {
   Spans read_;
   Offsets next_;
   std::set<std::int32_t> open_;
+  std::size_t taken_bytes_ = 0;  ///< Since the fetchers were woken.
   std::string last_error_;
   Owned<rd_kafka_queue_t> queue_;
 };
