@@ -21,7 +21,7 @@ constexpr double kAggregateRow = 30e-9;
 constexpr double kSortCell = 150e-9;
 constexpr double kRollUpCell = 25e-9;
 constexpr double kWriteCell = 30e-9;
-constexpr double kMergeSetByte = 10e-9;
+constexpr double kMergeSetByte = 16e-9;
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "base/text.hpp"
+#include "engine/planning/planning.hpp"
 
 namespace cubit::test {
 namespace {
@@ -33,7 +34,7 @@ void History::take_random_step() {
       &History::change_lookup, &History::build_all,    &History::build_all,      &History::build_all,
       &History::build_range,   &History::build_range,  &History::build_range,    &History::refresh_range,
       &History::merge_range,   &History::merge_range,  &History::delete_segment, &History::change_cube,
-      &History::change_cube,   &History::restart,
+      &History::change_cube,   &History::restart,      &History::optimize,       &History::optimize,
   });
   (this->*step)();
   trial_.home.engine().poll();
@@ -106,6 +107,22 @@ void History::change_cube() {
   trial_.cube.change(random_);
   trial_.apply(/*force=*/true);
   changed_cube_ = true;
+}
+
+void History::optimize() {
+  const bool reset = random_.percent(15);
+  const std::uint64_t budget = reset ? 0 : random_.pick({0, 1, 20'000, 200'000});
+  trial_.note(reset ? "optimize --reset" : fmt::format("optimize --budget {}", budget));
+  try {
+    Control control;
+    engine::Planning(trial_.home.engine().core(), nullptr)
+        .optimize({.cube = {kCube}, .budget = budget, .reset = reset}, control);
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::kNotFound) {
+      throw;
+    }
+    trial_.note("  no rows are built");
+  }
 }
 
 void History::restart() {

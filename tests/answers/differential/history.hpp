@@ -29,6 +29,7 @@ class History {
   void merge_range();
   void delete_segment();
   void change_cube();
+  void optimize();
   void restart();
 
   int random_row_count();
