@@ -104,6 +104,13 @@ def test_a_cursor_streams_an_endless_result_in_order(connection):
         assert cursor.fetchone() == (305_005,)
 
 
+def test_a_cursor_streams_more_than_a_query_may_hold(home):
+    server = home.add_shop(build=False).serve(configuration={"queries": {"memory": "128MB"}})
+    with connect(server) as connection, connection.transaction():
+        connection.execute("DECLARE c CURSOR FOR SELECT n, n, n, n FROM range(8000000) t(n)")
+        assert connection.execute("MOVE ALL c").statusmessage == "MOVE 8000000"
+
+
 def test_a_pipeline_answers_in_order(connection):
     with connection.pipeline():
         cursors = [connection.execute("SELECT %s + 1", [number]) for number in range(200)]
@@ -145,6 +152,7 @@ def test_a_transaction_fails_until_it_is_rolled_back(connection):
         ("SET ROLE ann", "0A000"),
         ("SET enable_external_access = true; SET threads = 1", "42704"),
         ("SELECT to_char(12.5, '99D9')", "0A000"),
+        ("SELECT length(repeat('x', 1000000000)) FROM pg_class", "54000"),
         ("SET statement_timeout = 50; " + SLOW, "57014"),
         ("SET statement_timeout = 50; " + SLOW + ", pg_namespace", "57014"),
     ],

@@ -46,8 +46,8 @@ TEST_F(ConfigurationTest, ValuesTakeUnitsVariablesAndPathsFromTheFilesFolder) {
 TEST_F(ConfigurationTest, AMistakeIsRefusedWithItsLine) {
   for (const char* line :
        {"htp: {port: 1}", "http: {prot: 1}", "http: {port: 70000}", "http: {port: [1]}", "http: 7",
-        "http: {request_timeout: 0}", "log: {level: loud}", "queries: {timeout: soon}", "tls: {key: a.pem}",
-        "ldap: {url: '${CUBIT_TEST_UNSET}'}"}) {
+        "queries: {memory: 50MB}", "http: {request_timeout: 0}", "log: {level: loud}",
+        "queries: {timeout: soon}", "tls: {key: a.pem}", "ldap: {url: '${CUBIT_TEST_UNSET}'}"}) {
     EXPECT_THAT([&] { read(std::string("host: localhost\n") + line); },
                 fails_with(ErrorCode::kInvalidDefinition, "server.yaml:2: "))
         << line;

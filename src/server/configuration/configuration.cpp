@@ -49,6 +49,10 @@ void read_queries(Section& section, engine::ServingOptions& queries) {
   section.read("poll_interval", queries.poll_interval);
   section.require(queries.timeout.count() > 0 && queries.poll_interval.count() > 0,
                   "The timeout and poll_interval of 'queries' must be above 0.");
+  constexpr std::uint64_t kLeastBytes = std::uint64_t{128} << 20;
+  section.require(queries.query_memory_bytes == 0 || queries.query_memory_bytes >= kLeastBytes,
+                  "The memory of 'queries' must be 0 or at least 128MB, as reading a file and streaming a "
+                  "result need buffers.");
 }
 
 void read_cache(Section& section, engine::ServingOptions& queries) {

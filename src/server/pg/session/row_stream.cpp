@@ -65,6 +65,7 @@ void RowStream::add(std::vector<Column> rows) {
                     kMaxWait.count());
   }
   control_.check();
+  spent_.clear();
   waiting_bytes_ += bytes_of(rows);
   waiting_.push_back(std::move(rows));
   changed_.notify_all();
@@ -99,7 +100,7 @@ bool RowStream::next_batch(Control& control) {
     return false;
   }
   waiting_bytes_ -= bytes_of(waiting_.front());
-  batch_ = std::move(waiting_.front());
+  spent_.push_back(std::exchange(batch_, std::move(waiting_.front())));
   position_ = 0;
   waiting_.pop_front();
   changed_.notify_all();

@@ -54,6 +54,9 @@ class RowStream final : private sql::ResultSink {
   std::vector<sql::ResultColumn> columns_;
   std::deque<std::vector<Column>> waiting_;
   std::size_t waiting_bytes_ = 0;
+
+  /// Taken batches go back for the statement's thread to free, or they would count as its memory for good.
+  std::vector<std::vector<Column>> spent_;
   bool ended_ = false;
   std::exception_ptr failure_;
   std::vector<std::string> warnings_;
