@@ -66,23 +66,39 @@ void add_shape(Connection& connection, const QueryShape& shape) {
       {shape.cube.project, shape.cube.cube, shape.day, digest(text), text, shape.queries, shape.cells_read});
 }
 
-/// Keeps the slowest run of each text, with the count of all.
-std::vector<QueryRecord> by_text(std::vector<QueryRecord> queries) {
-  std::map<std::string, QueryRecord> texts;
-  for (QueryRecord& query : queries) {
-    const auto [known, added] = texts.try_emplace(query.sql, query);
-    if (!added) {
-      query.count = known->second.count += query.count;
-      if (query.microseconds > known->second.microseconds) {
-        known->second = std::move(query);
-      }
+/// The first `search.limit` texts, each as its slowest run with the count of all. The texts may add up to
+/// gigabytes, so it ranks their digests and then reads only those that it returns.
+std::vector<QueryRecord> by_text(Connection& connection, const std::string& rest, const Parameters& values,
+                                 const QuerySearch& search) {
+  struct Runs {
+    std::int64_t slowest = 0;
+    std::uint64_t microseconds = 0;
+    std::uint64_t count = 0;
+  };
+  std::map<std::string, Runs> texts;
+  connection.select(kQueries.columns, rest, values, [&](Row& row) {
+    const std::int64_t id = row.integer();
+    const QueryRecord query = read_query(row);
+    Runs& runs = texts[digest(query.sql)];
+    if (runs.count == 0 || query.microseconds > runs.microseconds) {
+      runs = {id, query.microseconds, runs.count};
     }
+    runs.count += query.count;
+  });
+  std::vector<Runs> ranked;
+  ranked.reserve(texts.size());
+  for (const auto& [text, runs] : texts) {
+    ranked.push_back(runs);
   }
-  queries.clear();
-  for (auto& [sql, query] : texts) {
-    queries.push_back(std::move(query));
+  std::ranges::stable_sort(ranked, std::greater(),
+                           search.order == QuerySearch::Order::kSlowest ? &Runs::microseconds : &Runs::count);
+  ranked.resize(std::min(ranked.size(), search.limit));
+  std::vector<QueryRecord> found;
+  for (const Runs& runs : ranked) {
+    connection.select(columns_after_first(kQueries), "queries WHERE id = ?", {runs.slowest},
+                      [&](Row& row) { found.emplace_back(read_query(row)).count = runs.count; });
   }
-  return queries;
+  return found;
 }
 
 }  // namespace
@@ -127,12 +143,6 @@ void add_history(Writer& writer, const History& more, Time now) {
   connection.execute("DELETE FROM query_shapes WHERE day_start < ?", {now - kKeptFor});
 }
 
-void remove_history(Writer& writer, const std::string& project) {
-  for (const Table& table : {kQueries, kQueryTotals, kQueryShapes}) {
-    writer.connection().execute("DELETE FROM " + std::string(table.name) + " WHERE project = ?", {project});
-  }
-}
-
 std::vector<QueryRecord> find_queries(Reader& reader, const QuerySearch& search) {
   using Order = QuerySearch::Order;
   std::string rest = "queries WHERE project = ? AND began >= ?";
@@ -143,19 +153,14 @@ std::vector<QueryRecord> find_queries(Reader& reader, const QuerySearch& search)
   }
   if (search.order == Order::kMostMissed) {
     rest += " AND route IN ('source', 'mixed')";
-  } else if (search.order == Order::kNewest) {
-    rest += " ORDER BY id DESC LIMIT " + std::to_string(std::min<std::size_t>(search.limit, kMaxQueries));
   }
+  if (search.order != Order::kNewest) {
+    return by_text(reader.connection(), rest, values, search);
+  }
+  rest += " ORDER BY id DESC LIMIT " + std::to_string(std::min<std::size_t>(search.limit, kMaxQueries));
   std::vector<QueryRecord> found;
   reader.connection().select(columns_after_first(kQueries), rest, values,
                              [&](Row& row) { found.push_back(read_query(row)); });
-  if (search.order != Order::kNewest) {
-    found = by_text(std::move(found));
-    std::ranges::stable_sort(
-        found, std::greater(),
-        search.order == Order::kSlowest ? &QueryRecord::microseconds : &QueryRecord::count);
-    found.resize(std::min(found.size(), search.limit));
-  }
   return found;
 }
 

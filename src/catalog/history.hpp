@@ -89,7 +89,6 @@ struct QuerySearch {
 };
 
 void add_history(Writer& writer, const History& more, Time now);
-void remove_history(Writer& writer, const std::string& project);
 
 std::vector<QueryRecord> find_queries(Reader& reader, const QuerySearch& search);
 

@@ -183,6 +183,7 @@ void Writer::rename_file(const std::string& from, const std::string& to) {
   connection().select("project, cube", "segments WHERE file = ?", {from},
                       [&](Row& row) { key = {row.text(), row.text()}; });
   if (key) {
+    note_change(*this, *key);
     connection().execute("UPDATE segments SET file = ? WHERE file = ?", {to, from});
     connection().execute("UPDATE inputs SET file = ? WHERE project = ? AND cube = ? AND file = ?",
                          {to, key->project, key->cube, from});

@@ -1,11 +1,9 @@
 #include "engine/engine.hpp"
 
 #include "base/text.hpp"
-#include "engine/access/restricted.hpp"
 #include "engine/admin/backup.hpp"
 #include "engine/admin/cubes.hpp"
 #include "engine/admin/verify.hpp"
-#include "engine/answer/snapshot.hpp"
 #include "engine/core.hpp"
 #include "engine/definitions/apply.hpp"
 #include "engine/definitions/definitions.hpp"
@@ -61,9 +59,7 @@ Explanation Engine::explain(const Text& sql, const QueryOptions& options, Contro
 }
 
 sql::Description Engine::describe(const Text& sql, const QueryOptions& options) {
-  const std::shared_ptr<const Snapshot> snapshot = core_->snapshot(options.project);
-  return sql::describe_statement(*database_for(snapshot->project(), options.caller.get()), sql,
-                                 options.parameters);
+  return core_->queries().describe(sql, options);
 }
 
 JobReport Engine::build(const RangeRequest& request, Control& control) {

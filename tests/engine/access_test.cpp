@@ -11,6 +11,9 @@
 #include "engine/access/accounts.hpp"
 #include "engine/access/throttle.hpp"
 #include "engine/access/turnstile.hpp"
+#include "engine/core.hpp"
+#include "engine/serving/query_service.hpp"
+#include "engine/serving/saved_queries.hpp"
 #include "engine/shop.hpp"
 
 namespace cubit::test {
@@ -185,10 +188,19 @@ TEST_F(AccessTest, ANewUserInheritsNothingFromARemovedNamesake) {
   build_daily(1);
   accounts_.grant("shop", {"ana"}, Role::kProjectAdmin);
   const CallerPtr before = sign_in();
+  engine::Core& core = engine_->core();
+  engine::SavedQueries(core, *before).save({.project = "shop", .name = "mine", .sql = kTotal});
+  answer(kTotal, {.caller = before});
   accounts_.remove_user("ana");
-  accounts_.add_user("ana", {.password = kPassword});
+  now_ += 1;
+  accounts_.add_user("Ana", {.password = kPassword});
   EXPECT_EQ(sign_in()->role_in("shop"), Role::kNone);
   EXPECT_THAT([&] { access_.refresh(before); }, is_refused());
+
+  accounts_.grant("shop", {"ana"}, Role::kQuery);
+  EXPECT_TRUE(engine::SavedQueries(core, *sign_in()).list("").empty());
+  EXPECT_TRUE(core.queries().history({}, sign_in().get()).empty());
+  EXPECT_EQ(core.queries().history({}, nullptr).size(), 1);
 }
 
 TEST_F(AccessTest, TheMetastoreHoldsNoSecretAndABackupCarriesTheUsers) {

@@ -6,6 +6,7 @@
 #include "engine/access/accounts.hpp"
 #include "engine/access/restricted.hpp"
 #include "engine/core.hpp"
+#include "engine/jobs/job_queue.hpp"
 #include "sql/description.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
@@ -227,6 +228,16 @@ TEST_F(RulesTest, ExplainNamesNoHiddenDimensionAndCountsNoHiddenCell) {
   set({.table = "sales", .hidden_columns = {"code"}});
   EXPECT_EQ(plan().cube, "c");
   EXPECT_THAT(plan().cuboids, IsEmpty());
+}
+
+TEST_F(RulesTest, AJobCountsNoHiddenRow) {
+  engine::JobQueue jobs(home_.engine().core());
+  const auto most_done = [&](const engine::Caller* caller) {
+    return std::ranges::max(jobs.find(1, caller).steps, {}, &catalog::JobStep::done).done;
+  };
+  set({.table = "sales", .row_conditions = {"region = 'east'"}});
+  EXPECT_EQ(most_done(nullptr), 200);
+  EXPECT_EQ(most_done(ana_.get()), 0);
 }
 
 TEST_F(RulesTest, ThoseWhoOnlyQueryAreToldNoPathAndNoRawLine) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <future>
 #include <thread>
 
@@ -183,6 +184,58 @@ TEST_F(ServingTest, TheServerSeesNewFilesAndOtherProcessesBuildsByItself) {
   EXPECT_TRUE(report.cached);
 }
 
+TEST_F(ServingTest, AFileThatIsReplacedBetweenTwoPollsFailsNoQuery) {
+  build_daily(1);
+  const std::string replaced = write_day(2, "1,yam,1\n");
+  serve({.poll_interval = 1h});
+  EXPECT_EQ(ask(kRaw), "yam");
+  write_day(2, "1,zest,5\n", "compacted.csv");
+  std::filesystem::remove(replaced);
+  EXPECT_EQ(ask("SELECT max(item), count(*) FROM sales"), "zest 3");
+  EXPECT_EQ(ask(kTotal), "16");
+}
+
+TEST_F(ServingTest, ARestoreOfTheSameStateFailsNoQuery) {
+  build_daily(1, {.measures = "COUNT(DISTINCT item)"});
+  write_day(2, "1,yam,1\n");
+  serve();
+  EXPECT_EQ(answer("SELECT count(*) FROM sales"), "mixed: 3");
+  engine::Engine other(options_);
+  other.backup(folder_.path() + "/saved", control_);
+  other.restore(folder_.path() + "/saved", /*force=*/true, control_);
+  EXPECT_THAT(checked_answer("SELECT count(DISTINCT item) FROM sales"), HasSubstr("mixed"));
+}
+
+TEST_F(ServingTest, AProjectWhoseStorageFailsKeepsNoOtherOld) {
+  build_daily(1);
+  folder_.write("zoo.csv", "n\n1\n");
+  engine_->apply({folder_.write("zoo.yaml", "project: zoo\ntables: {zoo: {path: zoo.csv}}")});
+  const auto animals = [&] {
+    sql::Result result;
+    engine_->query({"SELECT count(*) FROM zoo"}, {.project = "zoo"}, result, control_);
+    return rows_of(result);
+  };
+  std::atomic<int> troubles = 0;
+  disk_.before_map = [&, tester = std::this_thread::get_id()] {
+    if (std::this_thread::get_id() != tester) {
+      throw UserError(ErrorCode::kUnavailable, "The storage is away.");
+    }
+  };
+  serve({.poll_interval = 20ms, .on_trouble = [&](const std::string&) { ++troubles; }});
+  EXPECT_EQ(answer(kTotal, {.project = "shop"}), "cube: 11");
+  EXPECT_EQ(animals(), "1");
+  write_days(2, 2);
+  engine::EngineOptions elsewhere = options_;
+  elsewhere.files = &local_file_system();
+  engine::Engine(elsewhere).build({.cube = "c", .project = "shop"}, control_);
+  wait_until([&] { return troubles > 0; });
+  EXPECT_EQ(animals(), "1");
+
+  folder_.write("zoo.csv", "n\n1\n2\n");
+  wait_until([&] { return animals() == "2"; });
+  queries().stop_serving();
+}
+
 TEST_F(ServingTest, HeavyQueriesTakeTurnsAndLightOnesPassThem) {
   build_daily(1);
   serve({.max_heavy_queries = 1, .max_waiting_queries = 1});
@@ -211,6 +264,8 @@ TEST_F(ServingTest, AQueryPastItsTimeOrMemoryFailsAlone) {
        {"SELECT len(repeat('x', 1000000000))", "SELECT len(list(n)) FROM range(500000000) t(n)"}) {
     EXPECT_THAT([&] { answer(sql); }, fails_with(ErrorCode::kLimitExceeded, "64 MB")) << sql;
   }
+  EXPECT_THAT([&] { engine_->describe({"FROM range(len(repeat('x', 1000000000)))"}, {}); },
+              fails_with(ErrorCode::kLimitExceeded, "64 MB"));
   EXPECT_EQ(answer(kRaw), "source: tea");
 }
 
@@ -230,6 +285,26 @@ TEST_F(ServingTest, AProjectCanCapOrRefuseQueriesThatMissItsCubes) {
   EXPECT_THAT(answer(kTotal, as("reader")), HasSubstr("cube"));
   EXPECT_EQ(answer("SELECT count(*) FROM shops", as("reader")), "lookup: 3");
   EXPECT_EQ(answer(kRaw), "source: yam");
+}
+
+TEST_F(ServingTest, TheHistoryRanksEachTextOnceWithAllItsRuns) {
+  build_daily(1);
+  using Order = catalog::QuerySearch::Order;
+  const auto run = [&](const char* sql, std::uint64_t count, std::uint64_t microseconds, const char* route) {
+    return catalog::QueryRecord{now_, "shop", "", sql, count, microseconds, 0, 0, route};
+  };
+  const catalog::History runs{
+      {run("a", 1, 5, "source"), run("b", 3, 7, "mixed"), run("a", 4, 6, "source"), run("c", 9, 8, "cube")}};
+  engine_->core().home().catalog().write([&](catalog::Writer& writer) { add_history(writer, runs, now_); });
+  const auto ranked = [&](Order order) {
+    std::string text;
+    for (const catalog::QueryRecord& query : queries().history({.order = order, .limit = 2}, nullptr)) {
+      text += fmt::format("{} {} {};", query.sql, query.count, query.microseconds);
+    }
+    return text;
+  };
+  EXPECT_EQ(ranked(Order::kSlowest), "c 9 8;b 3 7;");
+  EXPECT_EQ(ranked(Order::kMostMissed), "a 5 6;b 3 7;");
 }
 
 TEST_F(ServingTest, TheHistoryHasCommandsAndCallersButShowsUsersOnlyTheirOwn) {

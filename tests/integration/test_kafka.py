@@ -277,8 +277,12 @@ def test_a_changed_lookup_is_built_again_while_the_topic_has_the_messages(home, 
     by_city = "SELECT city, count(*) FROM star GROUP BY 1 ORDER BY 1"
     topic.send(9)
     home.run("build", "totals")
+    server = home.serve("--role", "query", configuration={"queries": {"poll_interval": "50ms"}})
+    assert server.query(by_city)["rows"] == [["Oslo", 9]]
     shops.write_text("id,city\n0,Oslo\n1,Oslo\n2,Rome\n")
     assert home.sql(by_city)["rows"] == [["Oslo", 6], ["Rome", 3]]
+    wait_until(lambda: server.query(by_city)["rows"] == [["Oslo", 6], ["Rome", 3]], "a fresh answer")
+    server.stop()
     home.run("build", "totals")
     assert from_cube(home, by_city) == [["Oslo", 6], ["Rome", 3]]
 

@@ -7,6 +7,7 @@
 #include "engine/access/restricted.hpp"
 #include "engine/access/roster.hpp"
 #include "engine/core.hpp"
+#include "engine/serving/saved_queries.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -242,6 +243,7 @@ void Accounts::remove_user(const std::string& name) {
       }
     }
   });
+  SavedQueries::remove_all_of(core_, name);
 }
 
 void Accounts::note_directory_users(std::span<const DirectoryUser> users) {

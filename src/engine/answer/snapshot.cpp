@@ -126,6 +126,7 @@ const std::string& Snapshot::signature(const Cube& cube, Control& control) const
   const ServedCube& current = served(cube, control);
   return cubes_.at(&cube).signature.get([&] {
     std::string all = current.remainder().identity + join(current.warnings(), "\n");
+    all += current.refusal() ? current.refusal()->reason : "";
     for (const ServedCube::Usable& usable : current.segments()) {
       all += ' ' + usable.record->file;
     }

@@ -96,6 +96,14 @@ void Listings::confirm(const Table& table, std::span<const source::Part> parts) 
   }
 }
 
+bool Listings::have_changed() const {
+  const Listings now(home_, project_);
+  return std::ranges::any_of(checks_, [&](const auto& entry) {
+    const Check* then = entry.second.peek();
+    return then != nullptr && then->listing.parts != now.check(*entry.first).listing.parts;
+  });
+}
+
 bool is_fault_of_the_rows(const UserError& error) {
   switch (error.code()) {
     case ErrorCode::kBadSource:

@@ -55,6 +55,9 @@ class Listings {
   /// Throws UserError(kSourceChanged) if any of `parts` is not as it was.
   void confirm(const Table& table, std::span<const source::Part> parts) const;
 
+  /// Looks again, and tells whether any table that it has listed has other files by now.
+  bool have_changed() const;
+
  private:
   const Home& home_;
   std::shared_ptr<const Project> project_;

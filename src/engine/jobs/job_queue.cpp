@@ -33,6 +33,11 @@ Job as_seen_by(const Caller* caller, Job job) {
           "The cause is hidden from you, as it may quote paths or rows. Ask an administrator of the project.";
     }
   }
+  if (caller != nullptr && caller->has_rules(job.project)) {
+    for (catalog::JobStep& step : job.steps) {
+      step = {step.name, step.microseconds};  // Its counts take in hidden rows.
+    }
+  }
   return job;
 }
 

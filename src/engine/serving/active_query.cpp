@@ -122,6 +122,11 @@ void ActiveQuery::before_reading_facts(const std::string& table, std::span<const
   before_heavy_work();
 }
 
+void ActiveQuery::begin_sending() {
+  has_sent_ = true;
+  give_back_turn();
+}
+
 void ActiveQuery::give_back_turn() {
   if (std::exchange(has_turn_, false)) {
     arena_->turns_.give_back();

@@ -50,8 +50,9 @@ class ActiveQuery final : public Control, public Gate {
   void obey(MissPolicy policy);
   Meter& meter() { return meter_; }
 
-  /// For when the rest goes at its client's pace, for which others should not wait.
-  void give_back_turn();
+  /// The rest goes at its client's pace, for which others should not wait, and cannot be started again.
+  void begin_sending();
+  bool has_sent() const { return has_sent_; }
 
   /// Throws the error of the limit that it has passed, if any: work that is stopped says only "cancelled".
   void throw_if_past_a_limit() const;
@@ -62,6 +63,7 @@ class ActiveQuery final : public Control, public Gate {
   friend class Arena;
   using Clock = std::chrono::steady_clock;
 
+  void give_back_turn();
   bool is_late() const { return timeout_.count() > 0 && Clock::now() - started_ > timeout_; }
 
   Arena* arena_;
@@ -76,6 +78,7 @@ class ActiveQuery final : public Control, public Gate {
   Meter meter_;
   MissPolicy policy_;
   bool has_turn_ = false;
+  bool has_sent_ = false;
 };
 
 }  // namespace cubit::engine

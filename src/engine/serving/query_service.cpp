@@ -1,6 +1,7 @@
 #include "engine/serving/query_service.hpp"
 
 #include "engine/access/discretion.hpp"
+#include "engine/access/records.hpp"
 #include "engine/access/restricted.hpp"
 #include "engine/answer/router.hpp"
 #include "engine/core.hpp"
@@ -21,6 +22,8 @@ using std::chrono_literals::operator""ms;
 // The share of the memory budget that queries' caches may fill.
 constexpr std::uint64_t kCacheShare = 8;
 
+constexpr int kMaxFreshLooks = 2;
+
 constexpr auto kWatchEvery = 250ms;
 constexpr auto kDigestEvery = 100ms;
 constexpr auto kSaveEvery = 5000ms;
@@ -33,7 +36,7 @@ QueryReport work_out(const QueryContext& context, const Text& sql, ResultCache::
   const std::vector<std::string> tables = keeps ? router.tables_read() : std::vector<std::string>();
   // A slow client must hold up nobody, so whatever others wait for is let go before the first row is sent.
   HoldingSink rows(sink, max_kept_bytes, [&] {
-    query.give_back_turn();
+    query.begin_sending();
     if (visit != nullptr) {
       visit->give_up_lead();
     }
@@ -80,6 +83,7 @@ struct QueryService::Impl {
     if (serving && !serving->options.answers_queries) {
       throw UserError(ErrorCode::kUnavailable, "This server only runs jobs. Send queries to a query node.");
     }
+    int fresh_looks = 0;
     return until_current([&] {
       const std::shared_ptr<const Snapshot> snapshot = core.snapshot(options.project);
       if (options.caller) {
@@ -97,6 +101,16 @@ struct QueryService::Impl {
       } catch (const Outdated&) {
         core.poll();
         throw;
+      } catch (const UserError& error) {
+        // Writers replace files between two polls, and the snapshot still names the old ones.
+        const bool is_of_files =
+            error.code() == ErrorCode::kBadSource || error.code() == ErrorCode::kSourceChanged;
+        if (!serving || !is_of_files || query.has_sent() || ++fresh_looks > kMaxFreshLooks ||
+            !snapshot->listings().have_changed()) {
+          throw;
+        }
+        core.poll();
+        throw Outdated();
       }
     });
   } catch (const std::exception& error) {
@@ -219,6 +233,16 @@ Explanation QueryService::explain(const Text& sql, const QueryOptions& options, 
   });
 }
 
+// Binding works out constants, which may take any amount of memory.
+sql::Description QueryService::describe(const Text& sql, const QueryOptions& options) {
+  Control control;
+  ActiveQuery query(impl_->arena(), sql, options, impl_->core.home().now(), control);
+  std::shared_ptr<const Project> project;
+  return impl_->in_context(options, query, project, [&](const QueryContext& context) {
+    return sql::describe_statement(context.database, sql, options.parameters);
+  });
+}
+
 std::vector<RunningQuery> QueryService::running() const {
   return impl_->serving ? impl_->serving->arena.running() : std::vector<RunningQuery>();
 }
@@ -272,6 +296,11 @@ std::vector<catalog::QueryRecord> QueryService::history(catalog::QuerySearch sea
     if (caller != nullptr && !caller->may(Role::kProjectAdmin, search.project)) {
       caller->require(Role::kQuery, search.project);
       search.user = caller->name();
+      // What is older is a removed namesake's.
+      const AccessRecords records = load_access_records(reader);
+      if (const UserRecord* user = records.find_user(search.user)) {
+        search.since = std::max(search.since, user->created);
+      }
     }
     return catalog::find_queries(reader, search);
   });

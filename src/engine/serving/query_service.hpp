@@ -11,6 +11,7 @@
 #include "engine/requests.hpp"
 #include "engine/serving/options.hpp"
 #include "model/definition.hpp"
+#include "sql/description.hpp"
 #include "sql/result.hpp"
 
 namespace cubit::engine {
@@ -52,6 +53,7 @@ class QueryService {
   /// As the Engine's methods of the same names.
   QueryReport query(const Text& sql, const QueryOptions& options, sql::ResultSink& sink, Control& control);
   Explanation explain(const Text& sql, const QueryOptions& options, Control& control);
+  sql::Description describe(const Text& sql, const QueryOptions& options);
 
   std::vector<RunningQuery> running() const;
 

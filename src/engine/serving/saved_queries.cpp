@@ -15,10 +15,11 @@ constexpr std::size_t kMaxQueries = 1000;
 constexpr std::size_t kMaxNameBytes = 200;
 constexpr std::size_t kMaxBytes = std::size_t{256} << 10;
 
+std::string saved_kind_of(const std::string& user) { return "saved query of " + lower_case(user); }
+
 }  // namespace
 
-SavedQueries::SavedQueries(Core& core, const Caller& user)
-    : core_(core), kind_("saved query of " + lower_case(user.name())) {}
+SavedQueries::SavedQueries(Core& core, const Caller& user) : core_(core), kind_(saved_kind_of(user.name())) {}
 
 std::vector<SavedQuery> SavedQueries::list(const std::string& project) {
   std::vector<SavedQuery> queries;
@@ -60,6 +61,15 @@ bool SavedQueries::remove(const std::string& id) {
       }
     }
     return false;
+  });
+}
+
+void SavedQueries::remove_all_of(Core& core, const std::string& user) {
+  const std::string kind = saved_kind_of(user);
+  core.home().catalog().write([&](catalog::Writer& writer) {
+    for (const catalog::Document& document : list_documents(writer, kind)) {
+      remove_document(writer, kind, document.project, document.name);
+    }
   });
 }
 

@@ -31,6 +31,9 @@ class SavedQueries {
   /// False if there is none.
   bool remove(const std::string& id);
 
+  /// For a user who is removed, so that no later one of that name finds them.
+  static void remove_all_of(Core& core, const std::string& user);
+
  private:
   Core& core_;
   std::string kind_;  ///< Of the documents.

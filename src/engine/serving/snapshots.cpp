@@ -1,5 +1,7 @@
 #include "engine/serving/snapshots.hpp"
 
+#include <exception>
+
 #include "base/text.hpp"
 #include "engine/answer/snapshot.hpp"
 #include "engine/serving/miss_policy.hpp"
@@ -118,9 +120,10 @@ void Snapshots::renew(const std::string& key, const Served& before) {
       Control control;
       snapshot->warm_up(control);
     }
-  } catch (const UserError& error) {
+  } catch (const std::exception& error) {
     // Queries meet any other failure for themselves, if it concerns them.
-    if (error.code() == ErrorCode::kUnavailable) {
+    const auto* refusal = dynamic_cast<const UserError*>(&error);
+    if (refusal != nullptr && refusal->code() == ErrorCode::kUnavailable) {
       throw;
     }
   }
@@ -142,16 +145,24 @@ void Snapshots::renew(std::chrono::milliseconds max_age) {
   lock.unlock();
   const catalog::Changes changes =
       all.empty() ? catalog::Changes() : home_.catalog().read(catalog::read_changes);
+  std::exception_ptr failure;
   for (const auto& [key, served] : all) {
     if (served.snapshot &&
         (served.ended || Clock::now() - served.taken >= max_age ||
          changes_of(changes, served.snapshot->project()) != served.snapshot->basis().changes)) {
-      renew(key, served);
+      try {
+        renew(key, served);
+      } catch (const UserError&) {
+        failure = std::current_exception();  // One project's storage must not keep the others old.
+      }
     }
   }
   if (Clock::now() - last_forgotten_ >= kForgetEvery) {
     home_.forget_unused();
     last_forgotten_ = Clock::now();
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
   }
 }
 
