@@ -47,9 +47,10 @@ class Meter {
   static void count_memory(std::int64_t bytes);
   static void count_read(std::uint64_t bytes);
 
- private:
+  /// Counts what the thread has allocated and freed so far. One that frees what others allocate must call it.
   static void catch_up();
 
+ private:
   std::int64_t memory_limit_;
   std::uint64_t read_limit_ = 0;
   Meter* whole_;

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/meter.hpp"
 #include "sql/duck/copy.hpp"
 #include "sql/duck/vectors.hpp"
 
@@ -124,6 +125,7 @@ void stream(Session& session, BoundSelect select, ResultSink& sink, Control& con
       control.check();
       begin();
       sink.add(std::move(batch));
+      Meter::catch_up();
     }
   };
   session.run(copy_into(queue_format(), duckdb::make_uniq<QueueHandle>(queue), std::move(select.plan)),
