@@ -66,7 +66,15 @@ endforeach()
 
 cubit_layer(advisor PUBLIC cubit_query cubit_source)
 
-cubit_layer(engine PUBLIC cubit_catalog cubit_advisor
+cubit_layer(spark PUBLIC cubit_build cubit_source PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(cubit_spark PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
+# The launcher is part of the program.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/spark/launcher.py)
+file(READ ${PROJECT_SOURCE_DIR}/spark/launcher.py launcher)
+file(CONFIGURE OUTPUT generated/launcher.inc CONTENT "R\"python(@launcher@)python\"" @ONLY)
+target_include_directories(cubit_spark PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+cubit_layer(engine PUBLIC cubit_catalog cubit_advisor cubit_spark
   PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto ${sodium_LIBRARY})
 
 set_source_files_properties(engine/serving/tiered_store.cpp
@@ -87,7 +95,7 @@ endforeach()
 target_precompile_headers(cubit_server PRIVATE <nlohmann/json.hpp>)
 
 if(CUBIT_QUICK)
-  foreach(layer model catalog engine server cli)
+  foreach(layer model catalog spark engine server cli)
     target_compile_options(cubit_${layer} PRIVATE -O0)
   endforeach()
 endif()

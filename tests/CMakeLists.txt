@@ -31,7 +31,7 @@ function(cubit_tests name)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 600)
 endfunction()
 
-foreach(layer base model measure cells storage catalog sql source build query advisor)
+foreach(layer base model measure cells storage catalog sql source build query advisor spark)
   cubit_tests(${layer} cubit_${layer})
 endforeach()
 cubit_tests(engine test_support)

@@ -48,15 +48,24 @@ class CuboidMerge {
     }
   }
 
-  std::vector<storage::BlockIndex> merge(std::span<const MergeInput> inputs,
-                                         storage::SegmentWriter& writer) const {
-    const std::vector<std::uint64_t> starts = piece_starts(inputs);
+  std::vector<storage::BlockIndex> merge(std::span<const MergeInput> inputs, storage::SegmentWriter& writer,
+                                         KeyFraction fraction) const {
+    const std::vector<std::uint64_t> lows = sorted_lows(inputs);
+    const std::optional<WordRange> wanted = keys_in(lows, fraction);
+    if (!wanted) {
+      return {};
+    }
+    const std::vector<std::uint64_t> starts = piece_starts(inputs, lows, *wanted);
     // For each piece, the blocks of each input that may hold its keys.
     std::vector<std::vector<std::pair<const MergeInput*, std::vector<std::uint32_t>>>> pieces(starts.size());
     for (const MergeInput& input : inputs) {
       for (std::size_t block = 0; block < input.cuboid->index().blocks(); ++block) {
         const WordRange keys = bounds(input, block);
-        std::size_t piece = std::ranges::upper_bound(starts, keys.min) - starts.begin() - 1;
+        if (keys.min > wanted->max) {
+          continue;
+        }
+        std::size_t piece =
+            std::ranges::upper_bound(starts, std::max(keys.min, wanted->min)) - starts.begin() - 1;
         for (; piece < starts.size() && starts[piece] <= keys.max; ++piece) {
           if (pieces[piece].empty() || pieces[piece].back().first != &input) {
             pieces[piece].emplace_back(&input, 0);
@@ -68,7 +77,7 @@ class CuboidMerge {
     std::vector<storage::BlockIndex> runs(pieces.size());
     parallel_for(pieces.size(), [&](std::size_t piece) {
       resources_.control.check();
-      const WordRange keys{starts[piece], piece + 1 < starts.size() ? starts[piece + 1] - 1 : UINT64_MAX};
+      const WordRange keys{starts[piece], piece + 1 < starts.size() ? starts[piece + 1] - 1 : wanted->max};
       CellChunk cells(layout_, states_);
       for (const auto& [input, blocks] : pieces[piece]) {
         read(*input, blocks, keys, cells);
@@ -122,23 +131,44 @@ class CuboidMerge {
     return words;
   }
 
-  std::vector<std::uint64_t> piece_starts(std::span<const MergeInput> inputs) const {
-    // Blocks at a piece's edges are decoded twice, so a piece should have many of each input.
-    constexpr std::size_t kMinPieceBlocks = 32;
-    constexpr std::size_t kBlocksPerInput = 16;
-    std::size_t piece_blocks = inputs.size() * kBlocksPerInput;
+  /// The lower bound of each block.
+  std::vector<std::uint64_t> sorted_lows(std::span<const MergeInput> inputs) const {
     std::vector<std::uint64_t> lows;
     for (const MergeInput& input : inputs) {
-      piece_blocks = std::min(piece_blocks, cells_per_thread(input) / kBlockSize);
       for (std::size_t block = 0; block < input.cuboid->index().blocks(); ++block) {
         lows.push_back(bounds(input, block).min);
       }
     }
-    piece_blocks = std::max(piece_blocks, kMinPieceBlocks);
     std::ranges::sort(lows);
-    std::vector<std::uint64_t> starts{0};
+    return lows;
+  }
+
+  static std::optional<WordRange> keys_in(std::span<const std::uint64_t> lows, KeyFraction fraction) {
+    const auto key_at = [&](double place) -> UInt128 {
+      const auto block = static_cast<std::size_t>(place * static_cast<double>(lows.size()));
+      return block == 0 ? 0 : block < lows.size() ? lows[block] : UInt128{UINT64_MAX} + 1;
+    };
+    const UInt128 start = key_at(fraction.start);
+    const UInt128 end = key_at(fraction.end);
+    if (start == end) {
+      return std::nullopt;
+    }
+    return WordRange{static_cast<std::uint64_t>(start), static_cast<std::uint64_t>(end - 1)};
+  }
+
+  std::vector<std::uint64_t> piece_starts(std::span<const MergeInput> inputs,
+                                          std::span<const std::uint64_t> lows, WordRange wanted) const {
+    // Blocks at a piece's edges are decoded twice, so a piece should have many of each input.
+    constexpr std::size_t kMinPieceBlocks = 32;
+    constexpr std::size_t kBlocksPerInput = 16;
+    std::size_t piece_blocks = inputs.size() * kBlocksPerInput;
+    for (const MergeInput& input : inputs) {
+      piece_blocks = std::min(piece_blocks, cells_per_thread(input) / kBlockSize);
+    }
+    piece_blocks = std::max(piece_blocks, kMinPieceBlocks);
+    std::vector<std::uint64_t> starts{wanted.min};
     for (std::size_t i = piece_blocks; i < lows.size(); i += piece_blocks) {
-      if (lows[i] > starts.back()) {
+      if (lows[i] > starts.back() && lows[i] <= wanted.max) {
         starts.push_back(lows[i]);
       }
     }
@@ -189,13 +219,16 @@ class CuboidMerge {
 
 std::vector<storage::BlockIndex> merge_cuboid(std::vector<MergeInput> inputs, const KeyLayout& layout,
                                               std::span<const StateSpec> states,
-                                              storage::SegmentWriter& writer, const Resources& resources) {
+                                              storage::SegmentWriter& writer, const Resources& resources,
+                                              KeyFraction fraction) {
   CuboidMerge merge(layout, states, resources);
   std::vector<MergeInput> sorted;
   for (MergeInput& input : inputs) {
+    ensure(input.in_order || (fraction.start == 0 && fraction.end == 1),
+           "part of an unsorted cuboid is merged");
     input.in_order ? sorted.push_back(std::move(input)) : merge.sort(input, sorted);
   }
-  return merge.merge(sorted, writer);
+  return merge.merge(sorted, writer, fraction);
 }
 
 bool fits_in_memory(const MergeInput& input, const KeyLayout& layout, std::uint64_t memory_bytes) {

@@ -27,11 +27,18 @@ struct MergeInput {
   bool release = true;
 };
 
+/// A range of keys, as fractions of the inputs' blocks. Any process finds the same keys for it.
+struct KeyFraction {
+  double start = 0;
+  double end = 1;
+};
+
 /// Adds up `inputs`, a range of keys at a time and in parallel, writes the cells and gives their blocks.
-/// Inputs that are not in order are first sorted into spill files.
+/// Inputs that are not in order are first sorted into spill files, and can only be merged whole.
 std::vector<storage::BlockIndex> merge_cuboid(std::vector<MergeInput> inputs, const KeyLayout& layout,
                                               std::span<const StateSpec> states,
-                                              storage::SegmentWriter& writer, const Resources& resources);
+                                              storage::SegmentWriter& writer, const Resources& resources,
+                                              KeyFraction fraction);
 
 /// Whether `load_cuboid` and the roll-ups of its result stay within `memory_bytes`.
 bool fits_in_memory(const MergeInput& input, const KeyLayout& layout, std::uint64_t memory_bytes);

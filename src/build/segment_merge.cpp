@@ -8,6 +8,7 @@
 #include "build/cuboid_merge.hpp"
 #include "build/cuboid_tree.hpp"
 #include "build/shape.hpp"
+#include "build/shares.hpp"
 #include "build/spill.hpp"
 #include "storage/dictionary_union.hpp"
 
@@ -54,7 +55,8 @@ std::uint64_t recode_bytes(const Segment& segment) {
 
 class SegmentMerge {
  public:
-  SegmentMerge(const BoundCube& cube, Segments segments) : segments_(segments) {
+  SegmentMerge(const BoundCube& cube, Segments segments, Share share = {})
+      : segments_(segments), share_(share) {
     const Shape shape(cube);
     std::ranges::copy_if(shape.states, std::back_inserter(states_), [&](const StateSpec& state) {
       return std::ranges::all_of(segments,
@@ -86,6 +88,7 @@ class SegmentMerge {
     if (segments_.size() == 1) {
       roll_up_in_memory(writer, resources);
     }
+    divide();
     parallel_for(targets_.size(), [&](std::size_t i) {
       write(targets_[i], writer, resources);
       resources.control.advance(1);
@@ -112,7 +115,29 @@ class SegmentMerge {
     std::string lookup;
     CuboidKey key;
     std::vector<const storage::StoredCuboid*> sources;  ///< One in each segment.
+    KeyFraction fraction;
   };
+
+  /// Lays the targets end to end, each as long as its sources, and keeps the share's stretch of that line.
+  void divide() {
+    std::vector<double> starts{0};
+    for (const Target& target : targets_) {
+      std::uint64_t cells = 1;
+      for (const storage::StoredCuboid* source : target.sources) {
+        cells += source->cells();
+      }
+      starts.push_back(starts.back() + static_cast<double>(cells));
+    }
+    for (std::size_t i = 0; i < targets_.size(); ++i) {
+      const auto start_of = [&](std::size_t share) {
+        const double place = starts.back() * static_cast<double>(share) / static_cast<double>(share_.count);
+        return share == share_.count
+                   ? 1
+                   : std::clamp((place - starts[i]) / (starts[i + 1] - starts[i]), 0.0, 1.0);
+      };
+      targets_[i].fraction = {start_of(share_.index), start_of(share_.index + 1)};
+    }
+  }
 
   /// Gives its index in the result, unless a segment lacks it.
   std::optional<std::uint32_t> keep_dimension(const std::string& meaning) {
@@ -174,6 +199,9 @@ class SegmentMerge {
   }
 
   void plan_seen_rows(const std::string& join) {
+    if (std::ranges::count(targets_, join, &Target::lookup) > 0) {
+      return;
+    }
     Target target{.lookup = join};
     for (const auto& segment : segments_) {
       if (target.sources.emplace_back(segment->find_lookup(join)) == nullptr) {
@@ -196,7 +224,11 @@ class SegmentMerge {
     }
     storage::SegmentWriter::DictionaryWriter values(writer, index, dimension.meaning,
                                                     dictionaries.front()->type());
-    dimension.united.emplace(dictionaries, [&](const Column& batch) { values.add(batch); });
+    dimension.united.emplace(dictionaries, [&](const Column& batch) {
+      if (share_.index == 0) {
+        values.add(batch);
+      }
+    });
     values.finish();
   }
 
@@ -265,16 +297,22 @@ class SegmentMerge {
   }
 
   void write(const Target& target, storage::SegmentWriter& writer, const Resources& resources) const {
+    if (target.fraction.start == target.fraction.end) {
+      writer.add_cuboid(target.lookup, target.key, {});
+      return;
+    }
     std::vector<MergeInput> inputs;
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
       inputs.push_back(input_from(segment, target));
     }
     const auto states = std::span(states_).first(target.lookup.empty() ? states_.size() : 0);
-    writer.add_cuboid(target.lookup, target.key,
-                      merge_cuboid(std::move(inputs), layout_of(target.key), states, writer, resources));
+    writer.add_cuboid(
+        target.lookup, target.key,
+        merge_cuboid(std::move(inputs), layout_of(target.key), states, writer, resources, target.fraction));
   }
 
   Segments segments_;
+  Share share_;
   std::vector<MergedDimension> dimensions_;
   std::vector<StateSpec> states_;
   std::vector<Target> targets_;
@@ -309,6 +347,11 @@ Coverage coverage(const BoundCube& cube, const Segment& segment) {
     result = std::ranges::equal(cover->dimensions(), own) ? result : Coverage::kLacksCuboids;
   }
   return result;
+}
+
+void merge_share(const BoundCube& cube, Segments segments, Share share, WritableFile& file,
+                 const Resources& resources) {
+  SegmentMerge(cube, segments, share).write(file, resources);
 }
 
 Summary merge_segments(const BoundCube& cube, Segments segments, WritableFile& file,

@@ -145,8 +145,16 @@ class Grammar {
     CLI::App* added = command(app_, "build", "Build what is missing or stale", build);
     CLI::Option* cube = added->add_option("CUBE", arguments_.cube, "The cube's name");
     added->add_flag("--all", arguments_.all, "Every cube of the project")->excludes(cube);
-    add_range(added, discard);
-    add_range(cube_command(app_, "refresh", "Rebuild the segments that touch a range", refresh), discard);
+    for (CLI::App* builds :
+         {added, cube_command(app_, "refresh", "Rebuild the segments that touch a range", refresh)}) {
+      add_range(builds, discard);
+      builds->add_option("--engine", arguments_.engine, "Where rows are aggregated [the cube's, or local]")
+          ->check(CLI::IsMember({"local", "spark"}));
+    }
+    added = command(app_, "spark-task", "Run one task of a build on Spark", run_spark_task)->group("");
+    added->add_option("FOLDER", arguments_.path)->required();
+    added->add_option("TASK", arguments_.task)->required();
+    added->add_option("THREADS", arguments_.threads)->required();
     add_range(cube_command(app_, "merge", "Join the segments inside a range", merge),
               "Merge segments that differ in what they hold");
     cube_command(app_, "segments", "List a cube's segments, and what is stale", list_segments);

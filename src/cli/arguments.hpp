@@ -50,7 +50,10 @@ struct Arguments {
   std::string name;  ///< Of a segment, a new cube, a user or a group.
   std::string from;
   std::string to;
+  std::string engine;
   std::int64_t job = 0;
+  std::size_t task = 0;
+  std::size_t threads = 0;
   bool all = false;
   bool force = false;
   bool dry_run = false;

@@ -47,6 +47,7 @@ int explain(engine::Engine& engine, const Arguments& arguments);
 int build(engine::Engine& engine, const Arguments& arguments);
 int refresh(engine::Engine& engine, const Arguments& arguments);
 int merge(engine::Engine& engine, const Arguments& arguments);
+int run_spark_task(engine::Engine& engine, const Arguments& arguments);
 int list_jobs(engine::Engine& engine, const Arguments& arguments);
 int show_job(engine::Engine& engine, const Arguments& arguments);
 int cancel_job(engine::Engine& engine, const Arguments& arguments);

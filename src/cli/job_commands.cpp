@@ -1,9 +1,13 @@
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 
 #include "base/counted.hpp"
 #include "base/seconds.hpp"
 #include "base/text.hpp"
+#include "base/workers.hpp"
 #include "cli/commands.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/printer.hpp"
@@ -11,6 +15,7 @@
 #include "cli/progress.hpp"
 #include "engine/engine.hpp"
 #include "engine/jobs/job_queue.hpp"
+#include "spark/step.hpp"
 
 namespace cubit::cli {
 namespace {
@@ -81,8 +86,8 @@ int run_on_range(engine::Engine& engine, const Arguments& arguments,
                     "Name a cube, or give --all for every one. 'cubit cube list' shows them.");
   }
   return run_for_each(cubes, arguments.format, [&](const std::string& cube, Control& control) {
-    return (engine.*method)({cube, arguments.from, arguments.to, arguments.force, arguments.project},
-                            control);
+    return (engine.*method)(
+        {cube, arguments.from, arguments.to, arguments.force, arguments.project, arguments.engine}, control);
   });
 }
 
@@ -134,6 +139,14 @@ int refresh(engine::Engine& engine, const Arguments& arguments) {
 }
 int merge(engine::Engine& engine, const Arguments& arguments) {
   return run_on_range(engine, arguments, &engine::Engine::merge);
+}
+
+int run_spark_task(engine::Engine& /*engine*/, const Arguments& arguments) {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // Spark stops a task by killing the process that started this one.
+  Control control;
+  Workers::run(arguments.threads, 0,
+               [&] { write_output(spark::run_task(arguments.path, arguments.task, control)); });
+  return 0;
 }
 
 int resume_job(engine::Engine& engine, const Arguments& arguments) {

@@ -49,6 +49,7 @@ struct RangeRequest {
   std::string to;
   bool force = false;  ///< Allow discarding rows that the source no longer has.
   std::string project;
+  std::string engine;  ///< "local" or "spark", in place of the cube's own.
 };
 
 struct QueryOptions {

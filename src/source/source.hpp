@@ -66,6 +66,15 @@ class Source {
   virtual std::string select(std::span<const Part> parts, const std::string& predicate,
                              Control& control) const = 0;
 
+  /// A SELECT of the rows of `part` from `first` up to `end`, if the others need not be read to find them.
+  virtual std::optional<std::string> select_slice(const Part& /*part*/, std::uint64_t /*first*/,
+                                                  std::uint64_t /*end*/) const {
+    return std::nullopt;
+  }
+
+  /// What another Database must give sql::add_code_page before it runs those SELECTs; empty if nothing.
+  virtual std::string encoding() const { return {}; }
+
   /// The extent of each of `parts`: from its path or statistics where they tell, else by reading it.
   virtual std::vector<Extent> extents(std::span<const Part> parts, const Partitioning& partitioning,
                                       Control& control) const = 0;

@@ -36,6 +36,9 @@ class Segment {
   std::uint64_t cells() const;
   std::uint64_t bytes() const { return file_.size(); }
 
+  /// The whole file, unchecked, for copying it.
+  std::span<const std::byte> contents() const { return file_.unchecked({0, file_.size()}); }
+
   std::span<const storage::Dictionary> dimensions() const { return dimensions_; }
   std::optional<std::size_t> find_dimension(std::string_view meaning) const;
 

@@ -114,6 +114,35 @@ BlockIndex SegmentWriter::write_cells(const KeyLayout& layout, const CellChunk& 
   return index;
 }
 
+BlockIndex SegmentWriter::copy_cells(const StoredCuboid& cuboid) {
+  constexpr std::size_t kWriteBytes = 4 << 20;
+  const BlockIndex& stored = cuboid.index();
+  std::vector<CodeExtent> extents(cuboid.dimensions().size());
+  std::vector<std::uint64_t> part_ends(stored.parts());
+  BlockIndex copied(extents.size(), stored.parts());
+  for (std::size_t block = 0; block < stored.blocks();) {
+    BlockIndex run(extents.size(), stored.parts());
+    ByteWriter out;
+    for (; block < stored.blocks() && out.size() < kWriteBytes; ++block) {
+      const std::size_t start = out.size();
+      for (std::size_t part = 0; part < stored.parts(); ++part) {
+        const std::size_t part_start = out.size();
+        out.append(cuboid.part(block, part).rest());
+        seal(out, part_start);
+        part_ends[part] = out.size() - start;
+      }
+      for (std::size_t field = 0; field < extents.size(); ++field) {
+        extents[field] = stored.extent(block, field);
+      }
+      run.add(stored.cells(block), start, part_ends, extents);
+    }
+    run.shift(append(out.bytes()));
+    copied.append(run);
+    cuboid.release();
+  }
+  return copied;
+}
+
 void SegmentWriter::add_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions,
                                std::span<const BlockIndex> runs) {
   BlockIndex index(dimensions.size(), 1 + (lookup.empty() ? footer_.states.size() : 0));

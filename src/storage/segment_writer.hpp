@@ -10,6 +10,7 @@
 #include "cells/cells.hpp"
 #include "storage/block_index.hpp"
 #include "storage/format.hpp"
+#include "storage/stored_cuboid.hpp"
 
 namespace cubit::storage {
 
@@ -41,6 +42,9 @@ class SegmentWriter {
 
   /// Writes cells that are in key order, and gives the index of their blocks.
   BlockIndex write_cells(const KeyLayout& layout, const CellChunk& chunk);
+
+  /// The same for the cells of another file that has the same dictionaries and states. It decodes nothing.
+  BlockIndex copy_cells(const StoredCuboid& cuboid);
 
   /// Declares a cuboid whose cells are those of `runs`, in that order. See CuboidEntry for the rest.
   void add_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions,

@@ -202,6 +202,17 @@ TEST_F(KylinImportTest, CuboidListsAndTheMandatoryOnlyFlagCarryOver) {
   EXPECT_EQ(home_.engine().cubes().at(0).cuboids, 4);
 }
 
+TEST_F(KylinImportTest, EngineOverridesBecomeSettings) {
+  cube_["override_kylin_properties"] = {
+      {"kylin.engine.spark-conf.spark.executor.memory", "4G"},
+      {"kylin.engine.spark-conf.spark.ssl.keyPassword", "hush"},
+      {"kylin.engine.mr.config-override.mapreduce.map.memory.mb", "4096"},
+      {"kylin.engine.mr.config-override.mapreduce.reduce.memory.mb", "2048"},
+      {"kylin.engine.mr.uhc-reducer-count", "5"}};
+  EXPECT_THAT(imported_yaml(), AllOf(HasSubstr("spark.executor.memory: 4G"), HasSubstr("task_memory: 4096MB"),
+                                     HasSubstr("dictionary_tasks: 5"), testing::Not(HasSubstr("hush"))));
+}
+
 TEST_F(KylinImportTest, OneBadCubeStopsNoOther) {
   const auto add_cube = [&](const std::string& name, const char* pointer, const json& value) {
     json cube = cube_;

@@ -54,7 +54,9 @@ TEST(JobSettingsTest, SurviveExportAndAreCheckedWhenRead) {
   EXPECT_EQ(cube.schedule.value().text, "*/5 * * * *");
   EXPECT_EQ(job_settings_of(cube).memory_bytes, std::uint64_t{2} << 30);
   EXPECT_EQ(job_settings_of(cube).threads, 3);
-  for (const char* keys : {"schedule: often", "settings: {memory: 1KB}", "settings: {thread: 2}"}) {
+  for (const char* keys :
+       {"schedule: often", "settings: {memory: 1KB}", "settings: {thread: 2}", "settings: {engine: flink}",
+        "settings: {work_folder: here}", "settings: {spark.ssl.keyPassword: x}"}) {
     EXPECT_THAT([&] { cube_with(keys); }, fails_with(ErrorCode::kInvalidDefinition, "x.yaml:1")) << keys;
   }
 }

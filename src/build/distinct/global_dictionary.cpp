@@ -1,5 +1,7 @@
 #include "build/distinct/global_dictionary.hpp"
 
+#include <numeric>
+
 #include "base/codec/integers.hpp"
 #include "base/hash.hpp"
 #include "base/isolate.hpp"
@@ -64,6 +66,16 @@ void write_chunk(WritableFile& file, const std::string& name, const Column& valu
   writer.finish({});
 }
 
+void encode_all(const storage::Dictionary& values, SharedEncoder& encoder, Control& control) {
+  SharedEncoder::Client client(encoder);
+  Block<std::uint32_t> codes;
+  for (std::size_t page = 0; page * kBlockSize < values.size(); ++page) {
+    control.check();
+    const Column stored = values.read_page(page);
+    client.encode(stored, Rows::range(0, stored.size()), codes.data());
+  }
+}
+
 template <class Read>
 void naming_damage(Read&& read) {
   try {
@@ -80,6 +92,41 @@ void naming_damage(Read&& read) {
 
 GlobalDictionary::GlobalDictionary(DictionaryStore& store, std::string_view meaning, Type type)
     : store_(store), name_(digest(meaning)), type_(type) {}
+
+const storage::Dictionary& GlobalDictionary::values_of(const Segment& chunk) {
+  return chunk.dimensions()[kValues];
+}
+
+void GlobalDictionary::unite(std::span<const storage::Dictionary* const> pieces, WritableFile& file,
+                             Control& control) const {
+  SharedEncoder values(type_);
+  parallel_for(pieces.size(), [&](std::size_t i) { encode_all(*pieces[i], values, control); });
+  Buffer<std::uint32_t> places(values.size());
+  std::iota(places.begin(), places.end(), 0);
+  write_chunk(file, name_, values.arrange(places, places.size()), std::nullopt);
+}
+
+void GlobalDictionary::adopt(const DictionaryStore::Chunks& chunks, std::uint64_t known, Control& control) {
+  // Once another build has added a chunk, any of these values may be in it.
+  bool all_new = true;
+  for (const auto& chunk : chunks) {
+    const storage::Dictionary& values = values_of(*chunk);
+    if (values.size() == 0) {
+      continue;
+    }
+    chunk->verify(control);
+    const DictionaryStore::Chunks stored = store_.chunks(name_);
+    all_new =
+        all_new && count_values(stored) == known && kWindowIds + known + values.size() < kUnknown &&
+        store_.add(name_, stored.size(), [&](WritableFile& file) { file.write_at(0, chunk->contents()); });
+    known += values.size();
+    if (!all_new) {
+      SharedEncoder encoder(type_);
+      encode_all(values, encoder, control);
+      number(encoder, control);
+    }
+  }
+}
 
 std::optional<std::int64_t> GlobalDictionary::window(const Column& sample) {
   const std::scoped_lock lock(finding_window_);
@@ -141,6 +188,14 @@ Buffer<std::uint32_t> GlobalDictionary::number(const SharedEncoder& values, Cont
     }
   }
   return ids;
+}
+
+std::uint64_t count_values(const DictionaryStore::Chunks& chunks) {
+  std::uint64_t count = 0;
+  for (const auto& chunk : chunks) {
+    count += GlobalDictionary::values_of(*chunk).size();
+  }
+  return count;
 }
 
 std::size_t chunks_to_join(const DictionaryStore::Chunks& chunks) {

@@ -22,6 +22,7 @@ class GlobalDictionary {
 
   GlobalDictionary(DictionaryStore& store, std::string_view meaning, Type type);
 
+  const std::string& name() const { return name_; }
   Type type() const { return type_; }
 
   /// The start of the window, if there is one. A new dictionary goes by `sample`, a column of 64-bit values
@@ -31,6 +32,14 @@ class GlobalDictionary {
   /// The id of each code of `values`, none of which is NULL or in the window. The new ones are committed.
   Buffer<std::uint32_t> number(const SharedEncoder& values, Control& control);
 
+  /// Writes a chunk of the values of `pieces`, each once, without adding it.
+  void unite(std::span<const storage::Dictionary* const> pieces, WritableFile& file, Control& control) const;
+
+  /// Adds such chunks. No two have a value in common, and none has one of the first `known` values.
+  void adopt(const DictionaryStore::Chunks& chunks, std::uint64_t known, Control& control);
+
+  static const storage::Dictionary& values_of(const Segment& chunk);
+
  private:
   DictionaryStore& store_;
   std::string name_;
@@ -39,6 +48,8 @@ class GlobalDictionary {
   std::mutex finding_window_;
   std::optional<std::optional<std::int64_t>> window_;
 };
+
+std::uint64_t count_values(const DictionaryStore::Chunks& chunks);
 
 /// How many of a dictionary's last chunks are due to be joined; 0 if none. The first never is.
 std::size_t chunks_to_join(const DictionaryStore::Chunks& chunks);

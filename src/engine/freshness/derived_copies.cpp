@@ -81,7 +81,11 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
 
 void store_derived_copies(Home& home, std::shared_ptr<const Project> project, const Cube& cube,
                           Control& control) {
-  const Listings listings(home, project, check_databases(home, *project, cube, control));
+  store_derived_copies(home, Listings(home, project, check_databases(home, *project, cube, control)), cube,
+                       control);
+}
+
+void store_derived_copies(Home& home, const Listings& listings, const Cube& cube, Control& control) {
   const std::vector<catalog::LookupCopy> stored = stored_copies(home, cube);
   Drafts drafts(home);
   std::vector<catalog::LookupCopy> wanted;

@@ -15,5 +15,6 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
 /// Brings the cube's stored copies up to date. Writes nothing if they are.
 void store_derived_copies(Home& home, std::shared_ptr<const Project> project, const Cube& cube,
                           Control& control);
+void store_derived_copies(Home& home, const Listings& listings, const Cube& cube, Control& control);
 
 }  // namespace cubit::engine

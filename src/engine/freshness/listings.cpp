@@ -20,6 +20,9 @@ Listings::Listings(const Listings& files, std::shared_ptr<const DatabaseCheck> d
     : home_(files.home_), project_(files.project_), databases_(std::move(databases)), files_(&files) {}
 
 const source::Source& Listings::source(const Table& table) const {
+  if (const auto stand_in = stand_ins_.find(&table); stand_in != stand_ins_.end()) {
+    return *stand_in->second;
+  }
   return databases_ && databases_->covers(table) ? databases_->source(table) : project_->source(table);
 }
 
@@ -60,15 +63,9 @@ const std::string& Listings::select(const Table& table, Control& control) const 
 
 std::string Listings::select(const Model& model, std::span<const Portion> portions, Control& control) const {
   const source::Source& source = this->source(*model.tables.front());
-  std::map<TimeSet, std::vector<source::Part>> scans;
-  for (const Portion& portion : portions) {
-    scans[portion.filter].push_back(*portion.part);
-  }
   std::vector<std::string> selects;
-  selects.reserve(scans.size());
-  for (const auto& [filter, parts] : scans) {
-    selects.push_back(source.select(
-        parts, filter.empty() ? "" : model.partitioning.value().predicate(filter.ranges()), control));
+  for (const auto& [predicate, parts] : parts_by_predicate(model, portions)) {
+    selects.push_back(source.select(parts, predicate, control));
   }
   if (selects.size() <= 1) {
     return selects.empty() ? source.select({}, "", control) : selects.front();
@@ -115,6 +112,20 @@ bool is_fault_of_the_rows(const UserError& error) {
     default:
       return false;
   }
+}
+
+std::map<std::string, std::vector<source::Part>> parts_by_predicate(const Model& model,
+                                                                    std::span<const Portion> portions) {
+  std::map<TimeSet, std::vector<source::Part>> by_filter;
+  for (const Portion& portion : portions) {
+    by_filter[portion.filter].push_back(*portion.part);
+  }
+  std::map<std::string, std::vector<source::Part>> scans;
+  for (auto& [filter, parts] : by_filter) {
+    const std::string predicate = filter.empty() ? "" : model.partitioning.value().predicate(filter.ranges());
+    std::ranges::move(parts, std::back_inserter(scans[predicate]));
+  }
+  return scans;
 }
 
 std::vector<source::Part> parts_of(std::span<const Portion> portions) {

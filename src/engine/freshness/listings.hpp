@@ -33,6 +33,10 @@ class Listings {
   /// The same, with the files as `files` lists them, which must outlive it.
   Listings(const Listings& files, std::shared_ptr<const DatabaseCheck> databases);
 
+  /// Makes `source`, which lists the same parts, stand in for the table's own. Call it before any other
+  /// method.
+  void read_through(const Table& table, const source::Source& source) { stand_ins_[&table] = &source; }
+
   const Project& project() const { return *project_; }
   const DatabaseCheck* databases() const { return databases_.get(); }
   const Check& check(const Table& table) const;
@@ -64,6 +68,7 @@ class Listings {
   std::shared_ptr<const DatabaseCheck> databases_;
   const Listings* files_ = nullptr;
   std::map<const Table*, Lazy<Check>> checks_;
+  std::map<const Table*, const source::Source*> stand_ins_;
 };
 
 /// Whether building failed over what is in the source, where a query on the raw rows may yet succeed: it need
@@ -71,5 +76,9 @@ class Listings {
 bool is_fault_of_the_rows(const UserError& error);
 
 std::vector<source::Part> parts_of(std::span<const Portion> portions);
+
+/// The same, by the predicate that picks the portions' rows out of them, which is empty for whole parts.
+std::map<std::string, std::vector<source::Part>> parts_by_predicate(const Model& model,
+                                                                    std::span<const Portion> portions);
 
 }  // namespace cubit::engine

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "engine/definitions/meaning.hpp"
 #include "engine/freshness/database_check.hpp"
+#include "engine/freshness/derived_copies.hpp"
 #include "engine/freshness/witness.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/shrinkage.hpp"
@@ -61,6 +62,9 @@ Attempt::Attempt(Home& home, std::shared_ptr<const Project> project, const catal
   if (job.kind == JobKind::kOptimize) {
     plan_ = plan_reshape(home, cube_, records_);
     return;
+  }
+  if (builds_on_spark(job, cube_)) {
+    spark_.emplace(home, listings_, cube_);
   }
   run.begin_step("Check the source", 0, "");
   Planner& planner = planner_.emplace(home, listings_, cube_, records_, run);
@@ -180,6 +184,19 @@ std::optional<catalog::JobId> Attempt::claim() {
   return std::nullopt;
 }
 
+build::Summary Attempt::aggregate(const Target& target, WritableFile& file,
+                                  const build::Resources& resources) {
+  if (spark_) {
+    return spark_->aggregate(target, file, resources);
+  }
+  if (!feed_) {
+    feed_.emplace(home_, listings_, cube_, plan_.targets, run_);
+  }
+  const build::Facts facts = feed_->facts_of(target);
+  return build::build_segment(listings_.project().database(), planner_.value().lookups().lookups(), facts,
+                              file, resources);
+}
+
 catalog::SegmentRecord Attempt::make(const Target& target, SegmentMaker& maker) {
   if (target.action == Target::Action::kMerge) {
     catalog::SegmentRecord merged = maker.merge(target);
@@ -190,11 +207,9 @@ catalog::SegmentRecord Attempt::make(const Target& target, SegmentMaker& maker) 
   }
   const std::vector<source::Part> parts = parts_of(target.portions);
   try {
-    if (!feed_) {
-      feed_.emplace(home_, listings_, cube_, plan_.targets, run_);
-    }
-    catalog::SegmentRecord built = maker.build(target, feed_->facts_of(target), planner_.value().lookups(),
-                                               listings_.check(cube_.fact()).time);
+    catalog::SegmentRecord built =
+        maker.build(target, std::bind_front(&Attempt::aggregate, this, std::cref(target)),
+                    planner_.value().lookups(), listings_.check(cube_.fact()).time);
     listings_.confirm(cube_.fact(), parts);
     note_origins(target, built);
     return built;
@@ -282,7 +297,7 @@ void Attempt::execute(JobReport& report) {
   for (std::string& warning : plan_.warnings) {
     warn(report, std::move(warning));
   }
-  SegmentMaker maker(home_, listings_.project(), cube_, drafts_, run_);
+  SegmentMaker maker(home_, cube_, drafts_, run_);
   const auto start = std::chrono::steady_clock::now();
   for (std::size_t done = 0; done < plan_.targets.size(); ++done) {
     const Target& target = plan_.targets[done];
@@ -300,6 +315,9 @@ void Attempt::execute(JobReport& report) {
   }
   report.source_rows += maker.source_rows();
   renew_witness_if_due();
+  if (spark_) {
+    store_derived_copies(home_, listings_, cube_, run_);  // While Spark is there to read their tables.
+  }
   if (!plan_.refusals.empty()) {
     throw UserError(ErrorCode::kNeedsForce,
                     "{}\nPut the files back, or run 'cubit {} {} --force' to discard the rows that the "

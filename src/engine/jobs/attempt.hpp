@@ -5,6 +5,7 @@
 
 #include "engine/jobs/job_run.hpp"
 #include "engine/jobs/segment_maker.hpp"
+#include "engine/jobs/spark_build.hpp"
 #include "engine/reports.hpp"
 
 namespace cubit::engine {
@@ -29,6 +30,7 @@ class Attempt {
   void confirm(catalog::Reader& reader, const Target& target) const;
   void store_findings(catalog::Writer& writer) const;
   void renew_witness_if_due();
+  build::Summary aggregate(const Target& target, WritableFile& file, const build::Resources& resources);
   catalog::SegmentRecord make(const Target& target, SegmentMaker& maker);
   void note_origins(const Target& target, catalog::SegmentRecord& segment) const;
   void warn_of_lost_history(const Target& target, const catalog::SegmentRecord& segment, JobReport& report);
@@ -43,6 +45,7 @@ class Attempt {
   Listings listings_;
   const Cube& cube_;
   CubeRecords records_;
+  std::optional<SparkBuild> spark_;
   std::optional<Planner> planner_;  ///< A merge has none.
   Plan plan_;
   Drafts drafts_;

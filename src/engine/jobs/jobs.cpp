@@ -32,7 +32,7 @@ void wait_for(Home& home, catalog::JobId other, Control& control) {
 
 void plan_and_execute(Home& home, std::shared_ptr<const Project>& project, const catalog::Job& job,
                       JobRun& run, JobReport& report) {
-  if (project->cube(job.cube).fact().is_stream()) {
+  if (const Cube& cube = project->cube(job.cube); cube.fact().is_stream() && !builds_on_spark(job, cube)) {
     do_stream_work(home, project, job, run, report);
     return;
   }
@@ -230,7 +230,8 @@ JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, Job
                      .cube = cube.key.cube,
                      .kind = kind,
                      .range = range,
-                     .force = request.force},
+                     .force = request.force,
+                     .request = engine_request(request.engine)},
                     control);
 }
 

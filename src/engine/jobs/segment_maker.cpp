@@ -48,10 +48,8 @@ Time first_time_of(const Target& target) {
 
 }  // namespace
 
-SegmentMaker::SegmentMaker(Home& home, const Project& project, const Cube& cube, Drafts& drafts,
-                           Control& control)
+SegmentMaker::SegmentMaker(Home& home, const Cube& cube, Drafts& drafts, Control& control)
     : home_(home),
-      project_(project),
       cube_(cube),
       drafts_(drafts),
       control_(control),
@@ -80,9 +78,8 @@ void SegmentMaker::write_merged(SegmentRecord& record, std::span<const SegmentPt
   record.contents = build::coverage(cube_.bound(), *merged) == build::Coverage::kComplete ? contents_ : "";
 }
 
-build::Summary SegmentMaker::aggregate(const build::Facts& facts, LookupCheck& lookups, WritableFile& file) {
-  const build::Summary summary =
-      build::build_segment(project_.database(), lookups.lookups(), facts, file, resources());
+build::Summary SegmentMaker::count_rows(const Aggregate& aggregate, WritableFile& file) {
+  const build::Summary summary = aggregate(file, resources());
   source_rows_ += summary.source_rows;
   return summary;
 }
@@ -108,8 +105,8 @@ SegmentRecord SegmentMaker::merge(const Target& target) {
   return record;
 }
 
-SegmentRecord SegmentMaker::build(const Target& target, const build::Facts& facts, LookupCheck& lookups,
-                                  Time checked) {
+SegmentRecord SegmentMaker::build(const Target& target, const Aggregate& aggregate,
+                                  const LookupCheck& lookups, Time checked) {
   const bool adds = target.action == Target::Action::kAdd;
   SegmentRecord record{.range = target.range,
                        .first_time = first_time_of(target),
@@ -118,12 +115,12 @@ SegmentRecord SegmentMaker::build(const Target& target, const build::Facts& fact
                        .lookups = lookups.state(),
                        .inputs = inputs_of(target, adds)};
   if (!adds) {
-    write(record, [&](WritableFile& file) { return aggregate(facts, lookups, file); });
+    write(record, [&](WritableFile& file) { return count_rows(aggregate, file); });
     return record;
   }
   const SegmentRecord& old = *target.replaced.front();
   const std::string added = home_.segment_path(drafts_.new_name(".added"));
-  aggregate(facts, lookups, *home_.files().create(added));
+  count_rows(aggregate, *home_.files().create(added));
   write_merged(record, std::array{home_.open_segment(old.file), Segment::open(home_.files(), added)});
   home_.files().remove(added);
   return record;

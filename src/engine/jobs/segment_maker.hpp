@@ -14,13 +14,16 @@ namespace cubit::engine {
 /// The arguments must outlive it.
 class SegmentMaker {
  public:
-  SegmentMaker(Home& home, const Project& project, const Cube& cube, Drafts& drafts, Control& control);
+  SegmentMaker(Home& home, const Cube& cube, Drafts& drafts, Control& control);
 
   /// For Action::kMerge.
   catalog::SegmentRecord merge(const Target& target);
 
+  /// Writes a segment of a target's portions.
+  using Aggregate = std::function<build::Summary(WritableFile&, const build::Resources&)>;
+
   /// For the other actions. `checked` is when the source was listed.
-  catalog::SegmentRecord build(const Target& target, const build::Facts& facts, LookupCheck& lookups,
+  catalog::SegmentRecord build(const Target& target, const Aggregate& aggregate, const LookupCheck& lookups,
                                Time checked);
 
   /// The fact rows read from the source so far.
@@ -28,12 +31,11 @@ class SegmentMaker {
 
  private:
   build::Resources resources();
-  build::Summary aggregate(const build::Facts& facts, LookupCheck& lookups, WritableFile& file);
+  build::Summary count_rows(const Aggregate& aggregate, WritableFile& file);
   void write(catalog::SegmentRecord& record, const std::function<build::Summary(WritableFile&)>& fill);
   void write_merged(catalog::SegmentRecord& record, std::span<const SegmentPtr> parts);
 
   Home& home_;
-  const Project& project_;
   const Cube& cube_;
   Drafts& drafts_;
   Control& control_;

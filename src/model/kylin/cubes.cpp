@@ -6,6 +6,7 @@
 #include "base/counted.hpp"
 #include "base/text.hpp"
 #include "base/time_pattern.hpp"
+#include "model/kylin/settings.hpp"
 
 namespace cubit::kylin {
 namespace {
@@ -301,8 +302,9 @@ class CubeReader {
       }
     }
     std::ranges::copy_if(
-        design_["override_kylin_properties"].keys(), std::back_inserter(unused),
-        [](const std::string& name) { return name != kMandatoryOnly && name != kOldMandatoryOnly; });
+        design_["override_kylin_properties"].keys(), std::back_inserter(unused), [](const std::string& name) {
+          return name != kMandatoryOnly && name != kOldMandatoryOnly && !is_job_property(name);
+        });
     if (!unused.empty()) {
       notes_.add(kIgnored, "Settings that cubit has no use for: {}.", join(unused, ", "));
     }

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "model/dialect.hpp"
 #include "model/kylin/cubes.hpp"
+#include "model/kylin/settings.hpp"
 #include "model/kylin/streams.hpp"
 #include "model/kylin/tables.hpp"
 
@@ -221,6 +222,8 @@ class ProjectReader {
       try {
         project_.definition.cubes.push_back(read_cube(cube, find_model(cube), notes("cube " + cube.name),
                                                       project_.labels[{"cube", cube.name}]));
+        read_job_settings(cube.project, cube.design, notes("cube " + cube.name),
+                          project_.definition.cubes.back());
         for (TableDefinition& table : project_.definition.tables) {
           if (table.source && table.name.text == find_model(cube).definition().fact.text) {
             read_start_offsets(cube.design, notes("cube " + cube.name), table);

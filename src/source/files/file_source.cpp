@@ -56,6 +56,18 @@ class FileSource final : public Source {
     return predicate.empty() ? rows : fmt::format("SELECT * FROM ({}) WHERE {}", rows, predicate);
   }
 
+  std::optional<std::string> select_slice(const Part& part, std::uint64_t first,
+                                          std::uint64_t end) const override {
+    constexpr const char* kRowNumber = "file_row_number";
+    if (format_name(part) != "parquet" || find_column(schema_.columns, kRowNumber) != nullptr) {
+      return std::nullopt;
+    }
+    return fmt::format("{0} AND {1} >= {2} AND {1} < {3}", rows_of_alike({&part, 1}, false), kRowNumber,
+                       first, end);
+  }
+
+  std::string encoding() const override { return options_.encoding; }
+
   std::vector<Extent> extents(std::span<const Part> parts, const Partitioning& partitioning,
                               Control& control) const override {
     Extents known;

@@ -8,6 +8,7 @@
 #include "source/files/format.hpp"
 #include "source/hive/partitions.hpp"
 #include "source/hive/reading.hpp"
+#include "source/hive/spark_table.hpp"
 #include "source/hive/warehouse.hpp"
 
 namespace cubit::source::hive {
@@ -50,14 +51,8 @@ void store_options(const Properties& options, TableSchema& schema) {
   }
 }
 
-TableSchema inspect_in_metastore(const TableDefinition& table, const SourceDefinition& origin) {
-  const auto [database, name] = database_and_name(table);
-  const Table found = Metastore(origin).table(database, name);
-  const Properties options = reader_options(found, found.storage);
-  const bool is_text = options.at("format") == "csv";
+TableSchema schema_of(const TableDefinition& table, const Table& found, bool is_text) {
   TableSchema schema;
-  store_options(options, schema);
-  schema.reading[reading::kFormat] = options.at("format");
   schema.reading[kSchemaKey] = found.database;
   schema.reading[kTableKey] = found.name;
   const Options given(table);
@@ -73,13 +68,33 @@ TableSchema inspect_in_metastore(const TableDefinition& table, const SourceDefin
   }
   for (const ColumnDefinition& column : given.declared) {
     if (find_column(schema.columns, column.name) == nullptr) {
-      throw mistake(table.name, "'columns' names '{}', which {}.{} does not have.", column.name, database,
-                    name);
+      throw mistake(table.name, "'columns' names '{}', which {}.{} does not have.", column.name,
+                    found.database, found.name);
     }
   }
-  remember_layout(found, schema);
-  partitions_of(origin, schema)->list(false);  // So that what cannot be read is refused now.
   return schema;
+}
+
+TableSchema inspect_in_metastore(const TableDefinition& table, const SourceDefinition& origin) {
+  const auto [database, name] = database_and_name(table);
+  const Table found = Metastore(origin).table(database, name);
+  refuse_special_tables(found);
+  try {
+    const Properties options = reader_options(found, found.storage);
+    TableSchema schema = schema_of(table, found, options.at("format") == "csv");
+    store_options(options, schema);
+    schema.reading[reading::kFormat] = options.at("format");
+    remember_layout(found, schema);
+    partitions_of(origin, schema)->list(false);  // So that what cannot be read is found now.
+    return schema;
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::kUnsupported) {
+      throw;
+    }
+    TableSchema schema = schema_of(table, found, false);
+    leave_to_spark(found, error.what(), schema);
+    return schema;
+  }
 }
 
 /// A folder does not say how its text is written: the definition does, or else Hive's defaults.
@@ -124,6 +139,9 @@ std::string meaning(const TableDefinition& table, const TableSchema& schema) {
 
 std::unique_ptr<Source> open_table(sql::Database& database, const TableDefinition& table,
                                    const TableSchema& schema, const SourceDefinition& origin) {
+  if (needs_spark(schema)) {
+    return open_spark_table(database, as_files(table, schema), schema, origin);
+  }
   return open_files(database, as_files(table, schema), schema,
                     schema.reading.contains(kFolderKey) ? nullptr : partitions_of(origin, schema));
 }

@@ -36,6 +36,10 @@ Storage storage_of(const ThriftValue& descriptor) {
   return {descriptor[2].text, descriptor[3].text, descriptor[7][2].text, descriptor[7][3].entries};
 }
 
+Partition partition_of(const ThriftValue& partition) {
+  return {texts_of(partition[1]), storage_of(partition[6]), partition[7].entries};
+}
+
 std::pair<std::string, int> host_and_port(std::string_view address, const Text& place) {
   const bool has_scheme = address.starts_with(kThriftScheme);
   address.remove_prefix(has_scheme ? kThriftScheme.size() : 0);
@@ -132,11 +136,21 @@ Table Metastore::table(const std::string& database, const std::string& name) {
   // Hive 2.3 brought the first call, and Hive 4 dropped the second.
   const std::optional<ThriftValue> reply = try_call("get_table_req", {ThriftRequest{{database, name}}});
   const ThriftValue table = reply ? (*reply)[1] : call("get_table", {database, name});
-  return {table[2].text,        table[1].text,        table[12].text,  columns_of(table[7][1]),
-          columns_of(table[8]), storage_of(table[7]), table[9].entries};
+  return {table[2].text,        table[1].text,
+          table[12].text,       columns_of(table[7][1]),
+          columns_of(table[8]), storage_of(table[7]),
+          table[9].entries,     table[11].text.empty() ? table[10].text : table[11].text};
+}
+
+Partition Metastore::partition(const Table& table, const std::vector<std::string>& values) {
+  return values.empty() ? Partition{{}, table.storage, table.properties}
+                        : partition_of(call("get_partition", {table.database, table.name, values}));
 }
 
 std::vector<Partition> Metastore::partitions(const Table& table) {
+  if (table.partition_columns.empty()) {
+    return {partition(table, {})};
+  }
   const std::vector<std::string> names =
       texts_of(call("get_partition_names", {table.database, table.name, std::int16_t{-1}}));
   std::vector<Partition> found;
@@ -145,7 +159,7 @@ std::vector<Partition> Metastore::partitions(const Table& table) {
     const std::vector<std::string> wanted(batch.begin(), batch.end());
     for (const ThriftValue& partition :
          call("get_partitions_by_names", {table.database, table.name, wanted}).items) {
-      found.push_back({texts_of(partition[1]), storage_of(partition[6])});
+      found.push_back(partition_of(partition));
     }
   }
   return found;

@@ -29,11 +29,13 @@ struct Table {
   std::vector<ColumnDefinition> partition_columns;
   Storage storage;
   Properties properties;
+  std::string view_text;
 };
 
 struct Partition {
   std::vector<std::string> values;
   Storage storage;
+  Properties properties;
 };
 
 /// Whether the source is a Hive Metastore, and not a warehouse folder.
@@ -49,7 +51,10 @@ class Metastore final : public Browser {
   std::vector<ListedTable> tables(const std::string& schema, Control& control) override;
 
   Table table(const std::string& database, const std::string& name);
+
+  /// A table without partition columns has one, without values.
   std::vector<Partition> partitions(const Table& table);
+  Partition partition(const Table& table, const std::vector<std::string>& values);
 
  private:
   std::optional<ThriftValue> try_call(const std::string& method,

@@ -28,7 +28,6 @@ json layout_of(const Table& table) {
 
 bool is_text_layout(const json& layout) { return layout["options"]["format"] == "csv"; }
 
-/// A part's signature is its file's, and then a line with its partition's values.
 class Partitions final : public Placement {
  public:
   Partitions(SourceDefinition origin, const TableSchema& schema)
@@ -41,9 +40,7 @@ class Partitions final : public Placement {
     Metastore metastore(origin_);
     const Table table = metastore.table(database_, name_);
     check_layout(layout_of(table));
-    const std::vector<Partition> partitions = table.partition_columns.empty()
-                                                  ? std::vector<Partition>{{{}, table.storage}}
-                                                  : metastore.partitions(table);
+    const std::vector<Partition> partitions = metastore.partitions(table);
     const std::string mounts = SourceSettings(origin_).find("mounts").value_or("");
     Listing listing;
     std::size_t missing = 0;
@@ -60,7 +57,7 @@ class Partitions final : public Placement {
         continue;
       }
       for (Part& part : Location(folder).list(false).parts) {
-        part.signature += '\n' + json(partition.values).dump();
+        note_values(partition, part);
         listing.parts.push_back(std::move(part));
       }
     }
@@ -79,13 +76,7 @@ class Partitions final : public Placement {
   }
 
   std::vector<FolderValue> folder_values(const Part& part) const override {
-    std::vector<FolderValue> values;
-    for (const std::string& value :
-         json::parse(part.signature.substr(part.signature.find('\n'))).get<std::vector<std::string>>()) {
-      values.push_back({layout_["partitions"][values.size()],
-                        value == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(value)});
-    }
-    return values;
+    return named_values(layout_.value("partitions", std::vector<std::string>()), part);
   }
 
  private:
@@ -118,6 +109,23 @@ class Partitions final : public Placement {
 };
 
 }  // namespace
+
+void note_values(const Partition& partition, Part& part) {
+  part.signature += '\n' + json(partition.values).dump();
+}
+
+std::vector<std::string> noted_values(const Part& part) {
+  return json::parse(part.signature.substr(part.signature.find('\n'))).get<std::vector<std::string>>();
+}
+
+std::vector<FolderValue> named_values(std::span<const std::string> columns, const Part& part) {
+  std::vector<FolderValue> values;
+  for (const std::string& value : noted_values(part)) {
+    values.push_back({columns[values.size()],
+                      value == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(value)});
+  }
+  return values;
+}
 
 void remember_layout(const Table& table, TableSchema& schema) {
   schema.reading[kLayoutKey] = layout_of(table).dump();

@@ -7,6 +7,11 @@
 
 namespace cubit::source::hive {
 
+/// Adds a line with the partition's values to the signature of a part of it.
+void note_values(const Partition& partition, Part& part);
+std::vector<std::string> noted_values(const Part& part);
+std::vector<FolderValue> named_values(std::span<const std::string> columns, const Part& part);
+
 /// Notes in `schema` the columns and the format that its files are read by.
 void remember_layout(const Table& table, TableSchema& schema);
 

@@ -37,28 +37,6 @@ std::string delimiter_byte(const std::string& text) {
   return stop == end && failure == std::errc() ? std::string(1, byte) : text.substr(0, 1);
 }
 
-void refuse_special_tables(const Table& table) {
-  const auto has = [&](const char* key) { return lower_case(property(table, table.storage, key)); };
-  const std::string provider = has("spark.sql.sources.provider");
-  if (table.kind.ends_with("VIEW")) {
-    refuse_table(table, "it is a view", "Load its tables, and define the view under 'views'.");
-  }
-  if (has("transactional") == "true") {
-    refuse_table(table, "it is transactional (ACID), and so its files also hold deleted rows");
-  }
-  if (has("table_type") == "iceberg" || !has("storage_handler").empty()) {
-    refuse_table(table, "it is an Iceberg table or has another storage handler");
-  }
-  if (!provider.empty() && provider != "parquet" && provider != "hive") {
-    refuse_table(table, fmt::format("Spark keeps it in its own '{}' format", provider));
-  }
-  if (provider == "parquet" && !table.partition_columns.empty() &&
-      has("spark.sql.partitionProvider") != "catalog") {
-    refuse_table(table, "the metastore does not know its partitions",
-                 "Run MSCK REPAIR TABLE on it in Spark.");
-  }
-}
-
 Properties text_options(const Table& table, const Storage& storage) {
   const auto get = [&](const char* key, const std::string& otherwise = {}) {
     return property(table, storage, key, otherwise);
@@ -129,7 +107,31 @@ std::string take_type(std::string_view& rest, int depth) {
 
 }  // namespace
 
+void refuse_special_tables(const Table& table) {
+  const auto has = [&](const char* key) { return lower_case(property(table, table.storage, key)); };
+  const std::string provider = has("spark.sql.sources.provider");
+  if (has("transactional") == "true") {
+    refuse_table(table, "it is transactional (ACID), and so its files also hold deleted rows");
+  }
+  if (has("table_type") == "iceberg" || !has("storage_handler").empty()) {
+    refuse_table(table, "it is an Iceberg table or has another storage handler");
+  }
+  if (provider.empty() || provider == "hive") {
+    return;
+  }
+  if (provider != "parquet" && provider != "orc") {
+    refuse_table(table, fmt::format("Spark keeps it in its own '{}' format", provider));
+  }
+  if (!table.partition_columns.empty() && has("spark.sql.partitionProvider") != "catalog") {
+    refuse_table(table, "the metastore does not know its partitions",
+                 "Run MSCK REPAIR TABLE on it in Spark.");
+  }
+}
+
 Properties reader_options(const Table& table, const Storage& storage) {
+  if (table.kind.ends_with("VIEW")) {
+    refuse_table(table, "it is a view", "Load its tables, and define the view under 'views'.");
+  }
   refuse_special_tables(table);
   const std::string format = storage.input_format.substr(storage.input_format.rfind('.') + 1);
   if (format == "MapredParquetInputFormat") {

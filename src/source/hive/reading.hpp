@@ -9,6 +9,9 @@
 /// UserError(kUnsupported) that names it.
 namespace cubit::source::hive {
 
+/// Refuses what not even Spark can read for a cube, as the metastore does not tell its rows or its changes.
+void refuse_special_tables(const Table& table);
+
 /// The options of the file reader for `storage`, which is the table's or a partition's.
 Properties reader_options(const Table& table, const Storage& storage);
 
