@@ -14,6 +14,7 @@ from bench.suites.planner import run_planner
 from bench.suites.postgresql import run_postgresql
 from bench.suites.queries import run_query, run_rollup
 from bench.suites.serving import run_serving, run_soak
+from bench.suites.spark import run_spark
 from bench.suites.spill import run_spill
 from bench.suites.streaming import run_streaming
 from bench.suites.trajectory import run_trajectory
@@ -27,6 +28,7 @@ SUITES = {
     "append": (run_append, "daily"),
     "year": (run_year, "daily"),
     "merge": (run_merge, "daily"),
+    "spark": (run_spark, "build"),
     "spill": (run_spill, "spill"),
     "postgresql": (run_postgresql, "postgresql"),
     "distinct": (run_distinct, "integer-ids"),

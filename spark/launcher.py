@@ -4,6 +4,8 @@ It answers each request-N.json there with a reply-N.json, for as long as the fil
 No row passes through Python: Spark's own readers and writers export tables, and tasks run cubit.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import subprocess
@@ -12,7 +14,7 @@ import threading
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from pyspark import SparkContext, TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession, functions
@@ -22,7 +24,6 @@ SILENCE_SECONDS = 120
 TASK_FAILED = "cubit task failed: "
 
 Request = dict[str, Any]
-Partition = list[Optional[str]]
 
 
 def run_task(program: str, folder: str, index: int) -> str:
@@ -53,7 +54,7 @@ def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def in_partitions(table: DataFrame, columns: list[str], partitions: list[Partition]) -> Column:
+def in_partitions(table: DataFrame, columns: list[str], partitions: list[list[str | None]]) -> Column:
     """A balanced condition, as there may be thousands."""
     if len(partitions) > 1:
         half = len(partitions) // 2

@@ -30,17 +30,17 @@ def _table(cube: Cube, cuboid: Cuboid) -> str:
     return f"cuboid_{cube.cuboids.index(cuboid)}"
 
 
-def _grouped(cuboid: Cuboid, totals: list[str], source: str) -> str:
+def grouped(cuboid: Cuboid, totals: list[str], source: str) -> str:
     group_by = f" GROUP BY {', '.join(cuboid)}" if cuboid else ""
     return f"SELECT {', '.join([*cuboid, *totals])} FROM {source}{group_by}"
 
 
-def _sampled(cube: Cube) -> list[Cuboid]:
+def sampled(cube: Cube) -> list[Cuboid]:
     """The cuboids whose cells are compared: the base, and those with at most one dimension."""
     return [cuboid for cuboid in cube.cuboids if len(cuboid) <= 1 or cuboid == cube.cuboids[0]]
 
 
-def _busiest_cells(select: str, cuboid: Cuboid) -> str:
+def busiest_cells(select: str, cuboid: Cuboid) -> str:
     return f"{select} ORDER BY {', '.join([f'{len(cuboid) + 1} DESC', *cuboid])} LIMIT 1000"
 
 
@@ -53,10 +53,10 @@ def _build_on_peer(peer: Peer, cube: Cube, star: str, decimals: list[bool]) -> P
         source = _table(cube, min(parents, key=cells.__getitem__)) if parents else star
         aggregates = [f"sum({source}.m{i})" for i in range(len(cube.measures))] if parents else cube.measures
         totals = [f"{peer.total(aggregate, decimals[i])} AS m{i}" for i, aggregate in enumerate(aggregates)]
-        cells[cuboid] = peer.create_table(_table(cube, cuboid), _grouped(cuboid, totals, source))
+        cells[cuboid] = peer.create_table(_table(cube, cuboid), grouped(cuboid, totals, source))
     peer.sync()
     seconds = time.perf_counter() - start
-    samples = [_busiest_cells(f"SELECT * FROM {_table(cube, cuboid)}", cuboid) for cuboid in _sampled(cube)]
+    samples = [busiest_cells(f"SELECT * FROM {_table(cube, cuboid)}", cuboid) for cuboid in sampled(cube)]
     return PeerBuild(seconds, peer.size(), sum(cells.values()), peer.answer(samples))
 
 
@@ -74,7 +74,7 @@ def run_build(context: Context) -> None:
     workload, report = context.workload, context.report
     cube = Cube.read(workload.file("build/cube.yaml"))
     samples = [
-        _busiest_cells(_grouped(cuboid, cube.measures, workload.star()), cuboid) for cuboid in _sampled(cube)
+        busiest_cells(grouped(cuboid, cube.measures, workload.star()), cuboid) for cuboid in sampled(cube)
     ]
     for file in workload.tables().values():
         file.read_bytes()  # Every engine starts with the data in the page cache.
