@@ -13,6 +13,7 @@
 #include "sql/database.hpp"
 #include "sql/parameter.hpp"
 #include "sql/result.hpp"
+#include "sql/variation.hpp"
 
 namespace cubit::sql {
 
@@ -42,9 +43,8 @@ class Statement {
 
   Evaluator& evaluator();
 
-  /// Whether the same rows always give it the same answer: it uses neither the clock nor chance. Ask before
-  /// `run`.
-  bool is_repeatable() const;
+  /// Ask before `run`.
+  Variation variation() const;
 
   /// Says where the evaluator's `join` finds the tables that answers have not made needless. It asks for each
   /// before it reads any; what `raw_rows` throws, it throws.

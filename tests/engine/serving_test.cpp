@@ -8,6 +8,7 @@
 #include "engine/access/caller.hpp"
 #include "engine/core.hpp"
 #include "engine/serving/query_service.hpp"
+#include "engine/serving/signature.hpp"
 #include "engine/shop.hpp"
 
 namespace cubit::test {
@@ -109,13 +110,22 @@ TEST_F(ServingTest, WhatReadsTheClockOrChanceIsNeverCached) {
   build_daily(1);
   serve();
   for (const char* sql :
-       {"SELECT sum(amount) FROM sales WHERE dt < current_date", "SELECT random() < 2",
+       {"SELECT sum(amount) FROM sales WHERE dt < now()", "SELECT random() < 2",
         "SELECT count(*) FROM range(now()::DATE - 3, now()::DATE, INTERVAL 1 DAY)",
         "SELECT count(*) FROM sales USING SAMPLE 1", "SELECT 1 LIMIT (random() + 2)::INT"}) {
     answer(sql);
     answer(sql);
     EXPECT_FALSE(report_.cached) << sql;
   }
+}
+
+TEST_F(ServingTest, AnAnswerThatUsesTheDateIsKept) {
+  build_daily(1);
+  serve();
+  const std::string sql = "SELECT sum(amount) FROM sales WHERE dt < current_date";
+  const std::uint64_t day = engine::current_day();
+  EXPECT_EQ(served(sql), "cube: 11");
+  EXPECT_TRUE(served(sql) == "cached cube: 11" || engine::current_day() != day);
 }
 
 TEST_F(ServingTest, ParametersArePartOfTheKey) {

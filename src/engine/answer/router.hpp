@@ -16,7 +16,7 @@ class Router {
   Router(const QueryContext& context, const Text& sql, bool explaining);
 
   /// These two are for before `run`. The tables are those whose raw rows it reads.
-  bool is_repeatable() const { return statement_.is_repeatable(); }
+  sql::Variation variation() const { return statement_.variation(); }
   std::vector<std::string> tables_read() const;
 
   /// For each aggregation, the signature of the Candidate that answered it alone; only if results are shared.

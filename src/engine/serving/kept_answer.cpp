@@ -41,7 +41,7 @@ void members(Archive& archive, Answer& answer) {
     each(*inputs, [&](auto& input) { all(input.name, input.state); });
   }
   each(answer.signature.segments, all);
-  all(answer.report.route, answer.report.rows);
+  all(answer.signature.day, answer.report.route, answer.report.rows);
   each(answer.report.warnings, all);
   each(answer.report.aggregations, [&](auto& plan) {
     all(plan.cube, plan.segments_skipped, plan.use.cube, plan.use.grouped, plan.use.equal, plan.use.ranged);

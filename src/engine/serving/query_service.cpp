@@ -31,8 +31,13 @@ constexpr auto kSaveEvery = 5000ms;
 /// Hands `sink` the statement's rows, and keeps them for later if `visit` is not null.
 QueryReport work_out(const QueryContext& context, const Text& sql, ResultCache::Visit* visit,
                      std::size_t max_kept_bytes, ActiveQuery& query, sql::ResultSink& sink) {
+  const std::uint64_t day = current_day();
   Router router(context, sql, /*explaining=*/false);
-  const bool keeps = visit != nullptr && router.is_repeatable();
+  const sql::Variation variation = visit != nullptr ? router.variation() : sql::Variation::kAny;
+  const bool keeps = variation != sql::Variation::kAny;
+  if (visit != nullptr && !keeps) {
+    visit->give_up_lead();
+  }
   const std::vector<std::string> tables = keeps ? router.tables_read() : std::vector<std::string>();
   // A slow client must hold up nobody, so whatever others wait for is let go before the first row is sent.
   HoldingSink rows(sink, max_kept_bytes, [&] {
@@ -44,10 +49,13 @@ QueryReport work_out(const QueryContext& context, const Text& sql, ResultCache::
   QueryReport report = router.run(rows);
   report.rows = rows.count();
   if (KeptAnswer* whole = keeps ? rows.held() : nullptr) {
+    whole->report = report;
     if (std::optional<Signature> signature = sign(context, report, tables, std::move(router.signatures()))) {
       whole->signature = std::move(*signature);
-      whole->report = report;
+      whole->signature.day = variation == sql::Variation::kByDay ? day : 0;
       visit->keep(*whole);
+    } else {
+      visit->pass_to_followers(*whole);
     }
   }
   rows.release();

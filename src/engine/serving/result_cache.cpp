@@ -60,15 +60,22 @@ std::optional<KeptAnswer> ResultCache::Visit::find() {
     return answer;
   }
   std::unique_lock lock(cache_.mutex_);
-  leads_ = cache_.in_flight_.insert(key_).second;
-  if (leads_) {
+  const auto [entry, is_first] = cache_.in_flight_.try_emplace(key_);
+  if (is_first) {
+    led_ = entry->second = std::make_shared<Flight>();
     return std::nullopt;
   }
-  while (!cache_.landed_.wait_for(lock, std::chrono::milliseconds(20),
-                                  [&] { return !cache_.in_flight_.contains(key_); })) {
+  const std::shared_ptr<const Flight> flight = entry->second;
+  while (!cache_.landed_.wait_for(lock, std::chrono::milliseconds(20), [&] { return flight->landed; })) {
     context_.control.check();
   }
   lock.unlock();
+  if (flight->unsigned_answer) {
+    KeptAnswer answer = KeptAnswer::from_bytes(*flight->unsigned_answer);
+    answer.report.as_of = flight->as_of;
+    answer.report.cached = true;
+    return answer;
+  }
   // If the leader kept nothing, neither would a second one: the others run side by side.
   return find_current();
 }
@@ -78,9 +85,18 @@ void ResultCache::Visit::keep(const KeptAnswer& answer) {
   give_up_lead();
 }
 
+void ResultCache::Visit::pass_to_followers(const KeptAnswer& answer) {
+  if (led_) {
+    led_->unsigned_answer = answer.to_bytes();
+    led_->as_of = answer.report.as_of;
+  }
+  give_up_lead();
+}
+
 void ResultCache::Visit::give_up_lead() {
-  if (std::exchange(leads_, false)) {
+  if (const std::shared_ptr<Flight> flight = std::move(led_)) {
     const std::scoped_lock lock(cache_.mutex_);
+    flight->landed = true;
     cache_.in_flight_.erase(key_);
     cache_.landed_.notify_all();
   }

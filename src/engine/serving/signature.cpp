@@ -30,6 +30,10 @@ bool reads_the_same_segments(const QueryContext& context, const Text& sql, const
 
 }  // namespace
 
+std::uint64_t current_day() {
+  return std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()).time_since_epoch().count();
+}
+
 std::optional<Signature> sign(const QueryContext& context, const QueryReport& report,
                               std::span<const std::string> tables_read, std::vector<std::string> segments) {
   const Snapshot& snapshot = context.snapshot;
@@ -59,6 +63,9 @@ std::optional<Signature> sign(const QueryContext& context, const QueryReport& re
 Validity check_signature(const QueryContext& context, const Text& sql, Signature& signature,
                          QueryReport& report) {
   const Snapshot& snapshot = context.snapshot;
+  if (signature.day != 0 && signature.day != current_day()) {
+    return Validity::kOutdated;
+  }
   Time as_of = kOpenEnd;
   for (const Signature::Input& input : signature.tables) {
     const Table& table = *snapshot.project().find_table(input.name);

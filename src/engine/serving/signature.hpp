@@ -22,7 +22,12 @@ struct Signature {
 
   /// For each aggregation that a cube answered alone, which segments it read; else empty.
   std::vector<std::string> segments;
+
+  std::uint64_t day = 0;  ///< Unless 0, the only value of `current_day` on which it holds.
 };
+
+/// Counted from 1970, in UTC, by the clock that SQL reads.
+std::uint64_t current_day();
 
 /// Nothing if the answer may change unseen, as one from a database does.
 std::optional<Signature> sign(const QueryContext& context, const QueryReport& report,

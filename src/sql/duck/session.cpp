@@ -158,7 +158,7 @@ BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> s
   duckdb::Planner planner(context());
   planner.binder->SetCatalogLookupCallback([this](duckdb::CatalogEntry& entry) {
     refuse_unless_harmless(entry);
-    met_varying_function_ |= may_vary(entry);
+    variation_met_ = std::max(variation_met_, variation_of(entry));
   });
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     planner.parameter_data.emplace(std::to_string(index + 1), duckdb::BoundParameterData(parameters[index]));

@@ -9,6 +9,7 @@
 #include "base/control.hpp"
 #include "sql/database.hpp"
 #include "sql/duck/duckdb.hpp"
+#include "sql/variation.hpp"
 
 namespace cubit::sql {
 
@@ -59,8 +60,8 @@ class Session {
                             std::span<const duckdb::Value> parameters = {},
                             duckdb::idx_t first_table_index = 0);
 
-  /// Whether anything that `bind_confined` bound calls a function such as now() or random().
-  bool met_varying_function() const { return met_varying_function_; }
+  /// That of the functions which `bind_confined` has bound.
+  Variation variation_met() const { return variation_met_; }
 
   /// Binds cubit's own SQL, which may read and write files. Throws UserError.
   BoundSelect bind_trusted(const std::string& sql, duckdb::idx_t first_table_index = 0);
@@ -81,7 +82,7 @@ class Session {
  private:
   Database::Impl& database_;
   std::unique_ptr<duckdb::Connection> connection_;
-  bool met_varying_function_ = false;
+  Variation variation_met_ = Variation::kNone;
 };
 
 }  // namespace cubit::sql

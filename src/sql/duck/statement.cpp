@@ -91,8 +91,8 @@ std::span<const Aggregation> Statement::aggregations() const { return impl_->agg
 
 Evaluator& Statement::evaluator() { return *impl_; }
 
-bool Statement::is_repeatable() const {
-  return !impl_->session.met_varying_function() && !may_vary(*impl_->bound.plan);
+Variation Statement::variation() const {
+  return std::max(impl_->session.variation_met(), variation_of(*impl_->bound.plan));
 }
 
 void Statement::join_with(RawRows raw_rows) { impl_->joined_rows = std::move(raw_rows); }
