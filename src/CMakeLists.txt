@@ -64,7 +64,7 @@ foreach(layer base measure cells storage build query)
   target_compile_options(cubit_${layer} PRIVATE $<$<CONFIG:Release>:-O3>)
 endforeach()
 
-cubit_layer(advisor PUBLIC cubit_query cubit_source)
+cubit_layer(advisor PUBLIC cubit_query cubit_source PRIVATE nlohmann_json::nlohmann_json)
 
 cubit_layer(spark PUBLIC cubit_build cubit_source PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(cubit_spark PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")

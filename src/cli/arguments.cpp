@@ -161,7 +161,20 @@ class Grammar {
     cube_command(app_, "verify", "Check a cube's checksums, and compare it with the source", verify);
   }
 
+  void add_advise() {
+    CLI::App* added =
+        command(app_, "advise", "Propose models and cubes for tables or queries, as YAML", advise);
+    added->add_option("--table", arguments_.tables, "Tables of the project, or files and folders")
+        ->type_name("TABLE|[NAME=]PATH");
+    added->add_option("--queries", arguments_.query_logs, "Files of SQL, or other engines' query logs")
+        ->type_name("FILE");
+    added->add_flag("--history", arguments_.history, "Go by the queries that cubit has been asked");
+    added->add_option("--budget", arguments_.budget, "The most that the new cubes may take")
+        ->type_name("SIZE");
+  }
+
   void add_planning() {
+    add_advise();
     cube_command(app_, "stats", "Show a cube's cuboids, sizes and hits, or estimate them", show_statistics)
         ->add_option("--segment", arguments_.name, "Only this one, named as 'cubit segments' lists it")
         ->type_name("NAME");

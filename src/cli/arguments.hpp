@@ -44,6 +44,8 @@ struct Arguments {
   std::vector<std::string> encodings;
   std::string budget;
   bool reset = false;
+  std::vector<std::string> query_logs;
+  bool history = false;
   std::string source;
   std::vector<std::string> tables;
   std::string cube;

@@ -80,6 +80,7 @@ int set_rule(engine::Engine& engine, const Arguments& arguments);
 int lift_rule(engine::Engine& engine, const Arguments& arguments);
 // planning_commands.cpp
 int show_statistics(engine::Engine& engine, const Arguments& arguments);
+int advise(engine::Engine& engine, const Arguments& arguments);
 int optimize(engine::Engine& engine, const Arguments& arguments);
 
 // stream_commands.cpp

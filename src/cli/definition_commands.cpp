@@ -7,6 +7,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/progress.hpp"
 #include "engine/engine.hpp"
+#include "engine/planning/advising.hpp"
 #include "model/stored_form.hpp"
 #include "model/yaml.hpp"
 
@@ -74,26 +75,30 @@ std::string fit_into(const ProjectDefinition& existing, const std::string& yaml,
 }  // namespace
 
 int quickstart(engine::Engine& engine, const Arguments& arguments) {
-  const engine::Quickstart proposal = with_progress([&](Control& control) {
-    return engine.propose(arguments.path, std::filesystem::current_path(), control);
+  const advisor::Advice proposal = with_progress([&](Control& control) {
+    return engine::advise(engine.core(),
+                          {.tables = {std::filesystem::absolute(arguments.path)},
+                           .yaml_folder = std::filesystem::current_path(),
+                           .afresh = true},
+                          nullptr, control);
   });
-  const std::string path = proposal.table + ".yaml";
+  const std::string path = parse_yaml(proposal.yaml, "advice").tables.front().name.text + ".yaml";
   save_proposal(path, fit_into(existing_project(engine, arguments.project), proposal.yaml, path));
   tell(fmt::format("Wrote {}.", path));
 
   Arguments next = arguments;
   next.project = engine.apply({.path = path, .project = arguments.project}).project;
-  next.cube = proposal.cube;
+  next.cube = proposal.cubes.front();
   next.path.clear();
   with_progress(
       [&](Control& control) { engine.build({.cube = next.cube, .project = next.project}, control); });
-  tell(fmt::format("Built cube {}. It answers queries such as:\n\n{}\n", proposal.cube, proposal.query));
-  next.sql = proposal.query;
+  tell(fmt::format("Built cube {}. It answers queries such as:\n\n{}\n", next.cube, proposal.example));
+  next.sql = proposal.example;
   const int status = run_sql(engine, next);
   tell(
       fmt::format("\nAsk your own with 'cubit sql'. To change the cube, edit {0}, then run 'cubit apply {0}' "
                   "and 'cubit build {1}'.",
-                  path, proposal.cube));
+                  path, next.cube));
   return status;
 }
 

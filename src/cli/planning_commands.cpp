@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/counted.hpp"
@@ -9,8 +10,11 @@
 #include "cli/output/printer.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/progress.hpp"
+#include "cli/statements.hpp"
 #include "engine/engine.hpp"
+#include "engine/planning/advising.hpp"
 #include "engine/planning/planning.hpp"
+#include "server/results/advice.hpp"
 #include "server/results/planning.hpp"
 
 namespace cubit::cli {
@@ -183,6 +187,26 @@ int show_statistics(engine::Engine& engine, const Arguments& arguments) {
     }
   }
   warn_of(statistics.warnings);
+  return 0;
+}
+
+int advise(engine::Engine& engine, const Arguments& arguments) {
+  engine::AdviceRequest request{
+      .project = arguments.project,
+      .tables = arguments.tables,
+      .history = arguments.history,
+      .budget = arguments.budget.empty() ? 0 : engine::parse_budget(arguments.budget)};
+  for (const std::string& path : arguments.query_logs) {
+    if (std::error_code unsized;
+        std::filesystem::file_size(path, unsized) > advisor::kMaxLogBytes && !unsized) {
+      throw UserError(ErrorCode::kLimitExceeded, "{} is over the limit of {}. Give a part of it.", path,
+                      format_size(advisor::kMaxLogBytes));
+    }
+    request.logs.push_back({path, read_script(path)});
+  }
+  const advisor::Advice advice = with_progress(
+      [&](Control& control) { return engine::advise(engine.core(), request, nullptr, control); });
+  arguments.format == Format::kJson ? print_json(results::json_of(advice)) : write_output(advice.yaml);
   return 0;
 }
 

@@ -11,18 +11,6 @@
 namespace cubit::cli {
 namespace {
 
-std::string read_script(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::ostringstream text;
-  if (file.peek() != std::ifstream::traits_type::eof()) {
-    text << file.rdbuf();
-  } else if (!file.is_open() || file.bad()) {
-    throw UserError(ErrorCode::kNotFound, "Cannot read {}: {}.", path,
-                    std::generic_category().message(errno));
-  }
-  return std::move(text).str();
-}
-
 std::vector<Text> statements_of(const Arguments& arguments) {
   std::vector<Text> statements = arguments.path.empty()
                                      ? sql::split_statements(arguments.sql.value_or(""), "")
@@ -35,6 +23,18 @@ std::vector<Text> statements_of(const Arguments& arguments) {
 }
 
 }  // namespace
+
+std::string read_script(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::ostringstream text;
+  if (file.peek() != std::ifstream::traits_type::eof()) {
+    text << file.rdbuf();
+  } else if (!file.is_open() || file.bad()) {
+    throw UserError(ErrorCode::kNotFound, "Cannot read {}: {}.", path,
+                    std::generic_category().message(errno));
+  }
+  return std::move(text).str();
+}
 
 int run_sql(engine::Engine& engine, const Arguments& arguments) {
   if (!arguments.sql && arguments.path.empty()) {

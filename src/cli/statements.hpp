@@ -5,6 +5,9 @@
 
 namespace cubit::cli {
 
+/// Throws UserError(kNotFound) if the file cannot be read.
+std::string read_script(const std::string& path);
+
 /// Runs one statement and prints its result; or, if it starts with EXPLAIN, explains the rest.
 void run_statement(engine::Engine& engine, const Arguments& arguments, const Text& statement);
 void explain_statement(engine::Engine& engine, const Arguments& arguments, const Text& statement);

@@ -44,11 +44,6 @@ std::string Engine::export_yaml(const std::string& project) {
   return to_yaml(core_->project(project)->definition());
 }
 
-Quickstart Engine::propose(const std::string& data_path, const std::string& yaml_folder, Control& control) {
-  sql::Database database({.memory_bytes = core_->home().database_options().memory_bytes});
-  return propose_quickstart(database, data_path, yaml_folder, control);
-}
-
 QueryReport Engine::query(const Text& sql, const QueryOptions& options, sql::ResultSink& sink,
                           Control& control) {
   return core_->queries().query(sql, options, sink, control);

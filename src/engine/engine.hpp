@@ -6,7 +6,6 @@
 
 #include "base/control.hpp"
 #include "engine/import.hpp"
-#include "engine/quickstart.hpp"
 #include "engine/reports.hpp"
 #include "engine/requests.hpp"
 #include "model/definition.hpp"
@@ -42,9 +41,6 @@ class Engine {
 
   /// Applies each project of a backup of Kylin's metadata, leaving out the objects that are at fault.
   std::vector<ImportReport> import_kylin(const ImportRequest& request);
-
-  /// A first project for one data file, whose YAML the caller is to save in `yaml_folder`. It needs no home.
-  Quickstart propose(const std::string& data_path, const std::string& yaml_folder, Control& control);
 
   /// Runs one statement. `sink` gets nothing unless the statement binds.
   QueryReport query(const Text& sql, const QueryOptions& options, sql::ResultSink& sink, Control& control);

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "base/text.hpp"
+#include "sql/respelling.hpp"
 #include "sql/result.hpp"
 
 namespace cubit::sql {
@@ -244,6 +245,13 @@ std::string meaning_of(const Expr& expr, std::span<const std::string> relations)
 }
 
 std::string describe(const Expr& expr, std::span<const std::string> relations) {
+  return describe(expr, relations, {});
+}
+
+std::string describe(const Expr& expr, std::span<const std::string> relations, const Respelling& respell) {
+  if (std::optional<std::string> text = respell ? respell(expr) : std::nullopt) {
+    return std::move(*text);
+  }
   if (expr.kind == Kind::kColumn) {
     const std::string& relation = relations[expr.relation];
     return (relation.empty() ? "" : readable_name(relation) + '.') + readable_name(expr.name);
@@ -254,7 +262,7 @@ std::string describe(const Expr& expr, std::span<const std::string> relations) {
   std::vector<std::string> parts;
   parts.reserve(expr.arguments.size());
   for (const ExprPtr& argument : expr.arguments) {
-    parts.push_back(describe(*argument, relations));
+    parts.push_back(describe(*argument, relations, respell));
   }
   if (expr.kind == Kind::kCast) {
     return fmt::format("{}({} AS {})", expr.name == "cast" ? "CAST" : "TRY_CAST", parts.front(),

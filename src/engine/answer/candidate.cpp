@@ -8,6 +8,7 @@
 #include "engine/answer/partition_filter.hpp"
 #include "engine/home/wording.hpp"
 #include "query/matched.hpp"
+#include "query/use.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -20,17 +21,6 @@ constexpr double kCellsPerSourceFile = 500'000;
 
 // A scan of this many takes some milliseconds.
 constexpr double kHeavyCells = 2'000'000;
-
-/// Whether a filter names the values that pass it.
-bool picks_values(const sql::Expr& filter) {
-  using Kind = sql::Expr::Kind;
-  if (filter.kind == Kind::kOr) {
-    return std::ranges::all_of(filter.arguments,
-                               [](const sql::ExprPtr& part) { return picks_values(*part); });
-  }
-  return filter.kind == Kind::kIn || filter.kind == Kind::kIsNull ||
-         (filter.kind == Kind::kCompare && (filter.name == "=" || filter.name == "is not distinct from"));
-}
 
 }  // namespace
 
@@ -154,20 +144,8 @@ DimensionUse Candidate::use() const {
   if (!match_) {
     return {};
   }
-  DimensionUse use{cube_.name()};
-  const auto group_by = [&](const query::CellExpr& expr) { use.grouped |= expr.dimensions; };
-  std::ranges::for_each(match_->groups, group_by);
-  std::ranges::for_each(match_->outside_conditions, group_by);
-  match_->for_each_operand(group_by);
-  for (const query::CellExpr& filter : match_->filters) {
-    if (filter.only_dimension()) {
-      (picks_values(*filter.expr) ? use.equal : use.ranged) |= filter.dimensions;
-    } else {
-      group_by(filter);
-    }
-  }
-  use.ranged &= ~use.equal;
-  return use;
+  const query::Use use = query::use_of(*match_);
+  return {cube_.name(), use.grouped, use.equal, use.ranged};
 }
 
 AggregationPlan Candidate::plan() const {

@@ -8,6 +8,7 @@
 #include "engine/answer/pushdown.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/streams/hooks.hpp"
+#include "query/use.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -40,20 +41,6 @@ std::optional<Obstacle> missing_frozen_rows(const QueryContext& context, const s
     }
   }
   return std::nullopt;
-}
-
-std::vector<Column> no_rows_of(const sql::Aggregation& aggregation) {
-  std::vector<Column> columns;
-  for (const sql::ExprPtr& group : aggregation.groups) {
-    columns.emplace_back(group->type);
-  }
-  for (const sql::AggregateCall& call : aggregation.calls) {
-    columns.emplace_back(call.type);
-  }
-  for (std::size_t count = 0; count < aggregation.grouping_functions.size(); ++count) {
-    columns.emplace_back(Type{TypeId::kBigInt});
-  }
-  return columns;
 }
 
 }  // namespace
@@ -248,7 +235,7 @@ bool Router::is_read_outside_aggregations(const Table& table) const {
     const bool hides_tables =
         plans_[index].cube.empty() && std::ranges::any_of(aggregation.relations, &sql::Relation::opaque);
     if (!aggregation.obstacle && !hides_tables) {
-      copy.answer(index, no_rows_of(aggregation));
+      copy.answer(index, query::no_rows_of(aggregation));
     }
   }
   const auto is_it = [&](const std::string& name) { return same_name(name, table.name()); };

@@ -1,8 +1,10 @@
 #include <nlohmann/json.hpp>
 
+#include "engine/planning/advising.hpp"
 #include "server/api/planning/facade.hpp"
 #include "server/api/projects/shapes.hpp"
 #include "server/api/route_groups.hpp"
+#include "server/results/advice.hpp"
 #include "server/results/planning.hpp"
 
 namespace cubit::server {
@@ -64,6 +66,22 @@ void estimate(Call& call) {
                                  call.control())));
 }
 
+void advise(Call& call) {
+  const Json& body = call.body();
+  engine::AdviceRequest request{.project = call.project(),
+                                .tables = list_field(body, "tables"),
+                                .history = boolean_field(body, "history").value_or(false),
+                                .budget = budget_in(body)};
+  if (body.contains("queries") && body["queries"].is_array() && !body["queries"].empty()) {
+    request.logs.push_back({"queries", to_text(body["queries"])});
+  } else if (!body.contains("queries") || !body["queries"].is_array()) {
+    if (std::string text = text_field(body, "queries").value_or(""); !text.empty()) {
+      request.logs.push_back({"queries", std::move(text)});
+    }
+  }
+  call.reply(results::json_of(engine::advise(call.engine().core(), request, &call.caller(), call.control())));
+}
+
 void get_forecast(Call& call) {
   const std::optional<std::string> budget = call.query("budget");
   call.reply(results::json_of(planning_of(call).forecast(
@@ -108,6 +126,16 @@ void add_planning_routes(Routes& routes) {
            R"({"yaml": "cubes: {c: {model: sales_star, dimensions: [dt, city]}}", "cube": "c", "thorough": false})",
        .reply = statistics_example(),
        .handler = estimate});
+  routes.add({.method = Method::kPost,
+              .pattern = "/api/projects/{project}/advise",
+              .permission = needs(Role::kManagement, project_in_path()),
+              .summary = "Models and cubes for some tables or queries, as YAML, which is not applied",
+              .body = R"({"tables": ["sales"], "queries": "SELECT city, SUM(amount) FROM sales GROUP BY 1",
+                   "history": false, "budget": "2GB"})",
+              .reply = R"({"yaml": "cubes: ...", "cubes": ["sales_cube"], "coverage": 0.75, "bytes": 420000,
+                    "queries": [{"sql": "SELECT ...", "origin": "queries:1", "runs": 3, "served": true,
+                                 "cubes": ["sales_cube"], "reason": ""}]})",
+              .handler = advise});
   routes.add(
       {.pattern = cube + "/forecast",
        .permission = needs(Role::kOperation, project_in_path()),
