@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from bench.report import Report
+from bench.suites.advise import run_advise
 from bench.suites.build import run_build
 from bench.suites.context import Context
 from bench.suites.cubes import run_cubes
@@ -38,6 +39,7 @@ SUITES = {
     "streaming": (run_streaming, "streaming"),
     "trajectory": (run_trajectory, "by-day"),
     "planner": (run_planner, "groups"),
+    "advise": (run_advise, "advise"),
 }
 
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -50,12 +52,19 @@ class Workload:
         if not workload.data.exists():
             partial = workload.data.with_name(workload.data.name + "-partial")
             partial.mkdir(parents=True, exist_ok=True)
-            with contextlib.chdir(partial), duckdb.connect() as connection:
-                connection.execute(f"SET enable_progress_bar = false; SET VARIABLE scale = {scale}")
-                connection.execute(workload.file("generate.sql").read_text())
+            workload._generate(partial)
             partial.rename(workload.data)
         shutil.copyfile(workload.file("model.yaml"), workload.model)
         return workload
+
+    def _generate(self, folder: Path) -> None:
+        if self.name == "tpch":
+            generator = Path(sys.executable).with_name("tpchgen-cli")
+            subprocess.run([generator, "parquet", "-q", "-s", str(self.scale), "-o", folder], check=True)
+            return
+        with contextlib.chdir(folder), duckdb.connect() as connection:
+            connection.execute(f"SET enable_progress_bar = false; SET VARIABLE scale = {self.scale}")
+            connection.execute(self.file("generate.sql").read_text())
 
     def file(self, relative: str) -> Path:
         return WORKLOADS / self.name / relative

@@ -57,12 +57,14 @@ class Cubit:
         """Of everything in the home: segments, dictionaries and the metastore."""
         return sum(path.stat().st_size for path in self._home.rglob("*") if path.is_file())
 
-    def answer(self, statements: list[str], raw_rows: bool = False) -> list[Answer]:
-        """Runs them in one process. Unless `raw_rows`, any that the cube cannot answer fails."""
+    def answer(self, statements: list[str], raw_rows: bool = False, may_miss: bool = False) -> list[Answer]:
+        """Runs them in one process. Unless `raw_rows` or `may_miss`, any that no cube answers fails."""
         script = self._home.with_suffix(".sql")
         script.write_text("".join(f"{sql};\n" for sql in statements))
-        route = "--no-cube" if raw_rows else "--no-pushdown"
-        output, _ = self.run("sql", "--file", str(script), "--format", "json", "--timer", "--no-cache", route)
+        route = ["--no-cube"] if raw_rows else [] if may_miss else ["--no-pushdown"]
+        output, _ = self.run(
+            "sql", "--file", str(script), "--format", "json", "--timer", "--no-cache", *route
+        )
         results = [json.loads(line, parse_float=Decimal) for line in output.splitlines()]
         return [Answer(result["rows"], float(result["elapsed_us"]) / 1e6) for result in results]
 

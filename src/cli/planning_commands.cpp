@@ -14,7 +14,6 @@
 #include "engine/engine.hpp"
 #include "engine/planning/advising.hpp"
 #include "engine/planning/planning.hpp"
-#include "server/results/advice.hpp"
 #include "server/results/planning.hpp"
 
 namespace cubit::cli {

@@ -44,9 +44,11 @@ TEST(QueryLogTest, EveryFormGivesTheSameQueries) {
 }
 
 TEST(QueryLogTest, ABrokenExportIsRefused) {
-  EXPECT_USER_ERROR(read_query_log("[{\"query\": ", "log"), kInvalidArgument);
-  EXPECT_USER_ERROR(read_query_log("query\n\"SELECT 1", "log"), kInvalidArgument);
-  EXPECT_USER_ERROR(read_query_log({"\x1f\x8b\0\0", 4}, "log"), kInvalidArgument);
+  EXPECT_THAT([&] { read_query_log("[{\"query\": ", "log"); }, test::fails_with(ErrorCode::kInvalidArgument));
+  EXPECT_THAT([&] { read_query_log("query\n\"SELECT 1", "log"); },
+              test::fails_with(ErrorCode::kInvalidArgument));
+  EXPECT_THAT([&] { read_query_log({"\x1f\x8b\0\0", 4}, "log"); },
+              test::fails_with(ErrorCode::kInvalidArgument));
 }
 
 TEST(ForeignSqlTest, QuotesSchemasAndDatePatternsAreRespelled) {

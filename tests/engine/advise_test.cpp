@@ -58,7 +58,7 @@ class AdviseTest : public testing::Test {
 
   std::string checked_route(const std::string& sql) {
     const test::RoutedAnswer routed = home_.query(sql);
-    EXPECT_EQ(routed.answer, home_.query(sql, {.use_cubes = false}).answer) << sql;
+    EXPECT_EQ(test::difference(routed.answer, home_.query(sql, {.use_cubes = false}).answer), "") << sql;
     return routed.route;
   }
 
@@ -215,10 +215,10 @@ TEST_F(AdviseTest, ACallerNeedsTheRoleAndNoRulesAndOnlyAnAdminNamesPaths) {
   const Caller admin("root", {}, true, {});
   EXPECT_THAT(ask({.tables = {"sales"}}, &manager).cubes, ElementsAre("sales_cube"));
   EXPECT_THAT(ask({.tables = {files_.back()}}, &admin).cubes, ElementsAre("visits_cube"));
-  EXPECT_USER_ERROR(ask({.tables = {files_.back()}}, &manager), kForbidden);
-  EXPECT_USER_ERROR(ask({.tables = {"sales"}}, &operating), kForbidden);
-  EXPECT_USER_ERROR(ask({.tables = {"sales"}}, &ruled), kForbidden);
-  EXPECT_USER_ERROR(ask({.tables = {"sale"}}, &manager), kNotFound);
+  EXPECT_THAT([&] { ask({.tables = {files_.back()}}, &manager); }, test::fails_with(ErrorCode::kForbidden));
+  EXPECT_THAT([&] { ask({.tables = {"sales"}}, &operating); }, test::fails_with(ErrorCode::kForbidden));
+  EXPECT_THAT([&] { ask({.tables = {"sales"}}, &ruled); }, test::fails_with(ErrorCode::kForbidden));
+  EXPECT_THAT([&] { ask({.tables = {"sale"}}, &manager); }, test::fails_with(ErrorCode::kNotFound));
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include "server/api/planning/facade.hpp"
 #include "server/api/projects/shapes.hpp"
 #include "server/api/route_groups.hpp"
-#include "server/results/advice.hpp"
 #include "server/results/planning.hpp"
 
 namespace cubit::server {
