@@ -20,7 +20,7 @@ StreamWriter::StreamWriter(Home& home, const Listings& listings, const Cube& cub
       run_(run),
       report_(report),
       drafts_(home),
-      maker_(home, listings.project(), cube, drafts_, run) {}
+      maker_(home, cube, drafts_, run) {}
 
 LookupCheck& StreamWriter::lookups() {
   return lookups_ ? *lookups_ : lookups_.emplace(home_, listings_, cube_, run_);
@@ -70,10 +70,12 @@ source::Tally StreamWriter::aggregate(source::ReadingRequest request, Time check
   const bool has_row_each = topic_.transform().select.empty() && topic_.parser_version().empty();
   const auto expected_rows = static_cast<std::uint64_t>(has_row_each ? source::length_of(*request.spans) : 0);
   source::Reading reading(topic_, std::move(request));
-  segment = maker_.build(
-      {.range = segment.range},
-      {topic_.rows_of(reading.select(), transform_inputs(listings_, topic_, run_)), expected_rows}, lookups(),
-      checked);
+  const build::Facts facts{topic_.rows_of(reading.select(), transform_inputs(listings_, topic_, run_)),
+                           expected_rows};
+  const auto write = [&](WritableFile& file, const build::Resources& resources) {
+    return build::build_segment(listings_.project().database(), lookups().lookups(), facts, file, resources);
+  };
+  segment = maker_.build({.range = segment.range}, write, lookups(), checked);
   std::optional<source::Tally> tally = reading.take_tally();
   if (!tally) {
     // A transform need not read every message, as when it joins an empty table.
