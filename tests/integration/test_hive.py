@@ -141,7 +141,8 @@ def test_an_imported_kylin_cube_finds_its_tables_in_the_metastore(hive, home):
 
 
 VISITS = [
-    "SELECT dt, city, count(*), sum(amount), count(DISTINCT buyer), count(DISTINCT card), max(seen) {} GROUP BY ALL",
+    "SELECT dt, city, count(*), sum(amount), max(seen) {} GROUP BY ALL",
+    "SELECT dt, city, count(DISTINCT buyer), count(DISTINCT card) {} GROUP BY ALL",
     "SELECT count(DISTINCT buyer), count(DISTINCT card), min(amount) {}",
     "SELECT manager, count(DISTINCT card) {} GROUP BY ALL",
 ]
