@@ -12,7 +12,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(examples)
 
+install(TARGETS cubit)
 install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY ${CMAKE_BINARY_DIR}/console DESTINATION share/cubit OPTIONAL)
 
 option(CUBIT_TESTS "Build the tests" ON)
 if(CUBIT_TESTS)

@@ -12,10 +12,14 @@ BENCH_OPTIONS ?=
 INTEGRATION_VENV = build/venv/integration
 LINT_VENV = build/venv/lint
 
+CONSOLE_FILES = $(shell find console/src console/public) console/index.html console/vite.config.ts
+NODE_MODULES = console/node_modules/.package-lock.json
+NPM = npm --prefix console --loglevel error
+
 .PHONY: all demo test integration sanitize bench lint format clean build-packages
 .NOTPARALLEL:
 
-all: build/build.ninja
+all: build/build.ninja build/console/index.html
 	cmake --build --preset release -j $(JOBS) --target cubit
 
 demo: all
@@ -27,10 +31,11 @@ test: build/build.ninja
 	ctest --preset release -j $(JOBS)
 
 integration: all $(INTEGRATION_VENV)/pyvenv.cfg
-	@scripts/install-packages integration
+	@scripts/install-packages integration browser
 	cmake --build --preset release -j $(JOBS) --target write_sample answers_test catalog_test engine_test
 	for test in tests/integration/*_test; do echo "$$test"; "$$test" || exit; done
 	$(INTEGRATION_VENV)/bin/pytest tests/integration
+	$(NPM) test
 
 sanitize: build-sanitize/build.ninja
 	cmake --build --preset sanitize -j $(JOBS)
@@ -41,7 +46,7 @@ bench: all $(BENCH_VENV)/pyvenv.cfg
 	cmake --build --preset release -j $(JOBS) --target cubit_load
 	$(BENCH_VENV)/bin/python -m bench --data $(BENCH_DATA) $(BENCH_OPTIONS)
 
-lint: build-packages $(LINT_VENV)/pyvenv.cfg
+lint: build-packages $(LINT_VENV)/pyvenv.cfg $(NODE_MODULES)
 	@scripts/install-packages lint
 	scripts/check-layout
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
@@ -49,19 +54,27 @@ lint: build-packages $(LINT_VENV)/pyvenv.cfg
 	$(LINT_VENV)/bin/ruff format --check
 	$(LINT_VENV)/bin/ruff check
 	$(LINT_VENV)/bin/mypy
+	$(NPM) run lint
 	cmake --preset lint --log-level=WARNING
 	run-clang-tidy-22 -p build-lint -j $(JOBS) -quiet -hide-progress -extra-arg=-fno-caret-diagnostics
 
-format: $(LINT_VENV)/pyvenv.cfg
+format: $(LINT_VENV)/pyvenv.cfg $(NODE_MODULES)
 	@scripts/install-packages lint
 	@clang-format-19 -i $(CXX_FILES)
 	$(LINT_VENV)/bin/ruff format
+	$(NPM) run format
 
 clean:
-	rm -rf build build-lint build-sanitize
+	rm -rf build build-lint build-sanitize console/node_modules
 
 build-packages:
 	@scripts/install-packages build
+
+$(NODE_MODULES): console/package-lock.json | build-packages
+	$(NPM) ci --ignore-scripts
+
+build/console/index.html: $(CONSOLE_FILES) $(NODE_MODULES)
+	$(NPM) run build
 
 build/build.ninja: PRESET = release
 build-sanitize/build.ninja: PRESET = sanitize

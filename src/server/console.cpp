@@ -60,12 +60,15 @@ Console::Console(const std::string& folder)
 }
 
 bool Console::serve(const http::Request& request, http::Response& response) const {
-  if (!std::ranges::all_of(request.segments, is_plain_name)) {
+  if (!request.segments.empty() && !is_plain_name(request.segments.front())) {
     return false;
   }
+  // The address of a page may hold any name, such as a table's with a slash in it. That of a file may not.
   fs::path path = folder_;
-  for (const std::string& segment : request.segments) {
-    path /= segment;
+  if (std::ranges::all_of(request.segments, is_plain_name)) {
+    for (const std::string& segment : request.segments) {
+      path /= segment;
+    }
   }
   // The names of assets change with their contents.
   const bool asset = !request.segments.empty() && request.segments.front() == "assets";

@@ -256,14 +256,16 @@ TEST(HttpTest, TheConsoleGetsEveryPathOutsideTheApiAndNoFileOutsideItsFolder) {
   folder.write("console/assets/a b.js", "script");
   const TestServer server({.http = {.console = folder.path() + "/console"}});
   const Client client = server.anonymous();
-  for (const char* target : {"/", "/kylin", "/projects/shop/tables/DB.SALES"}) {
+  for (const char* target :
+       {"/", "/kylin", "/p/shop/tables/DB.SALES", "/p/shop/tables/.a%2Fb", "/p/../../secret"}) {
     EXPECT_EQ(client.get(target).body, "page") << target;
   }
   EXPECT_THAT(std::string(client.get("/").header("Content-Security-Policy")),
               HasSubstr("default-src 'self'"));
   EXPECT_EQ(client.get("/assets/a%20b.js").header("Content-Type"), "text/javascript;charset=UTF-8");
-  for (const char* target : {"/assets/old.js", "/../secret", "/%2e%2e/secret", "/assets%2f..%2f..%2fsecret",
-                             "/.hidden", "/index.html%00", "/api/none", "/kylin/api/none"}) {
+  for (const char* target :
+       {"/assets/old.js", "/../secret", "/%2e%2e/secret", "/assets%2f..%2f..%2fsecret",
+        "/assets/../../secret", "/.hidden", "/index.html%00", "/api/none", "/kylin/api/none"}) {
     EXPECT_EQ(client.get(target).status, 404) << target;
   }
 }
