@@ -43,6 +43,17 @@ TEST_F(ConfigurationTest, ValuesTakeUnitsVariablesAndPathsFromTheFilesFolder) {
   EXPECT_EQ(read_back.access.ldap.value().bind_password, "a: #b!");
 }
 
+TEST_F(ConfigurationTest, ACommentEndsAtAnyKindOfLineEnd) {
+  for (const char* yaml : {"# Ours\rhttp:\r  port: 1\r", "# Ours\r\nhttp: # and\r  port: 1\n"}) {
+    EXPECT_EQ(read(yaml).http.port, 1);
+  }
+}
+
+TEST_F(ConfigurationTest, ANoBreakSpaceIsNamed) {
+  EXPECT_THAT([&] { read("host:\u00a0localhost\nhttp:\n  port: 1\n"); },
+              fails_with(ErrorCode::kInvalidDefinition, "Line 1 has a no-break space"));
+}
+
 TEST_F(ConfigurationTest, AMistakeIsRefusedWithItsLine) {
   for (const char* line :
        {"htp: {port: 1}", "http: {prot: 1}", "http: {port: 70000}", "http: {port: [1]}", "http: 7",

@@ -25,6 +25,22 @@ TEST_F(CsvTest, AFileAsPeopleSaveItReadsLikeTheCleanOne) {
   }
 }
 
+TEST_F(CsvTest, ALineBreakInAHeaderMayDifferFromThoseBetweenRows) {
+  for (const char* file : {"a,\"b\nc\"\r\n1,x\r\n2,y\r\n", "\"a\r\nb\",c\n1,x\n2,y\n",
+                           "\xEF\xBB\xBF\"a\",\"b\nc\"\r\n1,x\r\n2,y"}) {
+    SCOPED_TRACE(file);
+    write("a", file);
+    apply();
+    EXPECT_EQ(rows(), "1|x; 2|y");
+  }
+}
+
+TEST_F(CsvTest, ASpreadsheetsErrorLeavesItsColumnANumber) {
+  write("a", "a,b\nx,10\ny,#DIV/0!\n#REF!,9\n");
+  EXPECT_EQ(apply(), "a VARCHAR, b BIGINT");
+  EXPECT_EQ(rows(), "#REF!|9; x|10; y|NULL");
+}
+
 TEST_F(CsvTest, SpacesAfterDelimitersAreNoPartOfAValueIfTheHeaderHasThemToo) {
   write("a.csv", "n, city\n1,\"Paris, TX\"\n2, \"Rome, GA\"\n3, Oslo\n4, \n");
   apply();
@@ -92,6 +108,11 @@ TEST_F(CsvTest, RowsThatAreNoDataStopWithTheirCause) {
       {"a,b\nx,1\ny,2\nTotal,3\n", "a row of totals"},
       {"a,b\nx,1\na,b\ny,2\n", "repeats its header"},
       {"a,b\n,kg\nx,1\ny,2\nz,3\n", "a second header"},
+      {"Sales\na,b\r\nx,1\r\n", "do not all end alike"},
+      {"a,b\r\n1,\"x\"\n2,y\n", "do not all end alike"},
+      {"\"Q1\" sales\na,b\nx,1\ny,2\n", "row 1: a quote is not closed"},
+      {"a,\"b\nx,1\ny,2\n", "row 1: a quote is not closed"},
+      {"\xEF\xBB\xBF\"a\nb\",c\r\nx,1\r\n", "byte order mark"},
       {"a,A\nx,1\n", "two columns called 'A'"},
       {"PK\x03\x04", "a spreadsheet"}};
   for (const auto& [file, cause] : files) {

@@ -308,7 +308,8 @@ std::string_view trimmed(std::string_view text) {
 
 bool means_nothing(std::string_view text) {
   return text.empty() ||
-         (!is_digit(text.back()) && is_any(text, {"NA", "N/A", "#N/A", "NULL", "None", "\\N"}));
+         (!is_digit(text.back()) && is_any(text, {"NA", "N/A", "#N/A", "NULL", "None", "\\N"})) ||
+         (text.front() == '#' && is_any(text, {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}));
 }
 
 std::optional<Value> parse_value(std::string_view text, Type type, const Spelling& spelling) {

@@ -232,6 +232,25 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t bytes_ = 0;
 };
 
+/// YAML ends a line at a lone CR too, where yaml-cpp would let a comment run on. UTF-16 stays as it is.
+std::string with_line_feeds(std::string_view text) {
+  std::string lines(text);
+  if (text.find('\0') == std::string_view::npos) {
+    for (std::size_t at = lines.find('\r'); at != std::string::npos; at = lines.find('\r', at + 1)) {
+      lines[at] = lines[at + 1] == '\n' ? '\r' : '\n';
+    }
+  }
+  return lines;
+}
+
+std::string no_break_space_hint(std::string_view text) {
+  const std::size_t found = text.find("\xC2\xA0");
+  return found == std::string_view::npos
+             ? ""
+             : fmt::format(" Line {} has a no-break space, which YAML does not take for a space.",
+                           std::ranges::count(text.substr(0, found), '\n') + 1);
+}
+
 }  // namespace
 
 Node parse(std::string_view text, const std::string& file) {
@@ -239,7 +258,7 @@ Node parse(std::string_view text, const std::string& file) {
     throw UserError(ErrorCode::kLimitExceeded, "{} is over the limit of {} for a YAML file. Split it.", file,
                     format_size(kMaxBytes));
   }
-  std::istringstream stream{std::string(text)};
+  std::istringstream stream{with_line_feeds(text)};
   TreeBuilder builder(file);
   try {
     YAML::Parser parser(stream);
@@ -248,8 +267,8 @@ Node parse(std::string_view text, const std::string& file) {
   } catch (const YAML::Exception& error) {
     throw mistake({"", file, std::max(error.mark.line, 0) + 1},
                   "This is not valid YAML: {}. Indent with spaces, close every bracket and quote, and put "
-                  "quotes around a value that has ': ' or a comma in it, or starts with a symbol.",
-                  error.msg);
+                  "quotes around a value that has ': ' or a comma in it, or starts with a symbol.{}",
+                  error.msg, no_break_space_hint(text));
   }
   return builder.take_root();
 }

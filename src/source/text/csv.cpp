@@ -17,14 +17,28 @@ constexpr std::size_t kRowsToJudge = 50;
 /// A text that no field is taken to hold.
 constexpr const char* kNoField = "\x1e\x1f";
 
+/// How a row is written.
+struct Line {
+  std::string_view end;  ///< As DuckDB's option spells it; empty for a last row without one.
+  bool misquoted = false;
+  std::size_t bytes_after = 0;
+
+  bool operator==(const Line&) const = default;
+};
+
 /// The first rows of a file, if `delimiter` is what separates its fields.
 class Sample {
  public:
   Sample(const Head& head, std::string delimiter, const Options& options) : delimiter(std::move(delimiter)) {
     std::string_view text = head.text;
     for (int skipped = 0; !text.empty() && rows.size() < kRowsToJudge; ++skipped) {
-      Row row = take_row(text, options);
-      if (skipped >= options.skip.value_or(0) && (head.whole || !text.empty())) {
+      Line line;
+      Row row = take_row(text, options, line);
+      if (!head.whole && text.empty()) {
+        break;
+      }
+      lines.push_back(line);
+      if (skipped >= options.skip.value_or(0)) {
         rows.push_back(std::move(row));
       }
     }
@@ -65,21 +79,33 @@ class Sample {
 
   std::string delimiter;
   std::vector<Row> rows;
+  std::vector<Line> lines;   ///< Of the rows that `skip` leaves out, and then of `rows`.
   std::size_t width = 0;     ///< The commonest number of fields.
   std::size_t agreeing = 0;  ///< How many rows have it.
   std::size_t first = 0;     ///< The first row that is neither empty nor a title.
 
  private:
-  Row take_row(std::string_view& text, const Options& options) const {
+  /// Whether `rest` may follow a closing quote.
+  bool ends_field(std::string_view rest) const {
+    while (rest.starts_with(' ') && !rest.starts_with(delimiter)) {
+      rest.remove_prefix(1);
+    }
+    return rest.empty() || rest.starts_with(delimiter) || rest.starts_with('\n') || rest.starts_with('\r');
+  }
+
+  Row take_row(std::string_view& text, const Options& options, Line& line) const {
     Row row(1);
     bool quoted = false;
     while (!text.empty() && (quoted || (text.front() != '\n' && text.front() != '\r'))) {
       std::size_t taken = 1;
-      if (quoted && !options.escape.empty() && text.starts_with(options.escape + options.quote)) {
-        row.back() += options.quote;
+      if (quoted && !options.escape.empty() &&
+          (text.starts_with(options.escape + options.quote) ||
+           text.starts_with(options.escape + options.escape))) {
+        row.back() += text[1];
         taken = 2;
       } else if (options.quote.starts_with(text.front()) && (quoted || trimmed(row.back()).empty())) {
         quoted = !quoted;
+        line.misquoted = line.misquoted || (!quoted && !ends_field(text.substr(1)));
       } else if (!quoted && text.starts_with(delimiter)) {
         row.emplace_back();
         taken = delimiter.size();
@@ -88,10 +114,54 @@ class Sample {
       }
       text.remove_prefix(taken);
     }
+    line.misquoted = line.misquoted || quoted;
+    line.end = text.empty()               ? ""
+               : text.starts_with("\r\n") ? R"(\r\n)"
+               : text.starts_with('\r')   ? R"(\r)"
+                                          : R"(\n)";
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    line.bytes_after = text.size();
     return row;
   }
 };
+
+/// DuckDB would go by the file's first line break, even one inside quotes.
+std::string_view line_end_of(const std::string& path, std::span<const Line> lines) {
+  const std::string_view end = lines.front().end;
+  const auto other =
+      std::ranges::find_if(lines, [&](const Line& line) { return !line.end.empty() && line.end != end; });
+  if (other != lines.end()) {
+    throw UserError(
+        ErrorCode::kBadSource,
+        "{}: its lines do not all end alike: row 1 ends with {} and row {} with {}. Save it again "
+        "with one kind of line end.",
+        path, end, other - lines.begin() + 1, other->end);
+  }
+  return end.empty() ? R"(\n)" : end;
+}
+
+/// A fault in the `count` rows above the data makes DuckDB skip the whole file, and say nothing.
+void check_skipped_rows(const std::string& path, const Head& head, const Sample& sample, std::size_t count,
+                        const Options& options) {
+  const auto skipped = std::span(sample.lines).first(count);
+  if (const auto bad = std::ranges::find_if(skipped, &Line::misquoted); bad != skipped.end()) {
+    throw UserError(ErrorCode::kBadSource,
+                    "{}, row {}: a quote is not closed where its field ends. Correct it, or set the table's "
+                    "'quote' or 'escape'.",
+                    path, bad - skipped.begin() + 1);
+  }
+  // When it skips, DuckDB takes a byte order mark for the start of a field without quotes.
+  if (count > 0 && head.had_mark) {
+    const Sample marked({"\xEF\xBB\xBF" + head.text, head.whole}, sample.delimiter, options);
+    if (marked.lines.empty() || marked.lines.front() != skipped.front()) {
+      throw UserError(
+          ErrorCode::kBadSource,
+          "{}: its first field has a line break or a quote in it, which cannot be read after a byte "
+          "order mark. Remove that, or save the file without the mark.",
+          path);
+    }
+  }
+}
 
 class Csv final : public TextFormat {
  public:
@@ -208,8 +278,11 @@ class Csv final : public TextFormat {
       sample.first =
           any_filled == sample.rows.end() ? 0 : static_cast<std::size_t>(any_filled - sample.rows.begin());
     }
+    const std::string_view line_end = line_end_of(path, sample.lines);
     const Row& first = sample.rows[sample.first];
     const bool header = is_header(path, first);
+    const std::size_t skip = options_.skip.value_or(0) + sample.first;
+    check_skipped_rows(path, head, sample, skip + (header ? 1 : 0), options_);
     if (header && !options_.header) {
       refuse_second_header(path, sample);
     }
@@ -220,9 +293,10 @@ class Csv final : public TextFormat {
         fmt::format(", nullstr := [{}{}]", options_.keep_empty_texts ? "" : "'', ",
                     quote_text(options_.null_string.value_or(options_.keep_empty_texts ? kNoField : "")));
     return TextLayout{
-        fmt::format(", delim := {}, quote := {}, escape := {}, skip := {}, header := {}, encoding := '{}'{}",
+        fmt::format(", delim := {}, quote := {}, escape := {}, new_line := '{}', skip := {}, header := {}, "
+                    "encoding := '{}'{}",
                     quote_text(sample.delimiter), quote_text(options_.quote), quote_text(options_.escape),
-                    options_.skip.value_or(0) + sample.first, header, options_.encoding, nulls),
+                    line_end, skip, header, options_.encoding, nulls),
         names_of(path, first, header), header, sample.delimiter == ";", spaced};
   }
 

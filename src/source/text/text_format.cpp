@@ -19,7 +19,8 @@ Head read_head(sql::Database& database, const std::string& path, sql::Compressio
   const std::string bytes = sql::read_start(database, path, compression, size);
   Head head{encoding == "utf-8" ? bytes : to_utf8(bytes, encoding == "utf-16" ? "UTF-16LE" : encoding),
             bytes.size() < size};
-  head.text.erase(0, head.text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  head.had_mark = head.text.starts_with("\xEF\xBB\xBF");
+  head.text.erase(0, head.had_mark ? 3 : 0);
   if (head.text.substr(0, head.text.find('\n')).find('\0') != std::string::npos ||
       bytes.starts_with("\xFE\xFF") || (encoding != "utf-16" && bytes.starts_with("\xFF\xFE"))) {
     throw UserError(

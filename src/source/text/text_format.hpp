@@ -14,6 +14,7 @@ namespace cubit::source {
 struct Head {
   std::string text;  ///< In UTF-8, without a byte order mark.
   bool whole;        ///< Whether that is all of it.
+  bool had_mark = false;
 };
 
 /// How one text file is laid out.

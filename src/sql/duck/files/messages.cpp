@@ -29,7 +29,8 @@ std::string csv_cause(std::string_view message) {
         "this is not text in the table's 'encoding', which is utf-8 unless set. Save the file as "
         "UTF-8, or set that option (windows-1252, latin-1, utf-16, ...)."},
        {"unterminated quote",
-        "a quote is not closed where its field ends. Correct it, or set the table's 'quote' or 'escape'."},
+        "a quote is not closed where its field ends, or this line ends unlike those above (LF or CRLF). "
+        "Correct it, or set the table's 'quote' or 'escape'."},
        {"Maximum line size", "the row is over the limit of 2 MB. Look for a quote that is not closed."},
        {"invalid state",
         "its lines do not all end alike (LF or CRLF), or a quote is misplaced. Save it again with one kind "
