@@ -11,10 +11,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
-
-install(TARGETS cubit)
-install(DIRECTORY include/ TYPE INCLUDE)
-install(DIRECTORY ${CMAKE_BINARY_DIR}/console DESTINATION share/cubit OPTIONAL)
+add_subdirectory(packaging)
 
 option(CUBIT_TESTS "Build the tests" ON)
 if(CUBIT_TESTS)

@@ -16,7 +16,7 @@ CONSOLE_FILES = $(shell find console/src console/public) console/index.html cons
 NODE_MODULES = console/node_modules/.package-lock.json
 NPM = npm --prefix console --loglevel error
 
-.PHONY: all demo test integration sanitize bench lint format clean build-packages
+.PHONY: all demo package test integration sanitize bench lint format clean build-packages
 .NOTPARALLEL:
 
 all: build/build.ninja build/console/index.html
@@ -25,6 +25,10 @@ all: build/build.ninja build/console/index.html
 demo: all
 	cmake --build --preset release -j $(JOBS) --target write_sample
 	examples/shop/demo build/cubit build/write_sample build/demo
+
+package: all
+	@scripts/install-packages package
+	cpack --config build/CPackConfig.cmake
 
 test: build/build.ninja
 	cmake --build --preset release -j $(JOBS)
@@ -50,7 +54,7 @@ lint: build-packages $(LINT_VENV)/pyvenv.cfg $(NODE_MODULES)
 	@scripts/install-packages lint
 	scripts/check-layout
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
-	shellcheck --external-sources $(SCRIPTS)
+	shellcheck --external-sources $(SCRIPTS) packaging/completions/cubit.bash
 	$(LINT_VENV)/bin/ruff format --check
 	$(LINT_VENV)/bin/ruff check
 	$(LINT_VENV)/bin/mypy

@@ -3,9 +3,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <iostream>
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/completion.hpp"
 #include "cli/output/terminal.hpp"
 
 namespace cubit::cli {
@@ -391,6 +393,10 @@ std::string usage_mistake(const CLI::App& app, const CLI::ParseError& error) {
 std::variant<Arguments, int> parse_arguments(int count, const char* const* words) {
   Arguments arguments;
   Grammar grammar(arguments);
+  if (count > 2 && std::string_view(words[1]) == "--complete") {
+    std::cout << completions(grammar.app(), {words + 2, words + count}) << std::flush;
+    return 0;
+  }
   try {
     grammar.app().parse(count, words);
   } catch (const CLI::Success& answer) {

@@ -184,6 +184,17 @@ TEST_F(ProgramTest, AMistypedPathGivesItsPlace) {
   EXPECT_THAT(run("cubit apply t.yaml").err, HasSubstr("t.yaml:2: "));
 }
 
+TEST_F(ProgramTest, CompletionOffersCommandsOptionsAndChoices) {
+  const auto offers = [&](const std::string& words) {
+    return output("cubit --complete " + words + " | cut -d : -f 1 | xargs");
+  };
+  EXPECT_EQ(offers("--home job qu"), "quickstart\n");
+  EXPECT_EQ(offers("job re"), "resume retry\n");
+  EXPECT_EQ(offers("apply --force --fo"), "--force --format\n");
+  EXPECT_EQ(offers("sql --format ''"), "table csv json\n");
+  EXPECT_EQ(offers("apply ''"), "\n");
+}
+
 TEST(ProgressTest, GivesTheRateAndTheTimeLeftIfItIsKnown) {
   EXPECT_EQ(cli::describe({"Read", 6'000'000, "rows", 1'000'000, 20}),
             "Read: 1,000,000 of 6,000,000 rows, 50,000 rows/s, 1 min 40 s left");
