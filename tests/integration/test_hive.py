@@ -116,6 +116,16 @@ def test_a_cube_follows_partitions_wherever_they_lie(hive):
     assert hive.home.sql("SELECT max(dt) FROM sales")["rows"] == [["2024-02-01"]]
 
 
+def test_partitions_are_read_from_s3(hive, home, store):
+    folder = hive.folder / "warehouse/retail.db/sales"
+    for file in folder.glob("dt=2024-01-02/part*"):
+        store.put(f"hive/{file.relative_to(folder)}", file.read_bytes())
+    source = hive.source.replace('"}}', f'", mounts: "file:{folder}=s3://lake/hive"}}}}')
+    home.apply(source + "tables: {sales: {source: lake, name: retail.sales}}")
+    sql = "SELECT sum(amount) FROM sales WHERE dt < '2024-02-01'"
+    assert home.sql(sql)["rows"] == [[6.5]], "a partition without a folder is empty"
+
+
 def test_an_added_column_is_null_in_older_files_once_the_schema_is_refreshed(hive):
     hive.run("ALTER TABLE shops ADD COLUMNS (size INT); INSERT INTO shops VALUES (4, 'Bern', 7)")
     hive.check("cube")

@@ -1,4 +1,7 @@
 #include "source/hive/hive.hpp"
+
+#include <cstdlib>
+
 #include "model/sources.hpp"
 #include "source/hive/reading.hpp"
 #include "source/table_files.hpp"
@@ -26,6 +29,16 @@ TEST_F(HiveTest, ALocationIsReadOnlyWhereItIsMounted) {
   EXPECT_EQ(local_path({}, "s3a://lake/t", mounts), "/mnt/s3/t");
   EXPECT_THAT([&] { local_path({}, "hdfs://main:80200/t", mounts); },
               fails_with(ErrorCode::kUnsupported, "mounts"));
+}
+
+TEST_F(HiveTest, ALocationInS3IsReadThereIfThereAreCredentials) {
+  ::unsetenv("AWS_ACCESS_KEY_ID");
+  EXPECT_THAT([&] { local_path({}, "s3a://lake/t", ""); }, fails_with(ErrorCode::kUnsupported, "AWS"));
+  EXPECT_EQ(local_path({}, "hdfs://main/w/t", "hdfs://main=s3://copy/"), "s3://copy/w/t");
+  ::setenv("AWS_ACCESS_KEY_ID", "key", 1);
+  EXPECT_EQ(local_path({}, "s3a://lake/t/dt=1", ""), "s3://lake/t/dt=1");
+  EXPECT_EQ(local_path({}, "s3a://lake/t", "s3a://lake=/mnt"), "/mnt/t");
+  ::unsetenv("AWS_ACCESS_KEY_ID");
 }
 
 TEST_F(HiveTest, AWarehouseFolderListsItsTablesAndReadsHivesText) {

@@ -1,7 +1,6 @@
 #include "source/hive/partitions.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -50,13 +49,17 @@ class Partitions final : public Placement {
                          join(partition.values, "/")),
              "Write that partition again");
       }
-      // To Hive a partition without a folder is empty. If none has one, the storage is away.
       const std::string folder = local_path(table, partition.storage.location, mounts);
-      if (std::error_code failure;
-          !std::filesystem::exists(folder, failure) && !failure && ++missing < partitions.size()) {
-        continue;
+      std::vector<Part> parts;
+      try {
+        parts = Location(folder).list(false).parts;
+      } catch (const UserError&) {
+        // To Hive a partition without a folder is empty. If none has one, the storage is away.
+        if (open_tree(folder)->find(folder) || ++missing == partitions.size()) {
+          throw;
+        }
       }
-      for (Part& part : Location(folder).list(false).parts) {
+      for (Part& part : parts) {
         note_values(partition, part);
         listing.parts.push_back(std::move(part));
       }

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <filesystem>
 
+#include <cstdlib>
+#include "base/remote/s3.hpp"
 #include "base/text.hpp"
 
 namespace cubit::source::hive {
@@ -152,18 +154,24 @@ std::string local_path(const Table& table, const std::string& location, const st
   std::vector<std::string> pairs;
   boost::split(pairs, mounts, boost::is_any_of(", "), boost::token_compress_on);
   pairs.insert(pairs.end(), {"file:///=/", "file:/=/", "/=/"});
+  if (std::getenv("AWS_ACCESS_KEY_ID") != nullptr) {
+    pairs.insert(pairs.end(), {"s3://=s3://", "s3a://=s3://", "s3n://=s3://"});
+  }
   for (const std::string& pair : pairs) {
-    const std::size_t sign = pair.find("=/");
+    const std::size_t sign = std::min(pair.find("=/"), pair.find("=s3://"));
     const std::string prefix = pair.substr(0, sign);
-    if (sign != std::string::npos &&
-        (location + '/').starts_with(prefix.ends_with('/') ? prefix : prefix + '/')) {
-      return std::filesystem::path(pair.substr(sign + 1) + '/' +
-                                   location.substr(std::min(prefix.size(), location.size())))
-          .lexically_normal();
+    if (sign == std::string::npos ||
+        !(location + '/').starts_with(prefix.ends_with('/') ? prefix : prefix + '/')) {
+      continue;
     }
+    const std::string path =
+        pair.substr(sign + 1) + '/' + location.substr(std::min(prefix.size(), location.size()));
+    const std::string normal = std::filesystem::path(path).lexically_normal();
+    return s3::is_url(path) ? "s3://" + normal.substr(normal.find('/') + 1) : normal;
   }
   refuse_table(table, fmt::format("its files are at {}, and not on a disk of this machine", location),
-               "If that storage (HDFS, S3, ...) is mounted here, give the source 'mounts: PREFIX=/FOLDER'.");
+               "If that storage is mounted here, give the source 'mounts: PREFIX=/FOLDER'. For S3, set "
+               "AWS_ACCESS_KEY_ID.");
 }
 
 }  // namespace cubit::source::hive

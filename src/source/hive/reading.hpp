@@ -19,6 +19,7 @@ Properties reader_options(const Table& table, const Storage& storage);
 std::string sql_type(std::string_view hive_type, bool in_text);
 
 /// `mounts` is the source's setting: pairs of "hdfs://host:8020=/folder", with commas between them.
+/// The result is an s3:// URL if a pair leads there, or the location is in S3 and there are credentials.
 std::string local_path(const Table& table, const std::string& location, const std::string& mounts);
 
 }  // namespace cubit::source::hive
