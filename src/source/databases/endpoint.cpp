@@ -190,7 +190,8 @@ std::unique_ptr<Connection> Endpoint::connect(Control& control) const {
                     masked_url_);
   }
   for (const std::string& statement : dialect().begin) {
-    connection->execute(statement, control);
+    connection->execute(fill(statement, Blanks{{"timeout", std::to_string(login_.timeout_seconds)}}),
+                        control);
   }
   return connection;
 }

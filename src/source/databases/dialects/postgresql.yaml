@@ -32,13 +32,15 @@ connect:
   # Stream through a cursor, keep line ends as they are, and make no savepoints, which cannot export a snapshot.
   odbc: {UseDeclareFetch: "1", Fetch: "8192", LFConversion: "0", Protocol: 7.4-1, UseServerSidePrepare: "0", CommLog: "0"}
 
+# Without a lock timeout, one connection could wait for ever behind an ALTER or TRUNCATE that waits for another.
 snapshot:
   begin:
     - SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY
     - >-
       SET LOCAL client_encoding = 'UTF8'; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';
       SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on; SET LOCAL jit = off;
-      SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL cursor_tuple_fraction = 1
+      SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL cursor_tuple_fraction = 1;
+      SET LOCAL lock_timeout = '{timeout}s'
   export: SELECT pg_export_snapshot() AS snapshot
   import: SET TRANSACTION SNAPSHOT {}
 
