@@ -15,6 +15,7 @@
 #include "cli/progress.hpp"
 #include "engine/engine.hpp"
 #include "engine/jobs/job_queue.hpp"
+#include "engine/streams/ranges.hpp"
 #include "spark/step.hpp"
 
 namespace cubit::cli {
@@ -103,12 +104,17 @@ std::string history_of(const catalog::Job& job) {
                      job.node.empty() ? "" : " on " + job.node);
 }
 
-Json json_of(const catalog::Job& job) {
+std::string range_of_job(engine::Engine& engine, const catalog::Job& job) {
+  return engine::has_offsets(engine.core(), job) ? engine::describe_offsets(job.range)
+                                                 : format_range(job.range);
+}
+
+Json json_of(engine::Engine& engine, const catalog::Job& job) {
   Json json = {{"id", job.id},
                {"project", job.project},
                {"cube", job.cube},
                {"kind", name_of(job.kind)},
-               {"range", format_range(job.range)},
+               {"range", range_of_job(engine, job)},
                {"status", name_of(job.status)},
                {"progress", job.progress},
                {"submitter", job.submitter.empty() ? Json() : Json(job.submitter)},
@@ -175,7 +181,7 @@ int list_jobs(engine::Engine& engine, const Arguments& arguments) {
                    {"submitter"}});
   for (const catalog::Job& job : engine.jobs({arguments.cube, arguments.project})) {
     listing.add(
-        {job.id, job.project, job.cube, std::string(name_of(job.kind)), format_range(job.range),
+        {job.id, job.project, job.cube, std::string(name_of(job.kind)), range_of_job(engine, job),
          std::string(name_of(job.status)), job.started == 0 ? Value() : Value(format_time(job.started)),
          job.started == 0 || job.ended == 0 ? Value()
                                             : Value(static_cast<double>(job.ended - job.started) / 1000),
@@ -188,13 +194,13 @@ int list_jobs(engine::Engine& engine, const Arguments& arguments) {
 int show_job(engine::Engine& engine, const Arguments& arguments) {
   const catalog::Job job = engine.job(arguments.job);
   if (arguments.format == Format::kJson) {
-    write_output(to_text(json_of(job)) + '\n');
+    write_output(to_text(json_of(engine, job)) + '\n');
     return 0;
   }
   const bool for_people = arguments.format == Format::kTable;
   if (for_people) {
     say(fmt::format("Job {}: {} {} of cube {}, {}\nStatus: {}{}\n", job.id, name_of(job.kind),
-                    format_range(job.range), job.cube, history_of(job), name_of(job.status),
+                    range_of_job(engine, job), job.cube, history_of(job), name_of(job.status),
                     job.error.empty() ? "" : ": " + job.error));
   }
   Listing steps({{"step"}, {"seconds", TypeId::kDouble}, {"done", TypeId::kBigInt}, {"unit"}});

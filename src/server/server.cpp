@@ -78,6 +78,9 @@ struct Server::Impl {
     options.on_news = [](const std::string& news) { log(LogLevel::kInfo, "{}", news); };
     options.on_trouble = [](const std::string& trouble) { log(LogLevel::kWarning, "{}", trouble); };
     scheduler.emplace(services.engine.core(), std::move(options));
+    metrics.add({Series::Kind::kGauge, "cubit_stream_lag_seconds",
+                 "The time since the streaming cube that is furthest behind had all its messages.", "",
+                 scheduler->stream_lag_gauge()});
   }
 
   std::uint16_t listen(std::string_view name, net::Protocol& protocol, net::ListenerOptions options) {

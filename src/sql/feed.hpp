@@ -19,6 +19,7 @@ namespace cubit::sql {
 class FeedRun : public Control {
  public:
   /// What `make` gave when any feed of this run first asked for `key`. It is kept until the run ends.
+  /// Runs whose Control is itself a FeedRun share what that one has.
   virtual std::shared_ptr<void> shared(const std::string& key,
                                        const std::function<std::shared_ptr<void>()>& make) = 0;
 };

@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 
 import pytest
-from harness import Certificate, Children, Home
+from harness import Certificate, Children, Home, Webhook
 from object_store import ObjectStore
 
 os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost," + os.environ.get("no_proxy", "")
@@ -26,6 +26,12 @@ def module_children(tmp_path_factory):
 def home(tmp_path, children):
     """An empty one."""
     return Home(tmp_path, children)
+
+
+@pytest.fixture
+def webhook():
+    with Webhook() as listening:
+        yield listening
 
 
 @pytest.fixture(scope="module")

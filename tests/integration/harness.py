@@ -7,6 +7,7 @@ import re
 import socket
 import subprocess
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import requests
@@ -169,6 +170,30 @@ class Home:
         command = self.command("serve", "--config", file, *ports, *words)
         child = self.children.start(command, env={"CUBIT_ADMIN_PASSWORD": PASSWORD} | (env or {}))
         return Server(self, child, certificate)
+
+
+class Webhook(HTTPServer):
+    """Takes events while a test waits for one."""
+
+    timeout = 0.1
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.server.events.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+        self.events = []
+
+    def wait_for(self, kind):
+        def first():
+            self.handle_request()
+            return next((event for event in self.events if event["event"] == kind), None)
+
+        return wait_until(first, f"a {kind} event")
 
 
 class Certificate:

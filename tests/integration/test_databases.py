@@ -233,13 +233,47 @@ def test_a_build_redoes_only_what_differs_and_queries_wait_for_it(home, database
     assert rows(home, BY_CITY, "mixed") == after
     segments = json.loads(home.run("segments", "totals", "--format", "json").stdout)
     assert [bool(segment["stale"]) for segment in segments] == [False, True, True]
-    home.run("build", "totals")
+    assert "sales[2024-03-09] was removed" in failure(home, "build", "totals")
+    assert "was removed" in home.sql(BY_CITY)["warnings"][0]
+    home.run("build", "totals", "--force")
     assert rows(home, BY_CITY, "cube") == after
 
     database.run("UPDATE shops SET city = 'Bergen' WHERE id = 1")
     home.run("build", "totals")
     assert rows(home, BY_CITY, "cube") == [["Bergen", 2, 9.5], ["Köln", 2, 24.25]]
     home.run("verify", "totals")
+
+
+@pytest.mark.parametrize("partition", ["    partition: {column: dt}\n", ""])
+def test_a_table_that_was_emptied_takes_force_and_its_rows_can_be_put_back(home, servers, partition):
+    database = Database(servers["sqlite"])
+    add_sales(home, database, PROJECT.replace("    partition: {column: dt}\n", partition))
+    home.run("build", "totals")
+    database.run("UPDATE sales SET dt = '2024-01-05' WHERE dt IS NULL")
+    home.run("build", "totals")
+    database.run("CREATE TABLE kept AS SELECT * FROM sales; DELETE FROM sales")
+    assert "Put the rows back" in failure(home, "build", "totals")
+    database.run("INSERT INTO sales SELECT * FROM kept")
+    assert "nothing to do" in home.run("build", "totals").stdout
+    assert rows(home, "SELECT count(*) FROM sales", "cube") == [[5]]
+
+
+def test_raw_rows_never_miss_what_was_purged_from_a_frozen_range(home, database):
+    other = "  by_shop: {model: star, dimensions: [shop], measures: [MAX(id)]}\n"
+    add_sales(home, database, PROJECT.replace("derived:", "freeze_after: 30d, derived:") + other)
+    home.run("build", "totals")
+    home.run("build", "by_shop", "--from", "2024-03-01")
+    assert rows(home, "SELECT count(units) FROM sales") == [[4]]
+    database.run("DELETE FROM sales WHERE id = 1")
+    for sql in (
+        "SELECT count(units) FROM sales",
+        "SELECT id FROM sales",
+        "SELECT max(id) FROM sales",
+        "SELECT count(units) FROM sales WHERE dt < '2024-02-01'",
+    ):
+        assert "only in frozen segments" in failure(home, "sql", sql)
+    assert rows(home, "SELECT count(units) FROM sales WHERE dt >= '2024-02-01'") == [[2]]
+    assert rows(home, "SELECT count(*) FROM sales", "cube") == [[5]]
 
 
 def test_cubes_answer_while_their_database_is_down(home, database):
@@ -323,6 +357,10 @@ def test_connections_that_share_a_read_share_one_snapshot(home, postgresql, chil
     wait_until(lambda: postgresql.run("SELECT n < 0 FROM t WHERE id = 1") == "t", "the first transfer")
     for table in "tutu":
         assert rows(home, f"SELECT count(*), sum(n) FROM {table}", None, "--no-cube") == [[150_000, 0]]
+    pushed_and_fetched = "SELECT -min(n) FROM t UNION ALL SELECT n FROM u WHERE id = 150000"
+    assert is_pushed_down(home, pushed_and_fetched)
+    taken, given = rows(home, pushed_and_fetched)
+    assert taken == given
     if len(os.sched_getaffinity(0)) > 1:
         assert "WHERE NOT (ctid <" in postgresql.server.child.output()
         assert 'WHERE NOT ("id" <' in postgresql.server.child.output()
@@ -352,6 +390,21 @@ def test_an_interrupted_query_stops_in_the_database_too(home, postgresql, childr
     child.process.send_signal(signal.SIGINT)
     assert child.process.wait(30) != 0
     wait_until(lambda: postgresql.run(sleeping) == "0", "the query's end")
+
+
+def test_a_build_and_a_truncate_do_not_wait_for_each_other_for_ever(home, postgresql, children):
+    # The check holds `t` when the TRUNCATE queues for it, and the second connection that reads it comes after.
+    postgresql.run("""
+        CREATE TABLE t AS SELECT generate_series(1, 100) AS n;
+        CREATE VIEW slow AS SELECT n FROM t, pg_sleep(0.5)""")
+    cube = "models: {m: {fact: slow}}\ncubes: {c: {model: m, dimensions: [n]}}"
+    tables = "tables: {slow: {source: erp, split_by: n}}\n"
+    home.apply(postgresql.yaml(more=", timeout: 1s") + tables + cube)
+    build = children.start(home.command("build", "c"))
+    sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    build.wait_for(lambda: postgresql.run(sleeping) == "1", "the check")
+    postgresql.run("SET lock_timeout = '20s'; TRUNCATE t")
+    assert build.process.wait(30) == 0 or "lock timeout" in build.output()
 
 
 def test_a_changed_schema_is_reported_by_column_and_synchronized(home, postgresql):
@@ -407,6 +460,13 @@ tables:
     home.apply("views: {one: SELECT 1}")
     (home.folder / "copy/secret.key").rename(home.path / "secret.key")
     home.run("source", "test", "a")
+
+
+def test_a_cube_whose_database_no_build_checks_is_reported_as_stale(home, servers, webhook):
+    add_sales(home, Database(servers["sqlite"]))
+    home.run("build", "totals")
+    home.serve(configuration={"webhook": {"url": webhook.url, "stale_after": "300ms"}})
+    assert "has not checked its database" in webhook.wait_for("cube_stale")["text"]
 
 
 def test_routes_browse_test_and_load(home, postgresql):

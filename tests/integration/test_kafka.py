@@ -3,16 +3,18 @@
 import itertools
 import json
 import random
+import re
 import shutil
 import threading
 import time
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import closing
 
 import pytest
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
-from harness import BUILD, ROOT, Child, free_port, wait_until
+from database_servers import Database, Sqlite
+from harness import BUILD, ROOT, Child, free_port, install, wait_until
 
 SECRET = "hunter2-of-the-bus"
 DAY = 86_400_000
@@ -145,6 +147,39 @@ def failure(home, *words):
     done = home.run(*words, check=False)
     assert done.returncode != 0, done.stdout
     return done.stderr
+
+
+def wait_for_cube(server, column, counts):
+    def is_seen():
+        answer = server.query(f"SELECT {column}, count(*) FROM star GROUP BY 1 ORDER BY 1")
+        return (answer["route"], answer["rows"]) == ("cube", counts)
+
+    wait_until(is_seen, counts)
+
+
+def test_offsets_are_never_taken_for_times(home, topic):
+    home.apply(topic.project())
+    for _ in range(4):
+        topic.send(4)
+        home.run("build", "totals")
+    home.run("stats", "totals", "--segment", "4_8")
+    home.run("merge", "totals", "--to", "8")
+    assert listing(home, "job", "list")[0]["range"] == "offsets [..., 8)"
+    home.run("cube", "delete-segment", "totals", "8_12")
+
+    server, cube, kylin = home.serve(), "/api/projects/shop/cubes/totals", "/kylin/api/cubes/totals"
+    job = server.call("GET", "/api/jobs")["jobs"][0]
+    assert (job["to"], job["from_offset"], job["to_offset"]) == (None, None, 8)
+    (gap,) = server.call("GET", cube + "/segments")["gaps"]
+    assert (gap["from_offset"], gap["to_offset"]) == (8, 12)
+    assert [hole["name"] for hole in server.call("GET", kylin + "/holes")] == ["8_12"]
+    for method, path, body, cause in [
+        ("POST", cube + "/refresh", {"from": "99"}, "offsets [99, ...)"),
+        ("POST", cube + "/merge", {"to": "8"}, "offsets [..., 8)"),
+        ("POST", cube + "/merge", {}, "Merge each side"),
+        ("PUT", kylin + "/build", {"buildType": "REFRESH", "startTime": NOON}, "go by offsets"),
+    ]:
+        assert cause in server.request(method, path, json=body).text
 
 
 def test_each_message_counts_once_through_builds_merges_and_refreshes(home, topic):
@@ -305,15 +340,7 @@ def test_a_distinct_count_keeps_its_values_and_few_files_through_many_builds(hom
     assert len(list((home.folder / "saved/segments").iterdir())) < 16
 
 
-def test_a_server_follows_the_topic_and_tells_of_bad_messages_and_changed_lookups(home, topic):
-    events = []
-
-    class Webhook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            events.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(204)
-            self.end_headers()
-
+def test_a_server_follows_the_topic_and_tells_of_bad_messages_and_changed_lookups(home, topic, webhook):
     shops = home.folder / "shops.csv"
     shops.write_text("id,city\n0,Oslo\n1,Oslo\n2,Oslo\n")
     join = "joins: [{table: shops, type: left, condition: shop = shops.id}]"
@@ -321,25 +348,41 @@ def test_a_server_follows_the_topic_and_tells_of_bad_messages_and_changed_lookup
         model=join, cube="interval: 1s", dimensions="day_start, shop, amount, city, amount % 2"
     )
     home.apply(yaml.replace("tables:", "tables:\n  shops: {path: shops.csv}"))
-    with HTTPServer(("127.0.0.1", 0), Webhook) as webhook:
-        webhook.timeout = 0.1
-        server = home.serve(configuration={"webhook": {"url": f"http://127.0.0.1:{webhook.server_port}/"}})
-
-        def wait_for_cube(rows):
-            def is_seen():
-                answer = server.query("SELECT city, count(*) FROM star GROUP BY 1 ORDER BY 1")
-                return (answer["route"], answer["rows"]) == ("cube", rows)
-
-            wait_until(is_seen, rows)
-
-        topic.send(300)
-        wait_for_cube([["Oslo", 300]])
-        topic.send_bytes(b"alone, this would be too many")
-        wait_until(lambda: webhook.handle_request() or events, "the webhook")
-    assert events[0]["event"] == "dead_letters"
-    assert "1 bad message" in events[0]["text"]
+    server = home.serve(configuration={"webhook": {"url": webhook.url}})
+    topic.send(300)
+    wait_for_cube(server, "city", [["Oslo", 300]])
+    topic.send_bytes(b"alone, this would be too many")
+    assert "1 bad message" in webhook.wait_for("dead_letters")["text"]
     shops.write_text("id,city\n0,Oslo\n1,Oslo\n2,Rome\n")
-    wait_for_cube([["Oslo", 200], ["Rome", 100]])
+    wait_for_cube(server, "city", [["Oslo", 200], ["Rome", 100]])
+
+
+def test_a_stream_follows_a_lookup_in_a_database_and_says_when_it_falls_behind(home, topic, webhook):
+    install("databases")
+    with closing(Sqlite(None)) as sqlite:
+        database = Database(sqlite)
+        database.run("CREATE TABLE shops (id INTEGER, manager TEXT); INSERT INTO shops VALUES (0, 'Ann')")
+        yaml = topic.project(
+            table="max_bad_messages: 100%",
+            model="joins: [{table: shops, condition: shop = shops.id}]",
+            cube="interval: 1s, derived: [shops.manager]",
+        )
+        yaml = yaml.replace("sources:", f"sources:\n  erp: {{url: '{database.url}'}}")
+        home.apply(yaml.replace("tables:", "tables:\n  shops: {source: erp}"))
+        for _ in range(3):
+            topic.send(3)
+            topic.send_bytes(b"bad")
+            home.run("build", "totals")
+        server = home.serve(configuration={"webhook": {"url": webhook.url, "stale_after": "1500ms"}})
+        wait_for_cube(server, "manager", [["Ann", 3]])
+        database.run("UPDATE shops SET manager = 'Bo'")
+        wait_for_cube(server, "manager", [["Bo", 3]])
+        database.run("DROP TABLE shops")
+        topic.send(3)
+        assert "stream status" in webhook.wait_for("cube_stale")["text"]
+    assert [event["event"] for event in webhook.events].count("dead_letters") == 1, "the others wait"
+    lag = re.search(r"^cubit_stream_lag_seconds (.+)$", server.request("GET", "/metrics").text, re.MULTILINE)
+    assert float(lag[1]) >= 1
 
 
 def test_retention_drops_old_segments_for_good(home, topic):

@@ -211,11 +211,11 @@ void Router::prepare_raw_rows() {
 
 void Router::check_frozen_rows(const Cube& cube) {
   const ServedCube& served = context_.snapshot.served(cube, context_.control);
-  if (served.irreplaceable(context_.control).empty()) {
+  if (!cube.fact().is_live() && served.irreplaceable(context_.control).empty()) {
     return;
   }
   const auto check = [&](const std::string& filter) {
-    refuse_to_miss_frozen_rows(context_.snapshot, served, TimeRange{}, filter, context_.control);
+    refuse_to_miss_frozen_rows(context_.snapshot, served, TimeRange{}, filter, views_);
   };
   if (is_read_outside_aggregations(cube.fact())) {
     check({});
@@ -269,8 +269,8 @@ QueryReport Router::report() {
 }
 
 QueryReport Router::run(sql::ResultSink& sink) {
-  push_down(context_, statement_, plans_, /*explaining=*/false);
-  statement_.run([&](const std::string& table) { return *raw_rows_.at(table); }, sink, context_.control);
+  push_down(context_, views_, statement_, plans_, /*explaining=*/false);
+  statement_.run([&](const std::string& table) { return *raw_rows_.at(table); }, sink, views_);
   return report();
 }
 
@@ -285,7 +285,7 @@ std::vector<std::string> Router::tables_read() const {
 }
 
 Explanation Router::explanation() {
-  push_down(context_, statement_, plans_, /*explaining=*/true);
+  push_down(context_, views_, statement_, plans_, /*explaining=*/true);
   return {report(), tables_read()};
 }
 

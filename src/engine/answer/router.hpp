@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/answer/candidate.hpp"
+#include "source/databases/statement_views.hpp"
 
 namespace cubit::engine {
 
@@ -44,6 +45,7 @@ class Router {
   const QueryContext& context_;
   const Text& sql_;
   bool explaining_;
+  source::databases::StatementViews views_{context_.control};
   sql::Statement statement_;
   std::vector<AggregationPlan> plans_;
   std::vector<std::string> signatures_;

@@ -19,8 +19,6 @@ namespace databases = source::databases;
 /// {"time": ..., "tables": {name: [[part, signature, bytes], ...]}}, named for its cube.
 constexpr std::string_view kDocumentKind = "database check";
 
-bool reads_databases(const Cube& cube) { return std::ranges::any_of(cube.model->tables, &Table::is_live); }
-
 std::vector<std::string> parts_built_from(Home& home, const Cube& cube) {
   std::set<std::string> names;
   for (const catalog::SegmentRecord& segment :
@@ -129,6 +127,8 @@ void DatabaseCheck::store(catalog::Writer& writer) const {
   catalog::put_document(writer, kDocumentKind, {cube_.key.project, cube_.key.cube, document.dump()});
   catalog::note_change(writer, cube_.key);
 }
+
+bool reads_databases(const Cube& cube) { return std::ranges::any_of(cube.model->tables, &Table::is_live); }
 
 std::shared_ptr<const DatabaseCheck> check_databases(Home& home, const Project& project, const Cube& cube,
                                                      Control& control) {

@@ -50,6 +50,8 @@ class DatabaseCheck {
   std::map<const SourceDefinition*, Lazy<std::shared_ptr<source::databases::View>>> views_;
 };
 
+bool reads_databases(const Cube& cube);
+
 /// These two give null for a cube that reads no database.
 std::shared_ptr<const DatabaseCheck> check_databases(Home& home, const Project& project, const Cube& cube,
                                                      Control& control);

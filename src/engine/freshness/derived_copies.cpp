@@ -2,7 +2,6 @@
 
 #include "base/hash.hpp"
 #include "build/builder.hpp"
-#include "engine/freshness/database_check.hpp"
 #include "engine/freshness/lookup_check.hpp"
 #include "engine/freshness/records.hpp"
 #include "engine/home/drafts.hpp"
@@ -77,12 +76,6 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
   return home.derived_copies().get(name, [&] {
     return std::make_shared<const query::LookupCopy>(open(), cube.bound().model.nodes[table.node], name);
   });
-}
-
-void store_derived_copies(Home& home, std::shared_ptr<const Project> project, const Cube& cube,
-                          Control& control) {
-  store_derived_copies(home, Listings(home, project, check_databases(home, *project, cube, control)), cube,
-                       control);
 }
 
 void store_derived_copies(Home& home, const Listings& listings, const Cube& cube, Control& control) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "engine/freshness/listings.hpp"
 
 /// Derived columns are read from copies of their lookups. Each build stores a copy of each such lookup as it
@@ -13,8 +11,6 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
                                 const DerivedTable& table, Control& control);
 
 /// Brings the cube's stored copies up to date. Writes nothing if they are.
-void store_derived_copies(Home& home, std::shared_ptr<const Project> project, const Cube& cube,
-                          Control& control);
 void store_derived_copies(Home& home, const Listings& listings, const Cube& cube, Control& control);
 
 }  // namespace cubit::engine

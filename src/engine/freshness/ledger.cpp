@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "engine/home/wording.hpp"
+#include "source/databases/table_source.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -61,8 +62,9 @@ Ledger::Ledger(std::span<const catalog::SegmentRecord> segments, const source::L
     for (const catalog::Input& input : segments[index].inputs) {
       if (const auto found = by_path.find(input.file.path); found == by_path.end()) {
         drifts_[index].removed.push_back(&input);
-      } else if (found->second->part->signature != input.file.signature) {
-        drifts_[index].changed.push_back(&input);
+      } else if (const source::Part& part = *found->second->part; part.signature != input.file.signature) {
+        (source::databases::is_emptied(part) ? drifts_[index].removed : drifts_[index].changed)
+            .push_back(&input);
       } else {
         found->second->covered.add(input.range);
       }

@@ -315,14 +315,16 @@ void Attempt::execute(JobReport& report) {
   }
   report.source_rows += maker.source_rows();
   renew_witness_if_due();
-  if (spark_) {
-    store_derived_copies(home_, listings_, cube_, run_);  // While Spark is there to read their tables.
+  if (spark_ || (planner_ && listings_.databases() != nullptr)) {
+    // While Spark is there to read their tables, and in the snapshot that the segments have.
+    store_derived_copies(home_, listings_, cube_, run_);
   }
   if (!plan_.refusals.empty()) {
     throw UserError(ErrorCode::kNeedsForce,
-                    "{}\nPut the files back, or run 'cubit {} {} --force' to discard the rows that the "
+                    "{}\nPut the {} back, or run 'cubit {} {} --force' to discard the rows that the "
                     "source no longer has.",
-                    join(plan_.refusals, "\n"), name_of(job_.kind), cube_.name());
+                    join(plan_.refusals, "\n"), cube_.fact().is_live() ? "rows" : "files", name_of(job_.kind),
+                    cube_.name());
   }
 }
 

@@ -11,6 +11,7 @@
 #include "engine/jobs/plan.hpp"
 #include "engine/jobs/queue.hpp"
 #include "engine/jobs/upkeep.hpp"
+#include "engine/streams/upkeep.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -83,6 +84,10 @@ void refuse_if_futile(Home& home, const Cube& cube, const JobRequest& request) {
   check_range(cube, request.range);
   const bool merges = request.kind == JobKind::kMerge;
   if ((!merges && request.kind != JobKind::kRefresh) || has_jobs_ahead(home, cube, request.range)) {
+    return;
+  }
+  if (cube.fact().is_stream()) {
+    refuse_futile_upkeep(home, cube, request.kind, request.range, request.force);
     return;
   }
   const CubeRecords records = read_records(home, cube);

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "base/workers.hpp"
+#include "engine/freshness/database_check.hpp"
 #include "engine/freshness/derived_copies.hpp"
 #include "engine/jobs/attempt.hpp"
 #include "engine/jobs/queue.hpp"
 #include "engine/jobs/upkeep.hpp"
 #include "engine/planning/optimize.hpp"
+#include "engine/streams/ranges.hpp"
 #include "engine/streams/stream_job.hpp"
 #include "model/job_settings.hpp"
 
@@ -146,8 +148,9 @@ void merge_automatically(Home& home, std::shared_ptr<const Project> project, con
 void keep_up(Home& home, const std::shared_ptr<const Project>& project, const catalog::Job& job,
              Control& control, JobReport& report) {
   const Cube& cube = project->cube(job.cube);
-  if (job.kind != JobKind::kMerge && job.kind != JobKind::kOptimize) {
-    store_derived_copies(home, project, cube, control);
+  // A job that reads a database has stored them itself, in its snapshot.
+  if (job.kind != JobKind::kMerge && job.kind != JobKind::kOptimize && !reads_databases(cube)) {
+    store_derived_copies(home, Listings(home, project), cube, control);
   }
   if (cube.fact().is_stream()) {
     return;  // Its jobs see to retention and merges themselves.
@@ -196,10 +199,9 @@ void check_range(const Cube& cube, TimeRange range) {
         cube.name(), cube.model->definition.name.text);
   }
   if (range.empty()) {
-    throw UserError(
-        ErrorCode::kInvalidArgument,
-        "The range {} is empty. It stops just before --to, so for one day, give the next day there.",
-        format_range(range));
+    throw UserError(ErrorCode::kInvalidArgument, "The range {} is empty. It stops just before --to{}.",
+                    describe_range(cube, range),
+                    cube.fact().is_stream() ? "" : ", so for one day, give the next day there");
   }
 }
 

@@ -38,8 +38,9 @@ std::optional<std::string> find_shrinkage(Home& home, const Project& project, co
   }
   const catalog::SegmentRecord& old = *target.replaced.front();
   if (built.rows < old.rows) {
-    return fmt::format("The files there now have {}, where it has {}.", counted(built.rows, "row"),
-                       with_commas(old.rows));
+    return fmt::format("The {} {}, where it has {}.",
+                       cube.fact().is_live() ? "table now has" : "files there now have",
+                       counted(built.rows, "row"), with_commas(old.rows));
   }
   const SegmentPtr draft = Segment::open(home.files(), home.segment_path(built.file));
   for (const TimeRange range : target.rewritten) {

@@ -13,6 +13,7 @@
 #include "engine/planning/job_request.hpp"
 #include "engine/planning/statistics.hpp"
 #include "engine/serving/query_service.hpp"
+#include "engine/streams/hooks.hpp"
 #include "model/yaml.hpp"
 
 namespace cubit::engine {
@@ -35,7 +36,7 @@ void require(const Caller* caller, Role role, const Cube& cube) {
 void keep_segment_named(const Cube& cube, const std::string& name, CubeRecords& records) {
   std::vector<std::string> names;
   std::erase_if(records.segments, [&](const catalog::SegmentRecord& segment) {
-    return !same_name(names.emplace_back(segment_name(segment.range)), name);
+    return !same_name(names.emplace_back(segment_name(cube, segment.range)), name);
   });
   if (records.segments.empty()) {
     throw UserError(ErrorCode::kNotFound, "Cube {} has no ready segment '{}'.{}", cube.name(), name,

@@ -17,6 +17,7 @@
 #include "engine/scheduler/staleness.hpp"
 #include "engine/scheduler/trigger_clock.hpp"
 #include "engine/scheduler/webhook.hpp"
+#include "engine/streams/stream_job.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -85,10 +86,14 @@ struct Scheduler::Impl {
       clock.stop();
     }
     keeps_time = lease.acquired() || lease.try_acquire(timekeeper_lease());
+    milliseconds lag{0};
     if (keeps_time) {
-      projects.for_each_cube(
-          [&](const auto& project, const Cube& cube) { clock.fire_if_due(project, cube); });
+      projects.for_each_cube([&](const auto& project, const Cube& cube) {
+        clock.fire_if_due(project, cube);
+        lag = std::max(lag, clock.since_success(kStreamBuilds, cube));
+      });
     }
+    *stream_lag = std::chrono::duration<double>(lag).count();
   }
 
   void look_for_staleness(Control& control) {
@@ -125,6 +130,7 @@ struct Scheduler::Impl {
   Home home;  ///< Its own connection, so that it keeps no query waiting.
   catalog::Lease lease{home.catalog().leases()};
   std::atomic<bool> keeps_time = false;
+  std::shared_ptr<std::atomic<double>> stream_lag = std::make_shared<std::atomic<double>>(0);
   Projects projects{home};
   AutomaticBuilds builds{home, options};
   TriggerClock clock;
@@ -139,5 +145,9 @@ Scheduler::Scheduler(Core& core, SchedulerOptions options)
     : impl_(std::make_unique<Impl>(core, std::move(options))) {}
 
 Scheduler::~Scheduler() = default;
+
+std::function<double()> Scheduler::stream_lag_gauge() const {
+  return [lag = impl_->stream_lag] { return lag->load(); };
+}
 
 }  // namespace cubit::engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engine/scheduler/options.hpp"
@@ -18,6 +19,10 @@ class Scheduler {
 
   /// Stops its jobs within moments, and puts them back in the queue.
   ~Scheduler();
+
+  /// Gives the seconds since the continuous cube that is furthest behind had all its topic's messages; 0
+  /// unless this scheduler keeps the time. It may outlive the scheduler.
+  std::function<double()> stream_lag_gauge() const;
 
  private:
   struct Impl;

@@ -4,10 +4,12 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/hash.hpp"
 #include "catalog/documents.hpp"
 #include "catalog/events.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/jobs/planner.hpp"
+#include "engine/streams/replay.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -22,19 +24,40 @@ struct Arrears {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Arrears, since, told)
 
+std::vector<std::string> arrears_of_stream(const Project& project, const Cube& cube,
+                                           const CubeRecords& records, Control& control) {
+  const Stream stream(records.segments, records.streams);
+  const std::string position = std::to_string(stream.cursor() != nullptr ? stream.cursor()->position : 0);
+  try {
+    if (source::length_of(unbuilt_spans(topic_of(project, cube.fact()), stream, control)) == 0) {
+      return {};
+    }
+  } catch (const UserError&) {
+    control.check();  // A topic that cannot be read counts as ahead.
+  }
+  return {position};
+}
+
 /// A name for each thing that a build would do, which that build makes disappear even if more rows keep
 /// coming.
 std::vector<std::string> arrears_of(Home& home, const std::shared_ptr<const Project>& project,
                                     const Cube& cube, Control& control) {
   CubeRecords records = read_records(home, cube);
-  if (!records.settings.enabled || (records.segments.empty() && !cube.definition.schedule)) {
+  if (!records.settings.enabled ||
+      (records.segments.empty() && !cube.definition.schedule && !cube.definition.interval)) {
     return {};
+  }
+  if (cube.fact().is_stream()) {
+    return arrears_of_stream(*project, cube, records, control);
   }
   const Listings listings(home, project, last_database_check(home, *project, cube, records));
   try {
     Planner planner(home, listings, cube, records, control);
     const std::vector<std::string> reasons = planner.staleness();
     std::vector<std::string> arrears;
+    if (reads_databases(cube)) {  // Only a build finds out what they have, so the next check is owed.
+      arrears.push_back("after " + digest(records.database_check));
+    }
     for (std::size_t index = 0; index < reasons.size(); ++index) {
       if (!reasons[index].empty()) {
         arrears.push_back(records.segments[index].file);
@@ -56,15 +79,18 @@ std::vector<std::string> arrears_of(Home& home, const std::shared_ptr<const Proj
   }
 }
 
+std::string stale_news(const Cube& cube, Time since) {
+  const bool streams = cube.fact().is_stream();
+  return fmt::format("Cube {0} has been behind its source{1} since {2} UTC. 'cubit {3} {0}' says more.",
+                     cube.name(),
+                     !streams && reads_databases(cube) ? ", or has not checked its database," : "",
+                     format_time(since / 1000 * 1000), streams ? "stream status" : "segments");
+}
+
 }  // namespace
 
 void check_staleness(Home& home, const std::shared_ptr<const Project>& project, const Cube& cube,
                      Duration limit, Control& control) {
-  // Only a build finds out what a database or a topic has.
-  if (std::ranges::any_of(cube.model->tables,
-                          [](const Table* table) { return table->is_live() || table->is_stream(); })) {
-    return;
-  }
   const std::vector<std::string> arrears = arrears_of(home, project, cube, control);
   const auto stored = home.catalog().read([&](catalog::Reader& reader) {
     return catalog::find_document(reader, kArrearsKind, cube.key.project, cube.key.cube);
@@ -86,11 +112,7 @@ void check_staleness(Home& home, const std::shared_ptr<const Project>& project, 
                           {cube.key.project, cube.key.cube, nlohmann::json(state).dump()});
     if (state.told && !before.told) {
       catalog::add_event(writer,
-                         {"cube_stale", cube.key.project, cube.key.cube,
-                          fmt::format("Cube {0} has been behind its source since {1} UTC. 'cubit segments "
-                                      "{0}' says where.",
-                                      cube.name(), format_time(oldest / 1000 * 1000)),
-                          0, now});
+                         {"cube_stale", cube.key.project, cube.key.cube, stale_news(cube, oldest), 0, now});
     }
   });
 }

@@ -42,7 +42,9 @@ void TriggerClock::fire_if_due(const std::shared_ptr<const Project>& project, co
 void TriggerClock::fire(const Trigger& trigger, const std::shared_ptr<const Project>& project,
                         const Cube& cube, Series& series, Duration period) {
   try {
+    const Clock::time_point start = Clock::now();
     trigger.fire(core_, project, cube, series.control);
+    series.succeeded = start;
     series.failures = 0;
   } catch (const std::exception& error) {
     if (series.control.cancelled()) {
@@ -62,6 +64,13 @@ void TriggerClock::fire(const Trigger& trigger, const std::shared_ptr<const Proj
       core_.home().catalog().write([&](catalog::Writer& writer) { catalog::add_event(writer, event); });
     }
   }
+}
+
+milliseconds TriggerClock::since_success(const Trigger& trigger, const Cube& cube) const {
+  const auto found = series_.find({trigger.name, cube.key.project, cube.key.cube});
+  return found == series_.end() || !trigger.period(cube)
+             ? milliseconds(0)
+             : std::chrono::duration_cast<milliseconds>(Clock::now() - found->second.succeeded.load());
 }
 
 void TriggerClock::stop() {

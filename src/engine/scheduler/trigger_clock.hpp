@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <future>
 #include <map>
@@ -22,6 +23,9 @@ class TriggerClock {
 
   void fire_if_due(const std::shared_ptr<const Project>& project, const Cube& cube);
 
+  /// The time since the start of its last firing that succeeded, or else of its first; 0 before that.
+  std::chrono::milliseconds since_success(const Trigger& trigger, const Cube& cube) const;
+
   /// Cancels what is firing, and waits for it.
   void stop();
 
@@ -32,6 +36,7 @@ class TriggerClock {
   struct Series {
     Clock::time_point next;
     int failures = 0;
+    std::atomic<Clock::time_point> succeeded = Clock::now();  ///< Any thread may read this one.
     Control control;
     std::future<void> firing;
   };

@@ -65,6 +65,16 @@ std::string ingredients_of(const Listings& listings, const source::Topic& topic,
   return digest(all);
 }
 
+source::Spans unbuilt_spans(const source::Topic& topic, const Stream& stream, Control& control) {
+  const source::Spans held = topic.held(control);
+  source::Offsets starts = topic.start_offsets();
+  starts.merge(starts_of(held));
+  source::Spans unbuilt =
+      spans_after(stream.cursor() != nullptr ? *stream.cursor() : origin_at(starts), ends_of(held));
+  source::require_held(topic.name(), held, unbuilt);
+  return unbuilt;
+}
+
 std::string why_gone(const Stream& stream, const StreamRecord& record) {
   return record.messages > 0 && record.generation != stream.cursor()->generation
              ? "The cube has since been moved to other offsets, or to a new topic of the same name."

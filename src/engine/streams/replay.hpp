@@ -21,6 +21,9 @@ source::TableRows transform_inputs(const Listings& listings, const source::Topic
 /// See StreamRecord::ingredients. It reads those tables, so that only a change of their rows counts.
 std::string ingredients_of(const Listings& listings, const source::Topic& topic, Control& control);
 
+/// Throws if the topic cannot be reached, or lacks what the cube needs next.
+source::Spans unbuilt_spans(const source::Topic& topic, const Stream& stream, Control& control);
+
 /// Why the topic cannot give the messages of `record` again, as far as is known without asking it; or empty.
 std::string why_gone(const Stream& stream, const StreamRecord& record);
 

@@ -178,6 +178,8 @@ std::span<const StreamSegment> next_size_merge(std::span<const StreamSegment> se
   return longest;
 }
 
-std::string offsets_name(TimeRange range) { return fmt::format("{}_{}", range.start, range.end); }
+std::string offsets_name(TimeRange range) {
+  return fmt::format("{}_{}", std::max<std::int64_t>(range.start, 0), range.end);
+}
 
 }  // namespace cubit::engine

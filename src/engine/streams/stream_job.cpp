@@ -8,8 +8,10 @@
 
 #include "engine/core.hpp"
 #include "engine/freshness/database_check.hpp"
+#include "engine/freshness/derived_copies.hpp"
 #include "engine/jobs/jobs.hpp"
 #include "engine/jobs/queue.hpp"
+#include "engine/streams/dead_letter_news.hpp"
 #include "engine/streams/dictionary_upkeep.hpp"
 #include "engine/streams/upkeep.hpp"
 
@@ -265,6 +267,7 @@ void work(Home& home, const std::shared_ptr<const Project>& project, const catal
   const Listings listings(home, project, check_databases(home, *project, cube, run));
   StreamWriter writer(home, listings, cube, run, report);
   StreamUpkeep upkeep(home, *project, cube, writer, report);
+  bool has_read_lookups = job.kind == JobKind::kRefresh;
   if (job.kind == JobKind::kRefresh) {
     upkeep.refresh(job.range);
   } else if (job.kind == JobKind::kOptimize) {
@@ -280,6 +283,7 @@ void work(Home& home, const std::shared_ptr<const Project>& project, const catal
         "Cube {} is built from a topic, and goes on from its last offsets. Give the build no range.",
         cube.name());
   } else if (catalog::Lease turn(home.catalog().leases()); take_turn(turn, job, run)) {
+    tell_of_dead_letters(home, cube);
     run.begin_step("Check the topic", 0, "");
     Appender(home, cube, topic_of(*project, cube.fact()), job, run, writer).execute();
     upkeep.apply_retention();
@@ -290,6 +294,10 @@ void work(Home& home, const std::shared_ptr<const Project>& project, const catal
       upkeep.merge_by_size();
       join_dictionary_chunks(home, cube, run);
     }
+    has_read_lookups = true;
+  }
+  if (has_read_lookups && listings.databases() != nullptr) {
+    store_derived_copies(home, listings, cube, run);
   }
 }
 

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "catalog/events.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/streams/dead_letter_news.hpp"
 #include "source/kafka/sample.hpp"
 
 namespace cubit::engine {
@@ -191,8 +191,7 @@ StreamRecord StreamWriter::append(const StreamRecord& before, const source::Span
   publish(made, {}, [&](catalog::Writer& writer) {
     confirm_predecessor(writer, before);
     if (made.record.bad_messages > 0) {
-      catalog::add_event(writer,
-                         {"dead_letters", cube_.key.project, cube_.key.cube, news, run_.id(), home_.now()});
+      count_dead_letters(writer, cube_, made.record.bad_messages, run_.id(), home_.now());
     }
   });
   ++report_.segments_written;

@@ -50,17 +50,6 @@ const SourceDefinition& kafka_source(const SourceDefinition* source, const std::
   return *source;
 }
 
-/// Throws if the topic cannot be reached, or lacks what the cube needs next.
-source::Spans unbuilt_spans(const source::Topic& topic, const Stream& stream, Control& control) {
-  const source::Spans held = topic.held(control);
-  source::Offsets starts = topic.start_offsets();
-  starts.merge(starts_of(held));
-  source::Spans unbuilt =
-      spans_after(stream.cursor() != nullptr ? *stream.cursor() : origin_at(starts), ends_of(held));
-  source::require_held(topic.name(), held, unbuilt);
-  return unbuilt;
-}
-
 std::string last_failure(Home& home, const Cube& cube) {
   const std::vector<catalog::Job> failed = home.catalog().read([&](catalog::Reader& reader) {
     return reader.jobs({.projects = {cube.key.project},

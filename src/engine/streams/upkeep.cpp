@@ -5,6 +5,7 @@
 #include "engine/definitions/meaning.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/planning/optimize.hpp"
+#include "engine/streams/ranges.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -19,18 +20,65 @@ std::span<const StreamSegment> segments_where(const Stream& stream,
   return {first, std::find_if_not(first, stream.segments.end(), wanted)};
 }
 
+std::span<const StreamSegment> segments_to_refresh(const Cube& cube, const Stream& stream, TimeRange range) {
+  const auto segments = segments_where(stream, [&](TimeRange built) { return built.overlaps(range); });
+  if (segments.empty()) {
+    throw UserError(ErrorCode::kNotFound, "Cube {} has no segment in {} to refresh.", cube.name(),
+                    describe_offsets(range));
+  }
+  return segments;
+}
+
+std::span<const StreamSegment> segments_inside(const Stream& stream, TimeRange range) {
+  return segments_where(stream, [&](TimeRange built) { return range.covers(built); });
+}
+
+std::string nothing_to_merge(const Cube& cube, TimeRange range, std::size_t segments) {
+  return fmt::format("There is nothing to merge: {} cover {} of cube {}.", describe_offsets(range),
+                     counted(segments, "segment"), cube.name());
+}
+
+void check_merge(Home& home, const Cube& cube, std::span<const StreamSegment> parts, bool force) {
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    const std::string name = offsets_name(parts[index].segment->range);
+    if (index > 0 && !touches(parts[index - 1], parts[index])) {
+      throw UserError(
+          ErrorCode::kInvalidArgument,
+          "Segment {} does not go on from the offsets of the one before it. Merge each side by itself.",
+          name);
+    }
+    if (!force && build::coverage(cube.bound(), *home.open_segment(parts[index].segment->file)) ==
+                      build::Coverage::kLacksData) {
+      throw UserError(
+          ErrorCode::kNeedsForce,
+          "Segment {} lacks part of what cube {} now defines, so the merged segment would too. Leave it "
+          "out, or merge with --force.",
+          name, cube.name());
+    }
+  }
+}
+
 }  // namespace
+
+void refuse_futile_upkeep(Home& home, const Cube& cube, catalog::JobKind kind, TimeRange range, bool force) {
+  const CubeRecords records = read_records(home, cube);
+  const Stream stream(records.segments, records.streams);
+  if (kind == catalog::JobKind::kRefresh) {
+    segments_to_refresh(cube, stream, range);
+    return;
+  }
+  const auto parts = segments_inside(stream, range);
+  if (parts.size() < 2) {
+    throw UserError(ErrorCode::kInvalidArgument, "{}", nothing_to_merge(cube, range, parts.size()));
+  }
+  check_merge(home, cube, parts, force);
+}
 
 void StreamUpkeep::refresh(TimeRange range) {
   const CubeRecords records = read_records(home_, cube_);
   const Stream stream(records.segments, records.streams);
-  const auto segments = segments_where(stream, [&](TimeRange built) { return built.overlaps(range); });
-  if (segments.empty()) {
-    throw UserError(ErrorCode::kNotFound, "Cube {} has no segment at those offsets to refresh.",
-                    cube_.name());
-  }
   std::string refusals;
-  for (const StreamSegment& segment : segments) {
+  for (const StreamSegment& segment : segments_to_refresh(cube_, stream, range)) {
     std::string gone = why_gone(stream, segment.record);
     try {
       if (gone.empty() && segment.record.messages > 0) {
@@ -53,29 +101,12 @@ void StreamUpkeep::refresh(TimeRange range) {
 void StreamUpkeep::merge(TimeRange range, bool force) {
   const CubeRecords records = read_records(home_, cube_);
   const Stream stream(records.segments, records.streams);
-  const auto parts = segments_where(stream, [&](TimeRange built) { return range.covers(built); });
+  const auto parts = segments_inside(stream, range);
   if (parts.size() < 2) {
-    writer_.warn(fmt::format("There is nothing to merge: those offsets cover {} of cube {}.",
-                             counted(parts.size(), "segment"), cube_.name()));
+    writer_.warn(nothing_to_merge(cube_, range, parts.size()));
     return;
   }
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    const std::string name = offsets_name(parts[index].segment->range);
-    if (index > 0 && !touches(parts[index - 1], parts[index])) {
-      throw UserError(
-          ErrorCode::kInvalidArgument,
-          "Segment {} does not go on from the offsets of the one before it. Merge each side by itself.",
-          name);
-    }
-    if (!force && build::coverage(cube_.bound(), *home_.open_segment(parts[index].segment->file)) ==
-                      build::Coverage::kLacksData) {
-      throw UserError(
-          ErrorCode::kNeedsForce,
-          "Segment {} lacks part of what cube {} now defines, so the merged segment would too. Leave it "
-          "out, or merge with --force.",
-          name, cube_.name());
-    }
-  }
+  check_merge(home_, cube_, parts, force);
   writer_.merge(parts);
   ++report_.segments_written;
 }

@@ -4,6 +4,9 @@
 
 namespace cubit::engine {
 
+/// Throws if a refresh or a merge would fail or do nothing, as far as the metastore tells.
+void refuse_futile_upkeep(Home& home, const Cube& cube, catalog::JobKind kind, TimeRange range, bool force);
+
 /// What jobs do to the segments that a streaming cube has. None of it drops a row because the topic no longer
 /// has its message. Each method takes its own look at the metastore. The arguments must outlive it.
 class StreamUpkeep {

@@ -7,7 +7,9 @@
 #include "base/text.hpp"
 #include "base/time_set.hpp"
 #include "source/databases/reading.hpp"
+#include "source/databases/statement_views.hpp"
 #include "source/databases/translator.hpp"
+#include "sql/statement.hpp"
 
 namespace cubit::source::databases {
 namespace {
@@ -53,11 +55,7 @@ class TableFeed final : public sql::Feed {
   std::uint64_t expected_rows(const std::string& /*argument*/) const override { return rows_; }
 
   std::vector<sql::FeedPiece> pieces(const sql::FeedRequest& request, sql::FeedRun& run) const override {
-    // All that one statement reads of a database is of one moment.
-    const ViewPtr view =
-        view_ ? view_ : std::static_pointer_cast<View>(run.shared("database " + table_.origin.name.text, [&] {
-          return open_view(table_.origin, run);
-        }));
+    const ViewPtr view = view_ ? view_ : view_under(run, table_.origin);
     const RemoteTable remote = open_table(*view, table_.definition, table_.schema, run);
     std::vector<const RemoteColumn*> columns;
     columns.reserve(request.columns.size());
@@ -227,7 +225,15 @@ std::optional<Select> remote_sums(const DatabaseDialect& dialect, const RemoteTa
   }
   select.outputs.push_back(table.output(column, dialect));
   select.outputs.back().sql = "q.k";
-  select.from = fmt::format("(SELECT {} AS h, {} AS k FROM {}) q GROUP BY q.k", checksum, *key, from);
+  Translator translator(dialect, {&table});
+  std::vector<std::string> conditions;
+  for (const ExprPtr& filter : interest.filters) {
+    if (std::optional<std::string> condition = translator.filter(*filter)) {
+      conditions.push_back(*std::move(condition));
+    }
+  }
+  select.from = fmt::format("(SELECT {} AS h, {} AS k FROM {}{}) q GROUP BY q.k", checksum, *key, from,
+                            where(conditions));
   return select;
 }
 
@@ -301,6 +307,36 @@ Listing check_table(sql::Database& database, const DatabaseTable& table, const V
     part.bytes = rows_of(part) * kBytesToARow;
   }
   return listing;
+}
+
+bool is_emptied(const Part& part) { return part.signature == kNoRows && !part.name.ends_with(kNoTime); }
+
+std::set<std::string> shrunken_days(sql::Database& database, const DatabaseTable& table,
+                                    const Partitioning& partitioning, std::span<const Part> days,
+                                    Control& control) {
+  TimeSet times;
+  std::vector<std::string> names;
+  for (const Part& day : days) {
+    times.add(range_of(day, partitioning));
+    names.push_back(day.name);
+  }
+  const std::string predicate = partitioning.without_time_column().predicate(times.hull());
+  const sql::Statement bound(
+      database, {fmt::format("SELECT count(*) FROM {} WHERE {}", quote_name(table.definition.name.text),
+                             predicate.empty() ? "true" : predicate)});
+  Interest interest{.partitioning = partitioning};
+  if (!bound.aggregations().empty()) {
+    interest.filters = bound.aggregations().front().filters;
+  }
+  const Listing now =
+      check_table(database, table, view_under(control, table.origin), interest, names, control);
+  std::set<std::string> shrunken;
+  for (const Part& day : days) {
+    if (rows_of(*std::ranges::lower_bound(now.parts, day.name, {}, &Part::name)) < rows_of(day)) {
+      shrunken.insert(day.name);
+    }
+  }
+  return shrunken;
 }
 
 std::unique_ptr<Source> open_checked(DatabaseTable table, ViewPtr view, Listing listing,

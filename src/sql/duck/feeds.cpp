@@ -45,6 +45,9 @@ class Run final : public FeedRun, public duckdb::ClientContextState {
 
   std::shared_ptr<void> shared(const std::string& key,
                                const std::function<std::shared_ptr<void>()>& make) override {
+    if (auto* outer = dynamic_cast<FeedRun*>(&control_)) {
+      return outer->shared(key, make);
+    }
     const std::lock_guard lock(shared_mutex_);
     std::shared_ptr<void>& found = shared_[key];
     if (!found) {

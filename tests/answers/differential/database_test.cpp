@@ -43,7 +43,7 @@ TEST_F(DatabaseDifferentialTest, AnswersAreAsOfTheLastBuildThroughRandomHistorie
       history.take_random_step();
       copy.update();
       // It checks every day, and leaves the others that have changed to queries.
-      trial.home.build({.cube = "totals", .from = date_of_day(0), .to = date_of_day(1)});
+      trial.home.build({.cube = "totals", .from = date_of_day(0), .to = date_of_day(1), .force = true});
       trial.check_queries(2);
     }
     history.catch_up();

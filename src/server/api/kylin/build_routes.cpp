@@ -48,6 +48,12 @@ void build(Call& call, JobKind kind, std::optional<Time> start, std::optional<Ti
   const engine::Cube& cube = project.cube(call.path("cube"));
   const engine::CubeState state = project.state(cube);
   engine::JobRequest request{.cube = {cube.name(), project.name()}, .kind = kind};
+  if (cube.fact().is_stream() && kind != JobKind::kBuild && (start || end.value_or(kOpenEnd) != kOpenEnd)) {
+    throw UserError(
+        ErrorCode::kInvalidArgument,
+        "The segments of cube '{}' go by offsets, not by time. Use build2, or give no times for all.",
+        cube.name());
+  }
   if (cube.model->partitioning && !cube.fact().is_stream()) {
     request.range = {start.value_or(kOpenStart), end.value_or(kOpenEnd)};
     if (kind == JobKind::kBuild && !start && request.range.end != kOpenEnd) {

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "engine/home/wording.hpp"
+#include "engine/streams/hooks.hpp"
 #include "server/api/kylin/entities.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/api/route_groups.hpp"
@@ -104,8 +104,8 @@ void list_holes(Call& call) {
   const Found found(call);
   Json holes = Json::array();
   for (const TimeRange gap : found.state.gaps) {
-    holes.push_back(segment_instance(found.cube, found.state,
-                                     {engine::segment_name(gap), gap, engine::SegmentStatus::kNew}));
+    holes.push_back(segment_instance(
+        found.cube, found.state, {engine::segment_name(found.cube, gap), gap, engine::SegmentStatus::kNew}));
   }
   call.reply(holes);
 }

@@ -95,7 +95,7 @@ void optimize(Call& call) {
   if (body.contains("cuboids") && !body["cuboids"].is_null()) {
     request.cuboids = cuboids_in(body["cuboids"]);
   }
-  call.reply(native::job_json(planning_of(call).submit(request)), native::kAccepted);
+  call.reply(native::job_json(call, planning_of(call).submit(request)), native::kAccepted);
 }
 
 void get_autopilot_log(Call& call) {

@@ -57,7 +57,7 @@ Json json_of(const engine::Overview& project, const engine::Cube& cube) {
                {"dimensions", Json::array()},
                {"derived", Json::array()},
                {"measures", Json::array()}});
-  add_range(json, cube.fact().is_stream() ? TimeRange() : state.covered);
+  add_range(json, state.covered, cube.fact().is_stream());
   add_columns(json["dimensions"], bound.dimensions);
   for (const DerivedTable& table : bound.derived) {
     add_columns(json["derived"], table.columns);
@@ -103,7 +103,7 @@ Json segments_of(const engine::Cube& cube, const engine::CubeState& state,
                   {"job", segment.job == 0 ? Json() : Json(segment.job)},
                   {"stale", verdict == nullptr || verdict->stale.empty() ? Json() : Json(verdict->stale)},
                   {"frozen", verdict != nullptr && verdict->frozen}}),
-              cube.fact().is_stream() ? TimeRange() : segment.range);
+              segment.range, cube.fact().is_stream());
   }
   return segments;
 }
@@ -117,7 +117,7 @@ void list_segments(Call& call) {
         call.query_boolean("check").value_or(true) ? project.check(cube) : engine::SegmentListing();
     Json gaps = Json::array();
     for (const TimeRange gap : state.gaps) {
-      add_range(gaps.emplace_back(), cube.fact().is_stream() ? TimeRange() : gap);
+      add_range(gaps.emplace_back(), gap, cube.fact().is_stream());
     }
     call.reply({{"segments", segments_of(cube, state, checked)},
                 {"gaps", std::move(gaps)},
@@ -141,7 +141,7 @@ void submit(Call& call, JobKind kind) {
                                    .force = boolean_field(body, "force").value_or(false),
                                    .priority = static_cast<int>(std::clamp<std::int64_t>(
                                        integer_field(body, "priority").value_or(0), -1000, 1000))};
-  call.reply(job_json(jobs_of(call).submit(request, &call.caller())), kAccepted);
+  call.reply(job_json(call, jobs_of(call).submit(request, &call.caller())), kAccepted);
 }
 
 void delete_range(Call& call) {

@@ -45,7 +45,7 @@ void list_jobs(Call& call) {
   const catalog::JobPage page{.offset = number("offset", 0, INT32_MAX),
                               .limit = number("limit", kUsualLimit, kMaxLimit)};
   std::ranges::transform(jobs_of(call).list(filter, page, &call.caller()), std::back_inserter(jobs),
-                         job_json);
+                         [&](const catalog::Job& job) { return job_json(call, job); });
   Json counts = Json::object();
   std::uint64_t total = 0;
   for (const auto& [status, count] : jobs_of(call).count(filter, &call.caller())) {
@@ -80,7 +80,8 @@ void add_job_routes(Routes& routes) {
          .summary = summary,
          .reply = kQueuedJobExample,
          .handler = [action](Call& call) {
-           call.reply(job_json((jobs_of(call).*action)(integer_in(call.path("job"), "job"), &call.caller())));
+           call.reply(
+               job_json(call, (jobs_of(call).*action)(integer_in(call.path("job"), "job"), &call.caller())));
          }});
   };
   add(Method::kGet, "", "Show a job's progress, steps and log", &JobQueue::find);

@@ -5,6 +5,8 @@
 #include "base/text.hpp"
 #include "engine/access/access.hpp"
 #include "engine/access/accounts.hpp"
+#include "engine/engine.hpp"
+#include "engine/streams/ranges.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/results/reports.hpp"
 
@@ -12,9 +14,13 @@ namespace cubit::server::native {
 
 Json moment(Time time) { return time == 0 ? Json() : Json(results::iso_time(time)); }
 
-void add_range(Json& json, TimeRange range) {
-  json["from"] = range.start == kOpenStart ? Json() : Json(results::iso_time(range.start));
-  json["to"] = range.end == kOpenEnd ? Json() : Json(results::iso_time(range.end));
+void add_range(Json& json, TimeRange range, bool of_offsets) {
+  json["from"] = of_offsets || range.start == kOpenStart ? Json() : Json(results::iso_time(range.start));
+  json["to"] = of_offsets || range.end == kOpenEnd ? Json() : Json(results::iso_time(range.end));
+  if (of_offsets) {
+    json["from_offset"] = range.start == kOpenStart ? Json() : Json(range.start);
+    json["to_offset"] = range.end == kOpenEnd ? Json() : Json(range.end);
+  }
 }
 
 Json labelled(const std::string& name, const Labels& labels) {
@@ -25,7 +31,7 @@ Json labelled(const std::string& name, const Labels& labels) {
           {"modified", moment(labels.modified)}};
 }
 
-Json job_json(const catalog::Job& job) {
+Json job_json(Call& call, const catalog::Job& job) {
   Json json = {{"id", job.id},
                {"project", job.project},
                {"cube", job.cube},
@@ -42,7 +48,7 @@ Json job_json(const catalog::Job& job) {
                {"error", job.error},
                {"steps", Json::array()},
                {"log", Json::array()}};
-  add_range(json, job.range);
+  add_range(json, job.range, engine::has_offsets(call.engine().core(), job));
   for (const auto& [name, microseconds, done, unit] : job.steps) {
     json["steps"].push_back({{"name", name}, {"microseconds", microseconds}, {"done", done}, {"unit", unit}});
   }

@@ -25,14 +25,15 @@ inline QueryParameter force_parameter() { return {"force", "Allow discarding bui
 /// In ISO's form; null for 0, which stands for never.
 Json moment(Time time);
 
-/// Adds "from" and "to", of which an open one is null.
-void add_range(Json& json, TimeRange range);
+/// Adds "from" and "to", of which an open one is null. For offsets both are, beside "from_offset" and
+/// "to_offset".
+void add_range(Json& json, TimeRange range, bool of_offsets);
 
 /// {"name", "description", "owner", "created", "modified"}.
 Json labelled(const std::string& name, const Labels& labels);
 
 /// With as many steps and lines of its log as `job` has.
-Json job_json(const catalog::Job& job);
+Json job_json(Call& call, const catalog::Job& job);
 
 /// The request's project, and with it the grants that this server remembers.
 void drop_project(Call& call);
