@@ -15,6 +15,15 @@ std::vector<Grouping> groupings_of(const Match& match) {
   return groupings;
 }
 
+/// Whether the two read cuboids of the same dimensions.
+bool read_alike(const SegmentPlan& left, const SegmentPlan& right, std::size_t set) {
+  return std::ranges::equal(left.choices[set].cuboid->dimensions(), right.choices[set].cuboid->dimensions(),
+                            [&](std::uint32_t one, std::uint32_t other) {
+                              return left.segment->dimensions()[one].meaning() ==
+                                     right.segment->dimensions()[other].meaning();
+                            });
+}
+
 }  // namespace
 
 struct CubeScan::Impl {
@@ -173,17 +182,26 @@ std::vector<Column> CubeScan::run(Control& control, ResultStore* store) {
   return result;
 }
 
-std::vector<SegmentRead> CubeScan::reads() const {
-  std::vector<SegmentRead> reads;
+ScanReads CubeScan::reads() const {
+  ScanReads reads;
   for (std::size_t set = 0; set < impl_->groupings.size(); ++set) {
+    const SegmentPlan* named = nullptr;  // The last whose cuboid was looked up, which the next mostly shares.
+    ScanReads::OfCuboid* total = nullptr;
     for (const SegmentPlan& plan : impl_->plans) {
-      SegmentRead& read = reads.emplace_back(SegmentRead{plan.segment.get(), plan.choices.empty()});
-      if (!read.skipped) {
-        const storage::StoredCuboid& cuboid = *plan.choices[set].cuboid;
-        read.cuboid = dimension_names(*impl_->context.match.cube, *plan.segment, cuboid.dimensions());
-        read.cuboid_cells = cuboid.cells();
-        read.cells_read = impl_->cells_read[set][&plan - impl_->plans.data()];
+      if (plan.name.empty() || plan.choices.empty()) {
+        reads.segments_skipped += set == 0 && !plan.name.empty() ? 1 : 0;
+        continue;
       }
+      const storage::StoredCuboid& cuboid = *plan.choices[set].cuboid;
+      if (named == nullptr || !read_alike(plan, *named, set)) {
+        auto names = dimension_names(*impl_->context.match.cube, *plan.segment, cuboid.dimensions());
+        const auto known = std::ranges::find(reads.cuboids, names, &ScanReads::OfCuboid::dimensions);
+        total = known != reads.cuboids.end() ? &*known : &reads.cuboids.emplace_back(std::move(names));
+        named = &plan;
+      }
+      ++total->segments;
+      total->cells += cuboid.cells();
+      total->cells_read += impl_->cells_read[set][&plan - impl_->plans.data()];
     }
   }
   return reads;

@@ -16,13 +16,17 @@
 
 namespace cubit::query {
 
-/// What a scan did with one segment.
-struct SegmentRead {
-  const Segment* segment = nullptr;
-  bool skipped = false;             ///< None of its values passes the filters.
-  std::vector<std::string> cuboid;  ///< The names of its dimensions, in key order.
-  std::uint64_t cuboid_cells = 0;
-  std::uint64_t cells_read = 0;  ///< None if an earlier query's result was used.
+/// What a scan did with the segments that have names.
+struct ScanReads {
+  struct OfCuboid {
+    std::vector<std::string> dimensions;  ///< Their names, in key order.
+    std::uint64_t segments = 0;
+    std::uint64_t cells = 0;
+    std::uint64_t cells_read = 0;  ///< None where an earlier query's result was used.
+  };
+
+  std::vector<OfCuboid> cuboids;
+  std::uint64_t segments_skipped = 0;  ///< None of their values passes the filters.
 };
 
 /// Answers one matched aggregation from segments that hold disjoint rows.
@@ -47,8 +51,8 @@ class CubeScan {
   /// The aggregation's result, for sql::Statement::answer. Those of named segments are shared in `store`.
   std::vector<Column> run(Control& control, ResultStore* store = nullptr);
 
-  /// After `run`: an entry for each segment and grouping set.
-  std::vector<SegmentRead> reads() const;
+  /// For after `run`.
+  ScanReads reads() const;
 
  private:
   struct Impl;

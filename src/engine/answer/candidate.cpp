@@ -149,25 +149,11 @@ DimensionUse Candidate::use() const {
 }
 
 AggregationPlan Candidate::plan() const {
-  AggregationPlan plan{.cube = cube_.name(), .use = use()};
-  std::map<const Segment*, bool> was_read;
-  for (query::SegmentRead& read : scan_.value().reads()) {
-    if (read.segment == transient_.get()) {
-      continue;
-    }
-    was_read[read.segment] |= !read.skipped;
-    if (read.skipped) {
-      continue;
-    }
-    auto total = std::ranges::find(plan.cuboids, read.cuboid, &CuboidRead::dimensions);
-    if (total == plan.cuboids.end()) {
-      total = plan.cuboids.insert(total, {.dimensions = std::move(read.cuboid)});
-    }
-    ++total->segments;
-    total->cells += read.cuboid_cells;
-    total->cells_read += read.cells_read;
+  query::ScanReads reads = scan_.value().reads();
+  AggregationPlan plan{.cube = cube_.name(), .segments_skipped = reads.segments_skipped, .use = use()};
+  for (query::ScanReads::OfCuboid& read : reads.cuboids) {
+    plan.cuboids.push_back({std::move(read.dimensions), read.segments, read.cells, read.cells_read});
   }
-  plan.segments_skipped = std::ranges::count_if(was_read, [](const auto& entry) { return !entry.second; });
   return plan;
 }
 

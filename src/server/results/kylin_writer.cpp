@@ -114,7 +114,7 @@ void KylinWriter::write_time(std::string_view text, std::size_t digits_for_drive
       text.substr(std::min(point + 1, text.size()), for_driver_ ? digits_for_driver : text.size());
   if (!fraction.empty()) {
     out_.append(1, '.').append(fraction).append(
-        kMillisecondDigits - std::min(fraction.size(), kMillisecondDigits), '0');
+        std::string_view("000").substr(std::min(fraction.size(), kMillisecondDigits)));
   }
 }
 

@@ -175,8 +175,11 @@ class Decoder {
   }
 
   void close(char bracket) {
-    json_.resize(json_.size() - (json_.back() == ',' ? 1 : 0));
-    json_ += bracket;
+    if (json_.back() == ',') {
+      json_.back() = bracket;
+    } else {
+      json_ += bracket;
+    }
   }
 
   void write_record(const AvroType& type, int depth) {
