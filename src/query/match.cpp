@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "query/match/calls.hpp"
+#include "sql/implied_tests.hpp"
 #include "storage/segment.hpp"
 
 namespace cubit::query {
@@ -19,8 +20,12 @@ bool take_model_filter(const BoundModel& model, const Resolver& resolver,
     const auto is_it = [&](const sql::Expr* conjunct) {
       return resolver.meaning(*conjunct) == wanted.meaning;
     };
-    if (std::ranges::none_of(conjuncts, is_it)) {
+    const auto found = std::ranges::find_if(conjuncts, is_it);
+    if (found == conjuncts.end()) {
       return false;
+    }
+    for (const sql::ExprPtr& implied : sql::implied_tests(**found)) {
+      std::erase(rest, implied.get());
     }
     std::erase_if(rest, is_it);
   }

@@ -138,6 +138,28 @@ TEST_F(AdviseTest, EachQueryIsServedOrListedAsTheRouterWillHaveIt) {
       "cube");
 }
 
+TEST_F(AdviseTest, ATimestampThatIsReadByDayIsStoredByDay) {
+  write_shop();
+  const advisor::Advice advice = ask({.tables = files_, .logs = {{"q", R"(
+      SELECT date_trunc('month', seen), COUNT(*) FROM visits WHERE seen >= '2024-01-02' GROUP BY 1;
+      SELECT COUNT(*) FROM visits WHERE seen >= '2024-01-01 08:30:00')"}}});
+  const ProjectDefinition design = parse_yaml(advice.yaml, "advice");
+  EXPECT_THAT(design.cubes.at(0).dimensions,
+              ElementsAre(is_text("CAST(CAST(visits.seen AS DATE) AS TIMESTAMP)")));
+  EXPECT_THAT(design.cubes.at(1).dimensions, ElementsAre(is_text("visits.seen")));
+  expect_verdicts_hold(advice);
+}
+
+TEST_F(AdviseTest, ACubeThatWouldJoinALargeTableLosesToOneThatHasIt) {
+  register_shop();
+  home_.apply("models: {people: {fact: buyers}}\ncubes: {by_id: {model: people, dimensions: [id, country]}}");
+  home_.build({.cube = "by_id"});
+  const advisor::Advice advice = ask({.logs = {{"q", R"(
+      SELECT country, sold, quantity, shop_id, COUNT(*) FROM sales JOIN buyers b ON buyer_id = b.id GROUP BY ALL)"}}});
+  EXPECT_THAT(advice.verdicts.at(0).cubes, ElementsAre("sales_cube"));
+  expect_verdicts_hold(advice);
+}
+
 TEST_F(AdviseTest, AJoinToRepeatedKeysStaysOutOfTheModel) {
   write_shop();
   files_.push_back(home_.folder().write("tags.csv", "shop,tag\n1,a\n1,b\n2,a\n"));

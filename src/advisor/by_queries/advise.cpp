@@ -27,23 +27,7 @@ struct QueryCase {
   std::string refusal;  ///< The first reason why a part of it has no need.
 };
 
-bool reads_table(const sql::Aggregation& aggregation, const std::string& table) {
-  return std::ranges::count(aggregation.relations, table, &sql::Relation::table) > 0;
-}
-
-/// The name of the first of `cubes` that serves the aggregation.
-std::optional<std::string> serve_from(std::span<const BoundCube* const> cubes, Rehearsal& rehearsal,
-                                      std::size_t index) {
-  for (const BoundCube* cube : cubes) {
-    if (reads_table(rehearsal.aggregations()[index], cube->model.nodes.front().table) &&
-        !rehearsal.serve(index, *cube)) {
-      return cube->name;
-    }
-  }
-  return std::nullopt;
-}
-
-/// Gives what `action` does; or if a query is at fault, the message.
+/// Runs `action`, and gives the message if it fails over a query.
 template <class Action>
 std::string mistake_of(Action&& action) {
   try {
@@ -142,7 +126,7 @@ class QueryAdvisor {
     Rehearsal rehearsal(setting_, readable);
     std::vector<Found> found;
     for (std::size_t index = 0; index < rehearsal.aggregations().size(); ++index) {
-      if (!serve_from(setting_.cubes, rehearsal, index)) {
+      if (rehearsal.serve_from(index, setting_.cubes, profiler_) == nullptr) {
         const std::optional<std::string> miss = find(rehearsal, index, readable.parameters.empty(), found);
         query.refusal = query.refusal.empty() ? miss.value_or("") : query.refusal;
       }
@@ -223,13 +207,13 @@ class QueryAdvisor {
     return std::nullopt;
   }
 
-  void judge(QueryCase& query, std::span<const BoundCube* const> cubes) const {
+  void judge(QueryCase& query, std::span<const BoundCube* const> cubes) {
     Rehearsal rehearsal(setting_, query.readable.value());
     Verdict& verdict = query.verdict;
     for (std::size_t index = 0; index < rehearsal.aggregations().size(); ++index) {
-      if (const auto cube = serve_from(cubes, rehearsal, index);
-          cube && std::ranges::count(verdict.cubes, *cube) == 0) {
-        verdict.cubes.push_back(*cube);
+      if (const BoundCube* cube = rehearsal.serve_from(index, cubes, profiler_);
+          cube != nullptr && std::ranges::count(verdict.cubes, cube->name) == 0) {
+        verdict.cubes.push_back(cube->name);
       }
     }
     const std::optional<std::string> raw = raw_table(rehearsal);

@@ -138,7 +138,7 @@ class Draft {
     const double cells = estimator_->cells(demand.needed());
     if (demand.filtered() == 0 && cells > std::max(kLargeCells, estimator_->survey().rows / 2)) {
       need->refusal = fmt::format(
-          "it reads all of about {} groups, which is little less work than reading the rows", roughly(cells));
+          "a cuboid for it would have about {} rows, and no filter would let it skip any", roughly(cells));
       return;
     }
     needs_.push_back(need);
@@ -168,24 +168,25 @@ class Draft {
 /// Each need joins the group of its star to which it adds the fewest dimensions, if there is room.
 std::vector<Needs> group_needs(std::span<Need* const> needs) {
   std::vector<Needs> groups;
-  std::vector<Parts> dimensions;
+  std::vector<Requirement> shared;
   for (Need* need : needs) {
     std::size_t best = groups.size();
     std::size_t fewest = SIZE_MAX;
     for (std::size_t group = 0; group < groups.size(); ++group) {
       const std::size_t added = std::ranges::count_if(need->requirement.dimensions, [&](const auto& part) {
-        return !dimensions[group].contains(part.first);
+        return !shared[group].dimensions.contains(part.first);
       });
       if (groups[group].front()->star == need->star && added < fewest &&
-          dimensions[group].size() + added <= kMostSharedDimensions) {
+          shared[group].dimensions.size() + added <= kMostSharedDimensions &&
+          !shared[group].spoils(need->requirement) && !need->requirement.spoils(shared[group])) {
         best = group;
         fewest = added;
       }
     }
     groups.resize(std::max(groups.size(), best + 1));
-    dimensions.resize(groups.size());
+    shared.resize(groups.size());
     groups[best].push_back(need);
-    dimensions[best].insert(need->requirement.dimensions.begin(), need->requirement.dimensions.end());
+    shared[best].add(need->requirement);
   }
   return groups;
 }

@@ -1,6 +1,7 @@
 #include "advisor/by_queries/rehearsal.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "advisor/logs/foreign_sql.hpp"
 #include "base/text.hpp"
@@ -77,13 +78,15 @@ void Rehearsal::note_joined_tables(const query::Match& match) {
   for (const query::CellExpr& condition : match.outside_conditions) {
     std::ranges::transform(condition.leaves, std::back_inserter(nodes), &query::Leaf::node);
   }
-  std::vector<Column> no_values;
-  no_values.reserve(nodes.size());
+  // Without a row, nothing would be joined.
+  std::vector<Column> nulls;
+  nulls.reserve(nodes.size());
   std::vector<sql::Input> inputs;
   for (const sql::Expr* node : nodes) {
-    inputs.push_back({node, &no_values.emplace_back(node->type)});
+    nulls.emplace_back(node->type).push_back({});
+    inputs.push_back({node, &nulls.back()});
   }
-  statement_.evaluator().join(*match.aggregation, inputs, 0, match.outside, {}, {}, control_);
+  statement_.evaluator().join(*match.aggregation, inputs, 1, match.outside, {}, {}, control_);
 }
 
 std::optional<std::string> Rehearsal::serve(std::size_t index, const BoundCube& cube) {
@@ -93,15 +96,38 @@ std::optional<std::string> Rehearsal::serve(std::size_t index, const BoundCube& 
     return miss->reason;
   }
   const query::Match& match = *std::get<0>(outcome);
-  const Mask needed = demand_of(match).needed();
-  if (std::ranges::none_of(cube.cuboids, [&](const Cuboid& key) { return covers(mask_of(key), needed); })) {
-    return "no cuboid has all the dimensions that it needs";
-  }
   if (!match.outside.empty()) {
     note_joined_tables(match);
   }
   statement_.answer(index, query::no_rows_of(aggregation));
   return std::nullopt;
+}
+
+const BoundCube* Rehearsal::serve_from(std::size_t index, std::span<const BoundCube* const> cubes,
+                                       Profiler& profiler) {
+  const sql::Aggregation& aggregation = aggregations()[index];
+  const BoundCube* best = nullptr;
+  double fewest_rows = HUGE_VAL;
+  for (const BoundCube* cube : cubes) {
+    const auto outcome = query::match(aggregation, *cube);
+    if (outcome.index() != 0) {
+      continue;
+    }
+    const query::Match& match = *std::get<0>(outcome);
+    const Mask needed = demand_of(match).needed();
+    double joined_rows = 0;
+    for (const int outside : match.outside) {
+      const sql::Relation& relation = aggregation.relations[outside];
+      joined_rows += relation.opaque() ? 0 : profiler.rows(relation.table);
+    }
+    if (joined_rows < fewest_rows &&
+        (joined_rows == 0 || joined_rows < profiler.rows(cube->model.nodes.front().table)) &&
+        std::ranges::any_of(cube->cuboids, [&](const Cuboid& key) { return covers(mask_of(key), needed); })) {
+      best = cube;
+      fewest_rows = joined_rows;
+    }
+  }
+  return best != nullptr && !serve(index, *best) ? best : nullptr;
 }
 
 std::optional<Demand> demand_on(const BoundCube& cube, const sql::Aggregation& aggregation) {

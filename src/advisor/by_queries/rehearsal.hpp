@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "advisor/advice.hpp"
+#include "advisor/design/profiler.hpp"
 #include "advisor/workload.hpp"
 #include "query/match.hpp"
 #include "sql/statement.hpp"
@@ -29,9 +29,13 @@ class Rehearsal {
 
   std::span<const sql::Aggregation> aggregations() const { return statement_.aggregations(); }
 
-  /// Takes an aggregation as answered, if the matcher accepts `cube` and one of its cuboids has what that
-  /// needs; else says why not. Go through the aggregations in order.
+  /// Takes an aggregation as answered if the matcher accepts `cube`, whatever its cuboids; else says why not.
+  /// Go through the aggregations in order.
   std::optional<std::string> serve(std::size_t index, const BoundCube& cube);
+
+  /// The same with the cube, of those that have a cuboid for it, whose cells are joined with the fewest raw
+  /// rows. Null if there is none, or if those are as many as its own fact rows.
+  const BoundCube* serve_from(std::size_t index, std::span<const BoundCube* const> cubes, Profiler& profiler);
 
   /// The tables that are joined to cubes' cells, and those that the rest of the statement reads.
   const std::set<std::string>& joined_tables() const { return joined_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "measure/functions.hpp"
+#include "query/match/days.hpp"
 #include "query/use.hpp"
 
 namespace cubit::advisor {
@@ -40,6 +41,12 @@ class RequirementFinder {
     for (const auto& [expr, reason] : summaries_) {
       if (!follows_from_columns(*expr)) {
         found_.dimensions[star_.dimension_for(*expr, view_).value()] = reason;
+      }
+    }
+    for (const sql::ExprPtr& column : read_by_day_) {
+      if (!follows_from_columns(*column)) {
+        found_.dimensions[star_.dimension_for(*query::start_of_day(column), view_).value()] = kByDay;
+        found_.by_day.insert(star_.dimension_for(*column, view_).value_or(""));
       }
     }
     return std::move(found_);
@@ -116,6 +123,9 @@ class RequirementFinder {
           found_.dimensions[*text];
         }
       }
+    } else if (const sql::ExprPtr column = query::column_read_by_day(expr);
+               column && is_of_the_row(*column) && star_.dimension_for(*query::start_of_day(column), view_)) {
+      read_by_day_.push_back(column);
     } else if (const char* reason = why_summarize(expr);
                reason != nullptr && star_.dimension_for(expr, view_)) {
       summaries_.emplace_back(&expr, reason);
@@ -204,6 +214,7 @@ class RequirementFinder {
   Star::View view_;
   Requirement found_;
   std::vector<std::pair<const sql::Expr*, const char*>> summaries_;
+  std::vector<sql::ExprPtr> read_by_day_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "advisor/by_queries/star.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/counted.hpp"
 #include "measure/recipes.hpp"
@@ -80,6 +79,12 @@ void Requirement::add(const Requirement& more) {
   lookups.insert(more.lookups.begin(), more.lookups.end());
   dimensions.insert(more.dimensions.begin(), more.dimensions.end());
   measures.insert(more.measures.begin(), more.measures.end());
+  by_day.insert(more.by_day.begin(), more.by_day.end());
+}
+
+bool Requirement::spoils(const Requirement& other) const {
+  return std::ranges::any_of(other.by_day,
+                             [&](const std::string& column) { return dimensions.contains(column); });
 }
 
 Star::Star(Profiler& profiler, const std::string& fact) : profiler_(profiler), aliases_{fact} {
@@ -234,8 +239,7 @@ BoundCube Star::cube_for(const Requirement& requirement) const {
   for (const auto& [text, reason] : requirement.measures) {
     cube.measures.push_back(measures_.at(text).value());
   }
-  Cuboid& base = cube.cuboids.emplace_back(cube.dimensions.size());
-  std::iota(base.begin(), base.end(), 0);
+
   return cube;
 }
 
@@ -243,11 +247,9 @@ ModelDesign Star::model_with(const std::set<std::string>& lookups) const {
   ModelDesign model = model_;
   std::erase_if(model.joins, [&](const JoinDesign& one) { return !lookups.contains(one.alias); });
   if (const auto partition = choose_partition(profiler_, fact())) {
-    model.uses_partition = !profiler_.source(fact()).is_one_file;
-    model.partition = {partition->column->name, model.uses_partition
-                                                    ? partition->reason
-                                                    : "For when the table grows by further files."};
+    model.partition = {partition->column->name, partition->reason};
   }
+  partition_only_if_growing(profiler_.source(fact()), model);
   return model;
 }
 

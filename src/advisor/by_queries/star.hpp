@@ -19,9 +19,13 @@ using Parts = std::map<std::string, std::string>;
 struct Requirement {
   void add(const Requirement& more);
 
+  /// Whether, in one cube, the queries of `other` would read a timestamp where its day would do.
+  bool spoils(const Requirement& other) const;
+
   std::set<std::string> lookups;  ///< By alias.
   Parts dimensions;
   Parts measures;
+  std::set<std::string> by_day;  ///< The timestamps of which just the day is a dimension.
 
   friend bool operator==(const Requirement&, const Requirement&) = default;
   friend bool operator<(const Requirement& left, const Requirement& right) {
@@ -54,7 +58,7 @@ class Star {
   /// Whether a test of `column` against constants may be a dimension, as few different ones have been.
   bool admits_test(const std::string& column, const std::string& test);
 
-  /// With all the star's joins, and one cuboid. It is for matching alone.
+  /// With all the star's joins, and no cuboid. It is for matching alone.
   BoundCube cube_for(const Requirement& requirement) const;
   ModelDesign model_with(const std::set<std::string>& lookups) const;
 

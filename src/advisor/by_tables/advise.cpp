@@ -141,7 +141,10 @@ class StarDesigner {
       return std::nullopt;
     }
     if (column.is_timestamp() && column.values > 0 && node.parent == nullptr) {
-      choice.dimension = {fmt::format("CAST({} AS DATE)", choice.dimension.text), "By day."};
+      const std::string day = fmt::format("CAST({} AS DATE)", choice.dimension.text);
+      choice.dimension = column.type.id == TypeId::kTimestamp || column.type.id == TypeId::kTimestampTz
+                             ? Reasoned{fmt::format("CAST({} AS {})", day, column.type.name()), kByDay}
+                             : Reasoned{day, "By day."};
       return choice;
     }
     return has_few_values(column) ? std::optional(choice) : std::nullopt;
@@ -252,8 +255,7 @@ Advice advise_from_tables(const Setting& setting, std::span<const std::string> t
     star.cube.name.text = advice.cubes.emplace_back(name_after(fact, "cube", taken));
     const BoundCube bound = bind_design(setting.database, star.model, star.cube);
     if (setting.budget > 0) {
-      // Estimates are of one segment, and more of them would take more room.
-      star.model.uses_partition = !profiler.source(fact).is_one_file;
+      partition_only_if_growing(profiler.source(fact), star.model);
       plan_within(static_cast<double>(setting.budget) * (profiler.rows(fact) + 1) / all_rows, profiler, bound,
                   star.cube);
     } else {

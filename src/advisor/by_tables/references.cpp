@@ -53,8 +53,10 @@ bool can_join(Type column, Type key) {
 /// Small numbers lie within any numbered key, so without a telling name a column must use most of the key.
 bool uses_most_of(const ColumnProfile& column, const ColumnProfile& key) {
   const double share = column.values / key.values;
+  const bool has_its_ends = column.least == key.least && column.greatest == key.greatest;
   return !column.looks_unique() && share <= 1.05 &&
-         (key.type.is_integer() ? share >= 0.9 && key.values >= 100 : share >= 0.5);
+         (key.type.is_integer() ? share >= 0.9 && key.values >= 100 && (is_label(column.name) || has_its_ends)
+                                : share >= 0.5);
 }
 
 /// Sets `matched`, and gives the share of the values that are found, which leaves out the NULLs.

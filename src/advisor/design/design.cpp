@@ -154,6 +154,13 @@ CubeDefinition CubeDesign::outline() const {
           .cuboids = {texts_of(dimensions)}};
 }
 
+void partition_only_if_growing(const TableRows& fact, ModelDesign& model) {
+  if (model.partition && fact.is_one_file) {
+    model.uses_partition = false;
+    model.partition->reason = "For when the table grows by further files.";
+  }
+}
+
 std::string write_design(const Setting& setting, const Design& design) {
   return DesignWriter().write(setting, design);
 }
@@ -171,6 +178,7 @@ std::string one_line(std::string_view text, std::size_t most) {
     letter = !is_valid ? "?" : is_blank ? " " : letter;
     line += letter == " " && (line.empty() || line.back() == ' ') ? "" : letter;
   }
+  line.erase(line.find_last_not_of(' ') + 1);
   return text.empty() ? line : line + " ...";
 }
 

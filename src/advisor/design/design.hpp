@@ -9,6 +9,8 @@
 /// Proposed definitions with the reasons for them. A reason may hold any text.
 namespace cubit::advisor {
 
+inline constexpr const char* kByDay = "It serves the parts of the date, and ranges of whole days.";
+
 struct Reasoned {
   std::string text;
   std::string reason;
@@ -62,6 +64,9 @@ struct Design {
   std::vector<CubeDesign> cubes;
   std::vector<std::string> postscript;
 };
+
+/// Segments repeat cells, and one file is rebuilt whole anyway; so its partition is only mentioned.
+void partition_only_if_growing(const TableRows& fact, ModelDesign& model);
 
 std::string write_design(const Setting& setting, const Design& design);
 

@@ -90,8 +90,17 @@ std::vector<Obstacle> Candidate::obstacles() const {
 }
 
 double Candidate::cost() const {
+  double joining = 0;
+  for (const int relation : match_->outside) {
+    if (const Table* table = context_.snapshot.project().find_table(aggregation_.relations[relation].table)) {
+      joining += kCellsPerSourceFile;
+      for (const source::Part& part : context_.snapshot.listings().check(*table).listing.parts) {
+        joining += kCellsPerSourceByte * static_cast<double>(part.bytes);
+      }
+    }
+  }
   const std::vector<Portion>& portions = remainder().portions;
-  return (scan_.value().cost() * (top_ ? top_->cost_of_cell() : 1)) +
+  return joining + (scan_.value().cost() * (top_ ? top_->cost_of_cell() : 1)) +
          (kCellsPerSourceByte * static_cast<double>(bytes_of(portions))) +
          (kCellsPerSourceFile * static_cast<double>(portions.size()));
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "query/match/days.hpp"
 
 namespace cubit::query {
 namespace {
@@ -79,6 +80,12 @@ std::optional<Leaf> Resolver::find_through_keys(const sql::Expr& node, const std
   return std::nullopt;
 }
 
+/// A column has one source of values in a query, so its day serves only if the cube lacks the column itself.
+std::optional<Leaf> Resolver::find_by_day(const sql::Expr& node) const {
+  const sql::ExprPtr column = column_read_by_day(node);
+  return !column || try_resolve(*column) ? std::nullopt : find_leaf(*column, meaning(*start_of_day(column)));
+}
+
 void Resolver::resolve_blanked(const sql::Expr& column, int own, CellExpr& cell, Strays& strays) const {
   const auto& [node, conditions] = joins_.relations[column.relation];
   std::vector<std::string> meanings = joins_.meanings;
@@ -116,6 +123,10 @@ void Resolver::resolve(const sql::Expr& expr, int own, CellExpr& cell, Strays& s
       add_leaf(std::move(*leaf), cell);
       return;
     }
+  }
+  if (std::optional<Leaf> leaf = find_by_day(expr)) {
+    add_leaf(std::move(*leaf), cell);
+    return;
   }
   if (is_column) {
     strays.push_back(&expr);

@@ -45,6 +45,7 @@ class Resolver {
   void resolve_blanked(const sql::Expr& column, int own, CellExpr& cell, Strays& strays) const;
   std::optional<Leaf> find_leaf(const sql::Expr& node, const std::string& meaning) const;
   std::optional<Leaf> find_through_keys(const sql::Expr& node, const std::string& meaning) const;
+  std::optional<Leaf> find_by_day(const sql::Expr& node) const;
   bool may_be_leaf(const sql::Expr& node) const;
   void note_strays(const Strays& strays);
 

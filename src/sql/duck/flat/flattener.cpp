@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "sql/duck/flat/opaque.hpp"
+#include "sql/implied_tests.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -15,33 +16,6 @@ constexpr const char* kCorrelated = "it is correlated with an outer query in mor
 
 bool is_true(const Expr& expr) {
   return expr.kind == Expr::Kind::kConstant && expr.value == Value(std::int64_t{1});
-}
-
-bool equates_columns(const Expr& expr) {
-  return expr.kind == Expr::Kind::kCompare && expr.name == "=" &&
-         std::ranges::all_of(expr.arguments, [](const ExprPtr& side) { return side->relation >= 0; });
-}
-
-/// The equalities of two columns that must hold for `condition` to be true.
-std::vector<ExprPtr> implied_keys(const ExprPtr& condition) {
-  if (condition->kind != Expr::Kind::kAnd && condition->kind != Expr::Kind::kOr) {
-    return equates_columns(*condition) ? std::vector{condition} : std::vector<ExprPtr>();
-  }
-  std::vector<ExprPtr> keys = implied_keys(condition->arguments.front());
-  for (const ExprPtr& part : std::span(condition->arguments).subspan(1)) {
-    const std::vector<ExprPtr> others = implied_keys(part);
-    if (condition->kind == Expr::Kind::kAnd) {
-      keys.insert(keys.end(), others.begin(), others.end());
-      continue;
-    }
-    // A column has one node, wherever it is read.
-    std::erase_if(keys, [&](const ExprPtr& key) {
-      return std::ranges::none_of(others, [&](const ExprPtr& other) {
-        return std::ranges::is_permutation(key->arguments, other->arguments);
-      });
-    });
-  }
-  return keys;
 }
 
 /// How many children of a transparent node, from the first, can be flattened.
@@ -236,8 +210,8 @@ void Flattener::add_filter(const ExprPtr& condition) {
   } else if (!is_true(*condition)) {
     flat_.filters.push_back(condition);
   }
-  if (condition->kind == Expr::Kind::kOr) {  // A join's key may be repeated in each branch.
-    std::ranges::copy(implied_keys(condition), std::back_inserter(flat_.filters));
+  if (condition->kind == Expr::Kind::kOr) {  // What each branch repeats may be a join's key, or help to seek.
+    std::ranges::copy(implied_tests(*condition), std::back_inserter(flat_.filters));
   }
 }
 
