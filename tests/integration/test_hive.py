@@ -267,8 +267,7 @@ def test_a_server_builds_on_spark_from_files_that_tasks_read_themselves(depot):
     depot.define(engine="spark")
     depot.tasks.write_text("")
     server = depot.home.serve(env=depot.env)
-    request = {"startTime": 0, "endTime": 1735689600000, "buildType": "BUILD"}
-    server.call("PUT", "/kylin/api/cubes/plain/build", request)
+    server.call("POST", "/api/projects/default/cubes/plain/build", {})
 
     def status():
         return json.loads(depot.home.run("job", "list", "plain", "--format", "json").stdout)[0]["status"]

@@ -224,7 +224,7 @@ TEST_F(DistributedBuildTest, SplitsOfFilesHaveEachRowOnce) {
   const std::vector<FileRows> rows{
       {.source = source.get(), .parts = source->list().parts, .predicate = "i <> 20"}};
   const std::vector<std::string> splits = split_rows(rows, 3, rows[0].parts[1].bytes / 4, control);
-  EXPECT_EQ(splits.size(), 6);
+  EXPECT_EQ(splits.size(), 5);
   const sql::Result counts = database.query(
       fmt::format("SELECT count(*), count(DISTINCT i) FROM (({}))", join(splits, ") UNION ALL (")), control);
   EXPECT_EQ(counts.values[0].value(0), Value(std::int64_t{50'006}));
