@@ -1,5 +1,16 @@
 import { execFileSync } from 'node:child_process';
-import { button, expect, expectAccessible, field, heading, link, rowsOf, tab, test } from './fixtures';
+import {
+  button,
+  expect,
+  expectAccessible,
+  field,
+  heading,
+  link,
+  rowsOf,
+  runQuery,
+  tab,
+  test,
+} from './fixtures';
 
 test('the form and the YAML are one definition', async ({ page, shop, server }) => {
   const yaml = (dimension: string) =>
@@ -16,15 +27,34 @@ test('the form and the YAML are one definition', async ({ page, shop, server }) 
   await field(page, 'Retention').fill('soon');
   await expect(field(page, 'Retention')).toHaveAccessibleDescription(/soon/);
   await expect(button(page, 'Save cube')).toBeDisabled();
-  await field(page, 'Retention').fill('100y');
+  await field(page, 'Retention').fill('9000d');
   await button(page, 'Save cube').click();
   await expect(heading(page)).toHaveText('totals');
   const { cubes } = await server.call('GET', `/projects/${shop}/definitions?cube=totals`);
   expect(cubes.totals).toMatchObject({
     dimensions: ['dt', 'city'],
-    retention: '100y',
+    retention: '9000d',
     settings: { threads: '1' },
   });
+});
+
+test('a query that missed leads to advice, and that to a cube that answers it', async ({ page, shop }) => {
+  const sql = 'SELECT product, max(amount) FROM sales GROUP BY product';
+  const provenance = page.getByRole('region', { name: 'How it was answered' });
+  await page.goto(`/p/${shop}/query`);
+  await runQuery(page, sql);
+  await expect(provenance).toContainText(/From raw rows.*totals.*product.*dimension/);
+  await link(page, 'Design a cube for this query').click();
+  await button(page, 'Suggest a design for the query').click();
+  await button(page, 'Suggest').click();
+  await expect(button(page, 'product')).toHaveAttribute('aria-pressed', 'true');
+  await field(page, 'Name').fill('advised');
+  await button(page, 'Save cube').click();
+  await button(page, 'Build').click();
+  await expect(rowsOf(page, 'Segments').first()).toContainText('Ready');
+  await link(page.getByRole('navigation'), 'Query').click();
+  await button(page, 'Run').click();
+  await expect(provenance).toContainText(/From a cube.*advised/);
 });
 
 test("a database's table is previewed and registered", async ({ page, shop, server }) => {

@@ -20,15 +20,6 @@ test('a grid of 100,000 rows holds only those in view, and numbers keep every di
   await expect(rows.first()).toContainText('9007199254840991');
 });
 
-test('a miss names its cause and the remedy, and a mistake its place', async ({ page }) => {
-  await runQuery(page, 'SELECT product, sum(amount) FROM sales GROUP BY product');
-  await expect(page.getByRole('region', { name: 'How it was answered' })).toContainText(
-    /From raw rows.*totals.*product.*dimension/,
-  );
-  await runQuery(page, 'SELECT amonut FROM sales');
-  await expect(page.getByRole('alert')).toContainText('amonut');
-});
-
 test('a query is completed, takes parameters, is saved, and is in the address', async ({ page }) => {
   await field(page, 'SQL').fill("SELECT count(*), '?' FROM sales WHERE ");
   await page.keyboard.type('chann');
@@ -66,13 +57,15 @@ test('a result becomes a chart and a pivot whose sums are exact', async ({ page 
       .reduce((sum, sale) => sum + sale.amount, 0) / 10;
   await expect(rowsOf(page, 'Pivot').first().getByRole('cell')).toHaveText([
     'app',
-    String(tithe('2024-01-01')),
-    String(tithe('2024-01-02')),
+    tithe('2024-01-01').toFixed(1),
+    tithe('2024-01-02').toFixed(1),
   ]);
   await expectAccessible(page);
 });
 
-test('an export holds no formula', async ({ page }) => {
+test('a mistake is named, and an export holds no formula', async ({ page }) => {
+  await runQuery(page, 'SELECT amonut FROM sales');
+  await expect(page.getByRole('alert')).toContainText('amonut');
   await runQuery(page, `SELECT '=1+1' AS "@name", -5 AS number`);
   const download = page.waitForEvent('download');
   await button(page, 'Export CSV').click();

@@ -65,6 +65,13 @@ export interface Applied {
   yaml: string;
 }
 
+export interface Advice {
+  yaml: string;
+  cubes: string[];
+  coverage: number | null;
+  queries: { served: boolean; reason: string }[];
+}
+
 export function definitionsApi(project: string) {
   const base = projectPath(project);
   const url = `${base}/definitions`;
@@ -80,9 +87,9 @@ export function definitionsApi(project: string) {
     apply: (body: Definitions | string, force = false) =>
       send<Applied>('POST', withSearch(url, { force }), body),
     estimate: (yaml: string, cube: string) => compute<Statistics>(`${base}/estimate`, { yaml, cube }),
-    advise: async (wishes: { tables: string[]; queries?: string; budget?: string }) => {
-      const { yaml } = await send<{ yaml: string }>('POST', `${base}/advise`, wishes);
-      return (await send<Applied>('POST', dryRun, yaml)).definitions;
-    },
+    advise: (
+      wishes: { tables: string[]; queries: string; history: boolean; budget?: string },
+      signal: AbortSignal,
+    ) => send<Advice>('POST', `${base}/advise`, wishes, signal),
   };
 }

@@ -6,7 +6,7 @@ import type { Column, Rows } from './tables';
 export interface Source {
   name: string;
   kind: string;
-  can_browse: boolean;
+
   settings: Record<string, string>;
   tables: string[];
 }

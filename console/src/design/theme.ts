@@ -35,11 +35,17 @@ export const theme = createTheme({
     Anchor: { defaultProps: { inherit: true } },
     Autocomplete: list,
     Button: { styles: { root: { fontWeight: 550 } } },
+    Checkbox: { defaultProps: { radius: 4 } },
     CloseButton: { defaultProps: { 'aria-label': 'Close' } },
     Menu: { defaultProps: { position: 'bottom-end', shadow: 'md', withInitialFocusPlaceholder: false } },
     Modal: { styles: { title: { fontWeight: 620, overflowWrap: 'anywhere' } } },
     MultiSelect: { defaultProps: { ...list.defaultProps, searchable: true } },
+
     PasswordInput: field,
+    SegmentedControl: {
+      defaultProps: { size: 'xs', withItemsBorders: false },
+      styles: { root: { background: 'var(--track)' }, label: { paddingInline: 10, color: 'var(--text)' } },
+    },
     Select: { defaultProps: { ...list.defaultProps, allowDeselect: false } },
     TagsInput: { defaultProps: { ...list.defaultProps, splitChars: [] } },
     Textarea: field,
@@ -51,6 +57,7 @@ export const theme = createTheme({
 const shared = {
   '--mantine-color-text': 'var(--text)',
   '--mantine-color-dimmed': 'var(--muted)',
+  '--mantine-color-placeholder': 'var(--muted-mark)',
   '--mantine-color-error': 'var(--bad)',
   '--mantine-color-anchor': 'var(--accent)',
 };
@@ -59,10 +66,14 @@ export const variables: CSSVariablesResolver = () => ({ variables: {}, light: sh
 
 export type Tone = 'accent' | 'good' | 'warn' | 'bad' | 'muted';
 
-/** Gives an element's styles their `--tone`. */
-export const toned = (tone: Tone) => ({ '--tone': `var(--${tone})` }) as React.CSSProperties;
+/** Gives an element's styles a `--tone` for text and a `--wash` to tint with. */
+export const toned = (tone: Tone) =>
+  ({ '--tone': `var(--${tone})`, '--wash': `var(--${tone}-mark)` }) as React.CSSProperties;
 
 /** The `styles` of an input that holds SQL or a path. */
 export const monospace = {
   input: { fontFamily: 'var(--mantine-font-family-monospace)', fontSize: '0.78125rem' },
 };
+
+/** The top margin that lines a button up with a labelled field. */
+export const labelHeight = 21;

@@ -63,7 +63,6 @@ export default function DashboardPage() {
       actions={
         <SegmentedControl
           aria-label="Period"
-          size="xs"
           data={periods}
           value={period}
           onChange={(value) => change({ period: value })}

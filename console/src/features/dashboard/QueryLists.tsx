@@ -2,7 +2,7 @@ import { Anchor, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { Square } from 'lucide-react';
 import { Link } from 'react-router-dom';
-import { queriesApi } from '../../api/queries';
+import { queriesApi, type PastQuery } from '../../api/queries';
 import { useAction } from '../../design/actions';
 import { DataTable } from '../../design/DataTable';
 import { Loaded } from '../../design/feedback';
@@ -30,8 +30,8 @@ function SqlLink({ sql }: { sql: string }) {
 function useHistory(order: 'slowest' | 'most_missed', period: string) {
   const { name, can } = useProject();
   const query = useQuery({
-    ...queriesApi(name).history({ order, period, limit: 50 }),
-    refetchInterval: 10_000,
+    ...queriesApi(name).history({ order, period, limit: order === 'slowest' ? 50 : 1000 }),
+    refetchInterval: 30_000,
   });
   return { query, whose: can('admin') ? undefined : 'Of your own.' };
 }
@@ -59,6 +59,22 @@ export function Slowest({ period }: { period: string }) {
   );
 }
 
+/** Queries that miss for one reason are one matter, shown by the commonest of them. */
+function byReason(queries: PastQuery[]) {
+  const groups = new Map<string, PastQuery & { others: number }>();
+  for (const query of queries) {
+    const key = query.reason ?? query.sql;
+    const known = groups.get(key);
+    groups.set(
+      key,
+      known
+        ? { ...known, count: known.count + query.count, others: known.others + 1 }
+        : { ...query, others: 0 },
+    );
+  }
+  return [...groups.values()].sort((one, other) => other.count - one.count);
+}
+
 export function MostMissed({ period }: { period: string }) {
   const { query, whose } = useHistory('most_missed', period);
   return (
@@ -67,16 +83,17 @@ export function MostMissed({ period }: { period: string }) {
         {(rows) => (
           <DataTable
             label="Most missed queries"
-            rows={rows}
-            pageSize={5}
+            rows={byReason(rows)}
+            pageSize={4}
             empty="No query had to read raw rows."
             columns={[
               {
                 title: 'Query, and why',
-                cell: ({ sql, reason }) => (
+                cell: ({ sql, reason, others }) => (
                   <>
                     <SqlLink sql={sql} />
                     <Text size="xs" c="dimmed" lineClamp={2}>
+                      {others > 0 && `And ${count(others)} like it. `}
                       {capitalized(reason ?? '')}
                     </Text>
                   </>

@@ -100,7 +100,8 @@ export function NameInput<Value>({ draft, isNew }: { draft: Draft<Value>; isNew:
     <TextInput
       label="Name"
       value={draft.name}
-      disabled={!isNew}
+      readOnly={!isNew}
+      variant={isNew ? 'default' : 'filled'}
       error={draft.clash ?? draft.errorOn()}
       onChange={(event) => draft.rename(event.target.value)}
     />

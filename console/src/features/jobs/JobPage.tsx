@@ -58,10 +58,10 @@ function Details({ job }: { job: Job }) {
         />
         <Stat label="By" value={job.submitter || 'Command line'} />
       </Stats>
-      <Panel title="Steps" flush>
+      <Panel title="Steps" hint="The newest first." flush>
         <DataTable
           label="Steps"
-          rows={job.steps}
+          rows={job.steps.toReversed()}
           pageSize={10}
           empty="No step has begun."
           columns={[

@@ -27,7 +27,6 @@ export default function JobsPage() {
       actions={
         <SegmentedControl
           aria-label="Status"
-          size="xs"
           data={['All', ...choices]}
           value={show}
           onChange={(value) => change({ show: value, page: '1' })}

@@ -90,6 +90,10 @@ function layOut({ members, tables, partition }: Props) {
     const height = size.heading + size.line * (columns.length + Math.sign(hidden));
     const id = String(members.indexOf(member));
 
+    // In the order of their keys, so that no lines cross.
+    const rank = (child: ModelTable) => Number(handleOf(columns, child.keys[0]?.foreign[0])) || 0;
+    children.sort((one, other) => rank(one) - rank(other));
+
     let bottom = top;
     for (const child of children) {
       const placed = place(child, depth + 1, bottom);

@@ -7,7 +7,7 @@ import { sourcesApi, type Source } from '../../api/sources';
 import { sameName } from '../../api/sql';
 import { Form, openDialog } from '../../design/actions';
 import { Notice } from '../../design/feedback';
-import { monospace } from '../../design/theme';
+import { labelHeight, monospace } from '../../design/theme';
 import { useProject } from '../projects/useProject';
 
 const addresses = {
@@ -123,7 +123,7 @@ export function ConnectionForm({
 }
 
 interface PickerProps {
-  kind: 'database' | 'kafka';
+  kind: keyof typeof addresses;
   value: string;
   error?: string;
   onChange: (name: string) => void;
@@ -131,9 +131,7 @@ interface PickerProps {
 
 export function ConnectionPicker({ kind, value, error, onChange }: PickerProps) {
   const sources = useQuery(sourcesApi(useProject().name).list).data ?? [];
-  const names = sources
-    .filter((source) => (kind === 'kafka' ? source.kind === kind : source.can_browse))
-    .map(({ name }) => name);
+  const names = sources.filter((source) => source.kind === kind).map(({ name }) => name);
   return (
     <Group gap="xs" align="flex-start">
       <Select
@@ -147,7 +145,7 @@ export function ConnectionPicker({ kind, value, error, onChange }: PickerProps) 
       />
       <Button
         variant="default"
-        mt={24}
+        mt={labelHeight}
         leftSection={<Plus size={15} />}
         onClick={() => openDialog('New connection', <ConnectionForm kind={kind} onSaved={onChange} />, 'lg')}
       >

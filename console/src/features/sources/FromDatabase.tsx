@@ -82,19 +82,19 @@ function SchemaTables({ source, schema }: { source: string; schema: string }) {
   );
 }
 
-export function FromDatabase() {
-  const [address, change] = useAddress({ database: '', schema: '' });
-  const source = address.database;
+export function FromDatabase({ kind }: { kind: 'database' | 'hive' }) {
+  const [address, change] = useAddress({ database: '', hive: '', schema: '' });
+  const source = address[kind];
   const schemas = useQuery({ ...sourcesApi(useProject().name).schemas(source), enabled: source !== '' });
-  const schema = address.schema || schemas.data?.find((name) => name === 'public') || schemas.data?.[0];
+  const schema = [address.schema, 'public'].find((name) => schemas.data?.includes(name)) ?? schemas.data?.[0];
   return (
     <Stack>
       <Panel>
         <ConnectionPicker
-          kind="database"
+          kind={kind}
           value={source}
           error={schemas.error?.message}
-          onChange={(database) => change({ database, schema: '' })}
+          onChange={(name) => change({ [kind]: name, schema: '' })}
         />
         {schemas.data && (
           <Select

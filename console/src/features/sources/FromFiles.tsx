@@ -1,7 +1,7 @@
 import { Button, Group, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
 import { useState, type FormEvent } from 'react';
 import { Panel } from '../../design/Page';
-import { monospace } from '../../design/theme';
+import { labelHeight, monospace } from '../../design/theme';
 import { blamedKey, Inspected, Registration, useInspection } from './Registration';
 
 const options = [
@@ -46,13 +46,13 @@ export function FromFiles() {
               label="Path"
               flex={1}
               placeholder="/data/sales/"
-              description="A file, a folder or a glob on the server: Parquet, CSV or JSON, compressed or not."
+              description="A file, a folder or a glob on the server or in S3: Parquet, CSV or JSON, compressed or not."
               {...field('path')}
             />
             <Button
               type="submit"
               variant="default"
-              mt={24}
+              mt={labelHeight}
               disabled={!table.path}
               loading={inspection.isFetching}
             >

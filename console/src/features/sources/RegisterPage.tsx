@@ -8,7 +8,14 @@ import { FromKafka } from './FromKafka';
 export default function RegisterPage() {
   return (
     <Page title="Register a table" parent={{ label: 'Sources', to: useProject().link('tables') }}>
-      <AddressTabs tabs={{ Files: <FromFiles />, Database: <FromDatabase />, Kafka: <FromKafka /> }} />
+      <AddressTabs
+        tabs={{
+          Files: <FromFiles />,
+          Database: <FromDatabase kind="database" />,
+          Hive: <FromDatabase kind="hive" />,
+          Kafka: <FromKafka />,
+        }}
+      />
     </Page>
   );
 }

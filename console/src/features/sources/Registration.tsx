@@ -8,6 +8,7 @@ import { sameName } from '../../api/sql';
 import { tablesApi } from '../../api/tables';
 import { useAction } from '../../design/actions';
 import { Loaded } from '../../design/feedback';
+import { labelHeight } from '../../design/theme';
 import { useProject } from '../projects/useProject';
 import { Columns, Preview } from './TableSample';
 
@@ -74,7 +75,12 @@ export function Registration({ table, suggestion }: { table: TableDefinition | n
           setRefusal(undefined);
         }}
       />
-      <Button mt={24} disabled={!table || !name || isTaken} loading={isPending} onClick={() => run(register)}>
+      <Button
+        mt={labelHeight}
+        disabled={!table || !name || isTaken}
+        loading={isPending}
+        onClick={() => run(register)}
+      >
         Register
       </Button>
     </Group>

@@ -145,7 +145,7 @@ export default function ChartView({ data }: { data: Rows }) {
         <MultiSelect
           label="Values"
           size="xs"
-          miw={160}
+          w={240}
           data={roles.figures}
           value={choice.values}
           onChange={(values) => change({ values })}

@@ -33,7 +33,7 @@ export function PivotView({ data }: { data: Rows }) {
   return (
     <>
       <Group className={classes.bar} gap="xs" align="flex-end">
-        <MultiSelect label="Rows" size="xs" miw={160} data={roles.all} value={down} onChange={setDown} />
+        <MultiSelect label="Rows" size="xs" w={240} data={roles.all} value={down} onChange={setDown} />
         <Select
           label="Columns"
           size="xs"

@@ -37,7 +37,7 @@ export function Results({ result, statement, view, onView }: Props) {
   return (
     <>
       <Group className={classes.bar} gap="sm" py={6}>
-        <SegmentedControl aria-label="View" size="xs" data={views} value={view} onChange={onView} />
+        <SegmentedControl aria-label="View" data={views} value={view} onChange={onView} />
         <Text size="sm" c="dimmed" flex={1} role="status">
           {result.truncated && 'The first '}
           {counted(result.rows.length, 'row')} in {duration(result.elapsed_us)}
@@ -46,7 +46,6 @@ export function Results({ result, statement, view, onView }: Props) {
         </Text>
         <Button
           variant="default"
-          size="xs"
           leftSection={<Download size={14} />}
           loading={isPending}
           onClick={() => run(() => api.csv(statement).then(download))}

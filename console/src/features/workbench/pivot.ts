@@ -3,12 +3,16 @@ import { isNumeric } from '../../api/sql';
 import type { Cell, Column, Rows } from '../../api/tables';
 import { comparatorOf } from '../../design/cells';
 
-/** Sums are of decimals, so they have the digits that SQL would give. */
+/** In decimal arithmetic, to as many places as the longest value has. */
 function sum(values: Cell[]): Cell {
+  const places = values.reduce<number>(
+    (most, value) => Math.max(most, /\.(\d+)$/.exec(String(value))?.[1]?.length ?? 0),
+    0,
+  );
   const rough = values.reduce<number>((total, value) => total + Number(value), 0);
-  return Number.isFinite(rough)
-    ? values.reduce((total, value) => total.plus(String(value)), Big(0)).toFixed()
-    : String(rough);
+  if (!Number.isFinite(rough)) return String(rough);
+  const total = values.reduce((sofar, value) => sofar.plus(String(value)), Big(0));
+  return total.round(places).eq(total) ? total.toFixed(places) : total.toFixed();
 }
 
 const first = (sign: number) => (values: Cell[]) => {

@@ -1,18 +1,20 @@
 import { Button, Select, SimpleGrid } from '@mantine/core';
 import { Lightbulb } from 'lucide-react';
+import { useState } from 'react';
 import { useLocation, useNavigate, useParams, useSearchParams } from 'react-router-dom';
-import type { CubeDefinition } from '../../../api/definitions';
+import type { Advice, CubeDefinition } from '../../../api/definitions';
 import { sameName } from '../../../api/sql';
 import { openDialog } from '../../../design/actions';
 import { Loaded, Notice } from '../../../design/feedback';
 import { TextLink } from '../../../design/marks';
 import { Page, Panel } from '../../../design/Page';
+import { labelHeight } from '../../../design/theme';
 import { Designer, NameInput } from '../../definitions/Designer';
 import { named, useCatalog, type Catalog } from '../../definitions/useCatalog';
 import { useDraft } from '../../definitions/useDraft';
 import { modelColumns } from '../../models/joins';
 import { useProject } from '../../projects/useProject';
-import { AdviceForm } from './AdviceForm';
+import { AdviceForm, AdviceSummary } from './Advice';
 import { Cuboids } from './Cuboids';
 import { Dimensions } from './Dimensions';
 import { allDimensions } from './edits';
@@ -36,6 +38,7 @@ function CubeForm({ stored, tables }: Catalog) {
   const missedQuery = new URLSearchParams(useLocation().hash.slice(1)).get('sql') ?? '';
   const [onlyModel, another] = Object.keys(stored.models ?? {});
   const firstModel = useSearchParams()[0].get('model') ?? (another ? undefined : onlyModel) ?? '';
+  const [advice, setAdvice] = useState<Advice>();
   const draft = useDraft<CubeDefinition>({
     kind: 'cubes',
     name: edited ?? '',
@@ -51,6 +54,10 @@ function CubeForm({ stored, tables }: Catalog) {
   const columns = model ? modelColumns(tables, model) : [];
   const members = model && !missedQuery ? [model.fact, ...(model.joins ?? []).map((join) => join.table)] : [];
   const names = tables.map(({ name }) => name);
+  const follow = (given: Advice) => {
+    setAdvice(given);
+    if (given.cubes.length > 0) draft.setYaml(given.yaml);
+  };
   const advise = () =>
     openDialog(
       'Suggest a design',
@@ -58,7 +65,7 @@ function CubeForm({ stored, tables }: Catalog) {
         tables={names}
         chosen={names.filter((name) => members.some((member) => sameName(member, name)))}
         queries={missedQuery}
-        onAdvice={draft.adopt}
+        onAdvice={follow}
       />,
       'lg',
     );
@@ -82,11 +89,17 @@ function CubeForm({ stored, tables }: Catalog) {
             onChange={(name) => name && draft.edit((cube) => (cube.model = name))}
           />
           {!edited && (
-            <Button variant="default" mt={24} leftSection={<Lightbulb size={15} />} onClick={advise}>
-              Suggest a design
+            <Button
+              variant={missedQuery ? 'filled' : 'default'}
+              mt={labelHeight}
+              leftSection={<Lightbulb size={15} />}
+              onClick={advise}
+            >
+              {missedQuery ? 'Suggest a design for the query' : 'Suggest a design'}
             </Button>
           )}
         </SimpleGrid>
+        {advice && <AdviceSummary {...advice} />}
         {Object.keys(models).length === 0 && (
           <Notice tone="accent">
             A cube needs a model. <TextLink to={project.link('new', 'model')}>Design one</TextLink>, or have

@@ -9,9 +9,17 @@ import classes from './CuboidTree.module.css';
 
 const levelHeight = 48;
 
-export type Weight = 'bytes' | 'hits';
+type Weight = 'bytes' | 'hits';
 
-export const nameOf = (cuboid: Cuboid) => cuboid.dimensions.join(', ') || 'Grand total';
+const nameOf = (cuboid: Cuboid) => cuboid.dimensions.join(', ') || 'Grand total';
+
+/** What sets it apart from its parent, if that is shorter to say than what it has. */
+function labelOf(cuboid: Cuboid, parent?: Cuboid) {
+  const lacking = parent?.dimensions.filter((name) => !cuboid.dimensions.includes(name)) ?? [];
+  return lacking.length > 0 && lacking.length < cuboid.dimensions.length
+    ? `− ${lacking.join(', ')}`
+    : nameOf(cuboid);
+}
 
 /** Each cuboid under the smallest that covers it, as wide as it and its roll-ups weigh. */
 export function CuboidTree({ cuboids, weight }: { cuboids: Cuboid[]; weight: Weight }) {
@@ -70,9 +78,9 @@ export function CuboidTree({ cuboids, weight }: { cuboids: Cuboid[]; weight: Wei
                   } as CSSProperties
                 }
               >
-                {x1 - x0 > 56 && (
+                {x1 - x0 > 52 && (
                   <>
-                    <b>{nameOf(cuboid)}</b>
+                    <b>{labelOf(cuboid, cuboids[cuboid.parent ?? -1])}</b>
                     <span>{figure(cuboid)}</span>
                   </>
                 )}

@@ -35,11 +35,10 @@ function Contents({ statistics }: { statistics: Statistics }) {
       <Warnings messages={statistics.warnings.map(({ message }) => message)} />
       <Panel
         title="Cuboid tree"
-        hint="Each is under the smallest that covers it. Its colour is its own weight, and its width includes those below it."
+        hint="Each is under the smallest that covers it, and − marks what it leaves out. Colour is its own weight; width includes those below."
         actions={
           <SegmentedControl
             aria-label="Weight"
-            size="xs"
             data={weights}
             value={by}
             onChange={(value) => change({ by: value })}

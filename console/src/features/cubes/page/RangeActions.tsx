@@ -33,6 +33,16 @@ export function RangeActions({ cube, range, touched, inside }: Props) {
       ? confirm({ title: `Force this ${kind}?`, consequence, label: capitalized(kind), action })
       : run(action);
   };
+  const merge = () =>
+    isWhole && !force
+      ? confirm({
+          title: `Merge all ${counted(inside.length, 'segment')}?`,
+          consequence: 'They become one, which can only be refreshed or deleted as a whole.',
+          label: 'Merge',
+          isHarmless: true,
+          action: () => api.submit('merge', {}).then(announceJob),
+        })
+      : submit('merge');
   const remove = () =>
     range &&
     confirm({
@@ -71,18 +81,20 @@ export function RangeActions({ cube, range, touched, inside }: Props) {
         variant="default"
         leftSection={<Combine size={15} />}
         disabled={off || inside.length < 2}
-        onClick={() => submit('merge')}
+        onClick={merge}
       >
         Merge
       </Button>
-      <Button
-        variant="default"
-        leftSection={<Trash2 size={15} />}
-        disabled={off || isWhole || inside.length === 0}
-        onClick={remove}
-      >
-        Delete
-      </Button>
+      {cube.partitioned && !cube.streaming && (
+        <Button
+          variant="default"
+          leftSection={<Trash2 size={15} />}
+          disabled={off || isWhole || inside.length === 0}
+          onClick={remove}
+        >
+          Delete
+        </Button>
+      )}
     </Group>
   );
 }

@@ -32,7 +32,11 @@ function SegmentTable({ cube, segments }: { cube: Cube; segments: Segment[] }) {
       pageSize={15}
       empty="No segment is in this range."
       columns={[
-        { title: 'Range (UTC)', sortBy: (segment) => segment.from ?? '', cell: titleOf },
+        {
+          title: cube.streaming ? 'Range' : 'Range (UTC)',
+          sortBy: (segment) => segment.from ?? '',
+          cell: titleOf,
+        },
         {
           title: 'Status',
           sortBy: (segment) => Number(stateOf(segment) === 'ready'),

@@ -126,18 +126,19 @@ export function Timeline({ segments, gaps, selection, onSelect }: Props) {
         )}
       </svg>
       <Group gap="sm" wrap="nowrap" h={26} fz="xs" c="dimmed">
-        {[...new Set(items.map(({ state }) => state))]
-          .sort()
-          .reverse()
-          .map((state) => (
-            <span
-              key={state}
-              className={classes.key}
-              style={{ '--swatch': `var(--${state})` } as CSSProperties}
-            >
-              {capitalized(state)}
-            </span>
-          ))}
+        {[...new Set([...segments.map(stateOf), ...gaps.map(() => 'gap')])].map((state) => (
+          <span
+            key={state}
+            className={classes.key}
+            style={{ '--swatch': `var(--${state})` } as CSSProperties}
+          >
+            {counted(
+              items.filter((item) => item.state === state).length,
+              state,
+              state === 'gap' ? 'gaps' : state,
+            )}
+          </span>
+        ))}
         <Text span size="xs" c="var(--text)" flex={1} ta="right" truncate>
           {pointer !== null && itemAt(pointer)?.text}
         </Text>
