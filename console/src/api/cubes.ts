@@ -54,7 +54,13 @@ export function cubeApi(project: string, cube: string) {
   const base = cubePath(project, cube);
   return {
     details: read<Cube>(base),
-    segments: read<Segments>(`${base}/segments`),
+    segments: {
+      ...read<Segments>(`${base}/segments`),
+      refetchInterval: ({ state }: { state: { data?: Segments } }) =>
+        state.data?.segments.some((segment) => segment.job !== null && segment.status !== 'error')
+          ? 3000
+          : (false as const),
+    },
     submit: (kind: 'build' | 'refresh' | 'merge', range: { from?: string; to?: string; force?: boolean }) =>
       send<Job>('POST', `${base}/${kind}`, range),
     deleteRange: (range: { from: string; to: string }) =>

@@ -38,7 +38,7 @@ function SchemaTables({ source, schema }: { source: string; schema: string }) {
         flush
         actions={
           <Button size="xs" disabled={chosen.length === 0} loading={isPending} onClick={() => run(register)}>
-            Register {counted(chosen.length, 'table')}
+            Register {chosen.length > 0 && counted(chosen.length, 'table')}
           </Button>
         }
       >

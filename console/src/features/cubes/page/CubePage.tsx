@@ -42,11 +42,11 @@ function Figures({ cube }: { cube: Cube }) {
       <Stat
         label="Expansion rate"
         value={percent(cube.expansion_rate)}
-        note={`of ${bytes(cube.input_bytes)} read`}
+        note={cube.input_bytes > 0 && `of ${bytes(cube.input_bytes)} read`}
       />
       <Stat
         label="Source rows"
-        value={compact(cube.rows)}
+        value={cube.rows > 0 ? compact(cube.rows) : '–'}
         note={counted(cube.dimensions.length + cube.derived.length, 'dimension')}
       />
       <Stat

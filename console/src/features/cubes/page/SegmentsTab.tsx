@@ -55,19 +55,19 @@ function SegmentTable({ cube, segments }: { cube: Cube; segments: Segment[] }) {
           title: 'Source rows',
           numeric: true,
           sortBy: (segment) => segment.rows,
-          cell: (segment) => count(segment.rows),
+          cell: (segment) => segment.job === null && count(segment.rows),
         },
         {
           title: 'Cells',
           numeric: true,
           sortBy: (segment) => segment.cells,
-          cell: (segment) => count(segment.cells),
+          cell: (segment) => segment.job === null && count(segment.cells),
         },
         {
           title: 'Size',
           numeric: true,
           sortBy: (segment) => segment.bytes,
-          cell: (segment) => bytes(segment.bytes),
+          cell: (segment) => segment.job === null && bytes(segment.bytes),
         },
         {
           title: 'Built',

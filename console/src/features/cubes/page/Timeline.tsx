@@ -56,21 +56,23 @@ export function Timeline({ segments, gaps, selection, onSelect }: Props) {
     const densest = visible.reduce((most, item) => Math.max(most, density(item)), 0) || 1;
     return visible.map((item, index) => {
       const [left, right] = [scale(Math.max(item.start, view.start)), scale(Math.min(item.end, view.end))];
-      const isUnbuilt = item.state === 'gap' || (item.state !== 'ready' && item.rows === 0);
-      const height = isUnbuilt
-        ? plotHeight
-        : leastBar + ((plotHeight - 2 * leastBar) * density(item)) / densest;
+      // What a job is making runs along the top, above what it will replace.
+      const isComing = item.state === 'building' || item.state === 'error';
+      const height =
+        item.state === 'gap'
+          ? plotHeight
+          : leastBar + ((plotHeight - 2.5 * leastBar) * density(item)) / densest;
       const isWide = right - left > 4;
       return (
         <rect
           key={index}
           x={left}
-          y={plotHeight - height}
+          y={isComing ? 0 : plotHeight - height}
           width={isWide ? right - left - 1 : Math.max(right - left, 1)}
           height={height}
           rx={isWide ? 2 : 0}
           fill={`var(--${item.state})`}
-          opacity={isUnbuilt && item.state !== 'gap' ? 0.5 : 1}
+
           shapeRendering={isWide ? undefined : 'crispEdges'}
         />
       );
