@@ -259,7 +259,7 @@ def test_a_table_that_was_emptied_takes_force_and_its_rows_can_be_put_back(home,
 
 
 def test_raw_rows_never_miss_what_was_purged_from_a_frozen_range(home, database):
-    other = "  by_shop: {model: star, dimensions: [shop], measures: [MAX(id)]}\n"
+    other = "  by_shop: {model: star, dimensions: [shop], measures: [MAX(sales.id)]}\n"
     add_sales(home, database, PROJECT.replace("derived:", "freeze_after: 30d, derived:") + other)
     home.run("build", "totals")
     home.run("build", "by_shop", "--from", "2024-03-01")
@@ -393,7 +393,7 @@ def test_an_interrupted_query_stops_in_the_database_too(home, postgresql, childr
 
 
 def test_a_build_and_a_truncate_do_not_wait_for_each_other_for_ever(home, postgresql, children):
-    # The check holds `t` when the TRUNCATE queues for it, and the second connection that reads it comes after.
+    # The TRUNCATE queues behind the connection that checks, and ahead of the next one.
     postgresql.run("""
         CREATE TABLE t AS SELECT generate_series(1, 100) AS n;
         CREATE VIEW slow AS SELECT n FROM t, pg_sleep(0.5)""")
