@@ -213,6 +213,31 @@ def test_each_message_counts_once_through_builds_merges_and_refreshes(home, topi
     assert home.run("verify", "totals").stderr.count("Warning") == 0
 
 
+@pytest.mark.parametrize("cause", ["skipped", "removed", "recreated"])
+def test_a_cube_that_starts_later_does_not_hide_the_history_of_another(home, broker, cause):
+    topic = Topic(broker, partitions=1)
+    home.apply(topic.project() + "  late: {model: star, dimensions: [shop], measures: [MAX(amount)]}\n")
+    topic.send(6)
+    home.run("build", "totals")
+    if cause == "skipped":
+        home.run("stream", "skip", "late")
+    elif cause == "removed":
+        topic.remove_before(6)
+    else:
+        topic.recreate()
+    topic.send(9)
+    home.run("build", "totals", "--force")
+    home.run("build", "late")
+    answer = home.sql("SELECT count(*) FROM sales")
+    assert (answer["rows"], answer["warnings"]) == ([[15]], [])
+    assert "cube totals has" in home.sql("SELECT max(amount) FROM sales")["warnings"][0]
+    raw = "SELECT count(amount + shop) FROM sales"
+    if cause == "skipped":
+        assert home.sql(raw)["rows"] == [[15]]
+    else:
+        assert "cannot be had again" in failure(home, "sql", raw)
+
+
 def test_a_cube_answers_while_its_broker_is_away(home, topic):
     home.apply(topic.project())
     topic.send(10)

@@ -7,6 +7,7 @@
 #include "engine/answer/frozen_rows.hpp"
 #include "engine/answer/partition_filter.hpp"
 #include "engine/home/wording.hpp"
+#include "engine/streams/hooks.hpp"
 #include "query/matched.hpp"
 #include "query/use.hpp"
 
@@ -137,6 +138,10 @@ std::optional<std::vector<Column>> Candidate::run() {
 
 std::vector<std::string> Candidate::warnings() const {
   std::vector<std::string> all = served_->warnings();
+  if (const Cube* fuller = cube_with_more_history(context_.snapshot, *served_, context_.control)) {
+    all.push_back(fmt::format("Cube {} answers without some older messages, which cube {} has.", cube_.name(),
+                              fuller->name()));
+  }
   for (const Measure* measure : query::estimates_used(*match_)) {
     all.push_back(fmt::format("The answer is approximate: cube '{}' estimates COUNT(DISTINCT ...) with {}.",
                               cube_.name(), measure->name));

@@ -1,6 +1,7 @@
 #include "engine/answer/router.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "engine/answer/frozen_rows.hpp"
@@ -90,9 +91,11 @@ AggregationPlan Router::route(std::size_t index) {
       viable.push_back(candidate.get());
     }
   }
-  // An exact answer is worth any wait, and then the cheapest wins.
-  std::ranges::sort(viable, {},
-                    [](const Candidate* each) { return std::pair(each->estimates(), each->cost()); });
+  // An answer that is whole and exact is worth any wait, and then the cheapest wins.
+  std::ranges::sort(viable, {}, [&](const Candidate* each) {
+    return std::tuple(cube_with_more_history(context_.snapshot, *each->served(), context_.control) != nullptr,
+                      each->estimates(), each->cost());
+  });
   AggregationPlan plan;
   for (Candidate* candidate : viable) {
     if (auto obstacle = missing_frozen_rows(context_, aggregation, *candidate->served())) {

@@ -8,6 +8,7 @@
 #include "engine/freshness/survey.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/streams/hooks.hpp"
+#include "engine/streams/stream.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -33,6 +34,7 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
       records_(read_records(home, cube)),
       listings_(listings, last_database_check(home, listings.project(), cube, records_)),
       frozen_until_(frozen_until(home, cube)),
+      reach_(cube.fact().is_stream() ? Reach(Stream(records_.segments, records_.streams)) : Reach()),
       stale_reasons_(records_.segments.size()) {
   if (!records_.settings.enabled) {
     refusal_ = {cube.name(), "It is disabled.", fmt::format("Run 'cubit cube enable {}'.", cube.name())};

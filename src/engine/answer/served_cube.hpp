@@ -7,6 +7,7 @@
 #include "engine/freshness/listings.hpp"
 #include "engine/freshness/records.hpp"
 #include "engine/reports.hpp"
+#include "engine/streams/reach.hpp"
 
 namespace cubit::engine {
 
@@ -55,6 +56,9 @@ class ServedCube {
   /// The frozen segments that hold rows which the source no longer has, even if the cube is disabled.
   const std::vector<const catalog::SegmentRecord*>& irreplaceable(Control& control) const;
 
+  /// Of a streaming cube, even if it is disabled.
+  const Reach& reach() const { return reach_; }
+
   Time as_of() const { return as_of_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -73,6 +77,7 @@ class ServedCube {
   CubeRecords records_;
   Listings listings_;
   Time frozen_until_;
+  Reach reach_;
   std::optional<Obstacle> refusal_;
   std::optional<Ledger> ledger_;
   std::vector<std::string> stale_reasons_;  ///< For each record; empty if it is usable.

@@ -63,18 +63,36 @@ std::string select_whole_topic(const Listings& listings, const Table& table, Con
   return topic.all_rows(transform_inputs(listings, topic, control));
 }
 
+const Cube* cube_with_more_history(const Snapshot& snapshot, const ServedCube& served, Control& control) {
+  const Table& fact = served.cube().fact();
+  if (!fact.is_stream()) {
+    return nullptr;
+  }
+  for (const Cube& other : snapshot.project().cubes()) {
+    if (&other.fact() == &fact && &other != &served.cube() &&
+        served.reach().lacks_history_of(snapshot.served(other, control).reach())) {
+      return &other;
+    }
+  }
+  return nullptr;
+}
+
 StreamingRows streaming_rows(const Snapshot& snapshot, const Table& table, Control& control) {
   const ServedCube* latest = nullptr;
-  Time as_of = kOpenStart;
+  std::pair<bool, Time> best{false, kOpenStart};
   for (const Cube& cube : snapshot.project().cubes()) {
     if (&cube.fact() != &table) {
       continue;
     }
     const ServedCube& served = snapshot.served(cube, control);
-    if (const auto& segments = served.records().segments;
-        !segments.empty() && segments.back().checked > as_of) {
+    if (served.records().segments.empty()) {
+      continue;
+    }
+    const std::pair merit(cube_with_more_history(snapshot, served, control) == nullptr,
+                          served.records().segments.back().checked);
+    if (merit > best) {
       latest = &served;
-      as_of = segments.back().checked;
+      best = merit;
     }
   }
   if (latest == nullptr) {
@@ -83,7 +101,7 @@ StreamingRows streaming_rows(const Snapshot& snapshot, const Table& table, Contr
   const Stream stream(latest->records().segments, latest->records().streams);
   const auto replay = std::make_shared<Replay>(snapshot.home(), snapshot.listings(), latest->cube(), stream,
                                                stream.segments, control);
-  return {{replay, &replay->select()}, as_of};
+  return {{replay, &replay->select()}, best.second};
 }
 
 std::optional<Obstacle> judge_stream(Home& home, const Listings& listings, const Cube& cube,

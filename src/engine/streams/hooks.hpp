@@ -12,6 +12,7 @@
 namespace cubit::engine {
 
 class Listings;
+class ServedCube;
 class Snapshot;
 
 /// Throws kInvalidDefinition for a streaming lookup, and for settings that do not fit a cube's kind of fact
@@ -22,7 +23,11 @@ bool is_stream(const ProjectDefinition& project, const Text& table);
 /// A SELECT of all that the table's topic holds when it runs.
 std::string select_whole_topic(const Listings& listings, const Table& table, Control& control);
 
-/// The rows of a streaming table as of the last build of any of its cubes; with none built, as of now.
+/// Another cube of the same streaming table that has older messages which `served` lacks; or null.
+const Cube* cube_with_more_history(const Snapshot& snapshot, const ServedCube& served, Control& control);
+
+/// The rows of a streaming table as of the last build of any of its cubes with the most history; with none
+/// built, as of now.
 struct StreamingRows {
   std::shared_ptr<const std::string> select;  ///< It can run for as long as it and the snapshot live.
   Time as_of = 0;
