@@ -37,6 +37,24 @@ class PlanningRoutesTest : public testing::Test {
   TestServer server_;
 };
 
+TEST_F(PlanningRoutesTest, AdviceTellsWhichQueriesItServes) {
+  server_.add_shop(/*build=*/false);
+  const auto advise = [&](const Json& body) {
+    return server_.admin().post("/api/projects/shop/advise", body);
+  };
+  const std::string most = "SELECT shop, MAX(amount) FROM sales GROUP BY 1";
+  for (const Json& queries : {Json(most + "; FROM sales"), Json::array({most, "FROM sales"})}) {
+    const Json advice = advise({{"queries", queries}, {"budget", "1MB"}}).json();
+    EXPECT_EQ(advice["coverage"], 0.5);
+    EXPECT_EQ(advice["queries"][0]["cubes"], Json::array({"sales_cube_2"}));
+    EXPECT_EQ(advice["queries"][1]["served"], false);
+  }
+  EXPECT_THAT(advise({{"tables", Json::array({"sales", "shops"})}}).json()["yaml"].get<std::string>(),
+              HasSubstr("sales.shop = shops.id"));
+  EXPECT_EQ(advise({{"tables", "sale"}}).status, 404);
+  EXPECT_EQ(advise({{"queries", "COMMIT"}}).status, 400);
+}
+
 TEST_F(PlanningRoutesTest, AForecastIsAppliedAsAJob) {
   server_.add_shop();
   EXPECT_EQ(get(kCube, "/statistics").json()["cuboid_count"], 4);
