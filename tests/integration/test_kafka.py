@@ -231,7 +231,7 @@ def test_a_cube_that_starts_later_does_not_hide_the_history_of_another(home, bro
     answer = home.sql("SELECT count(*) FROM sales")
     assert (answer["rows"], answer["warnings"]) == ([[15]], [])
     assert "cube totals has" in home.sql("SELECT max(amount) FROM sales")["warnings"][0]
-    raw = "SELECT count(amount + shop) FROM sales"
+    raw = "SELECT count(*) FROM sales WHERE amount >= 0"
     if cause == "skipped":
         assert home.sql(raw)["rows"] == [[15]]
     else:
