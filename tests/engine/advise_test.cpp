@@ -160,6 +160,16 @@ TEST_F(AdviseTest, ACubeThatWouldJoinALargeTableLosesToOneThatHasIt) {
   expect_verdicts_hold(advice);
 }
 
+TEST_F(AdviseTest, ALookupMayBeLargerThanItsFactTable) {
+  write_shop();
+  files_.push_back(home_.folder().write("calls.csv", "caller,minutes\n1,5\n1,6\n2,7\n"));
+  const advisor::Advice advice =
+      ask({.tables = files_,
+           .logs = {{"q", "SELECT region, SUM(minutes) FROM buyers JOIN calls ON id = caller GROUP BY 1"}}});
+  EXPECT_THAT(advice.cubes, ElementsAre("calls_cube"));
+  expect_verdicts_hold(advice);
+}
+
 TEST_F(AdviseTest, AJoinToRepeatedKeysStaysOutOfTheModel) {
   write_shop();
   files_.push_back(home_.folder().write("tags.csv", "shop,tag\n1,a\n1,b\n2,a\n"));

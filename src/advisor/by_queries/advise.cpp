@@ -87,24 +87,11 @@ class QueryAdvisor {
     std::size_t aggregation;
   };
 
-  /// The relation of the most rows, of those that can be a fact table; or -1.
-  int fact_of(const sql::Aggregation& aggregation) {
-    int fact = -1;
-    for (int index = 0; index < std::ssize(aggregation.relations); ++index) {
-      const sql::Relation& relation = aggregation.relations[index];
-      if (!relation.outer && !relation.opaque() &&
-          (fact < 0 || profiler_.rows(relation.table) > profiler_.rows(aggregation.relations[fact].table))) {
-        fact = index;
-      }
-    }
-    return fact;
-  }
-
   /// Adds what the aggregation requires to `found`, or says why no cube can serve it.
   std::optional<std::string> find(Rehearsal& rehearsal, std::size_t index, bool constants_are_real,
                                   std::vector<Found>& found) {
     const sql::Aggregation& aggregation = rehearsal.aggregations()[index];
-    const int fact = fact_of(aggregation);
+    const int fact = fact_of(aggregation, profiler_);
     if (aggregation.obstacle || fact < 0) {
       return aggregation.obstacle.value_or("it starts from the rows of a subquery");
     }

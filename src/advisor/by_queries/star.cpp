@@ -60,7 +60,53 @@ const sql::Expr& key_side(const sql::Expr& side) {
   return sql::is_lossless_cast(side) ? *side.arguments.front() : side;
 }
 
+using EqualColumns = std::map<std::string, const sql::Expr*>;
+
+/// The columns of relation `lookup` that must equal something of relation `parent`, and what.
+EqualColumns equal_columns(const sql::Aggregation& aggregation, int parent, int lookup) {
+  const sql::Relation& joined = aggregation.relations[lookup];
+  EqualColumns columns;
+  for (const sql::ExprPtr& conjunct : joined.outer ? joined.on : aggregation.filters) {
+    for (std::size_t side = 0; conjunct->kind == ExprKind::kCompare && conjunct->name == "=" && side < 2;
+         ++side) {
+      const sql::Expr& primary = key_side(*conjunct->arguments[side]);
+      const sql::Expr& foreign = key_side(*conjunct->arguments[1 - side]);
+      if (primary.relation == lookup && reads_only_relation(foreign, parent)) {
+        columns[primary.name] = &foreign;
+      }
+    }
+  }
+  return columns;
+}
+
+bool are_unique_key(const EqualColumns& columns, const std::string& table, Profiler& profiler) {
+  std::vector<std::string> key;
+  std::ranges::transform(columns, std::back_inserter(key), [](const auto& pair) { return pair.first; });
+  return !key.empty() && profiler.is_unique(table, key);
+}
+
 }  // namespace
+
+int fact_of(const sql::Aggregation& aggregation, Profiler& profiler) {
+  std::vector<int> candidates;
+  for (int index = 0; index < std::ssize(aggregation.relations); ++index) {
+    if (!aggregation.relations[index].outer && !aggregation.relations[index].opaque()) {
+      candidates.push_back(index);
+    }
+  }
+  std::ranges::stable_sort(candidates, std::greater(),
+                           [&](int index) { return profiler.rows(aggregation.relations[index].table); });
+  for (const int candidate : candidates) {
+    const auto looks_it_up = [&](int other) {
+      return other != candidate && are_unique_key(equal_columns(aggregation, other, candidate),
+                                                  aggregation.relations[candidate].table, profiler);
+    };
+    if (std::ranges::none_of(candidates, looks_it_up)) {
+      return candidate;
+    }
+  }
+  return candidates.empty() ? -1 : candidates.front();
+}
 
 std::vector<const sql::Expr*> columns_in(const sql::Expr& expr) {
   std::vector<const sql::Expr*> columns;
@@ -107,29 +153,18 @@ Star::View Star::view_of(const sql::Aggregation& aggregation, int fact) const {
 
 bool Star::add_join(const sql::Aggregation& aggregation, const View& view, int parent, int lookup) {
   const sql::Relation& joined = aggregation.relations[lookup];
-  std::map<std::string, std::string> foreign_of;
-  for (const sql::ExprPtr& conjunct : joined.outer ? joined.on : aggregation.filters) {
-    for (std::size_t side = 0; conjunct->kind == ExprKind::kCompare && conjunct->name == "=" && side < 2;
-         ++side) {
-      const sql::Expr& primary = key_side(*conjunct->arguments[side]);
-      const sql::Expr& foreign = key_side(*conjunct->arguments[1 - side]);
-      if (primary.relation == lookup && reads_only_relation(foreign, parent)) {
-        foreign_of[primary.name] =
-            spell(foreign, profiler_.identifier, view.aliases, Casts::kAll, Constants::kPlain);
-      }
-    }
-  }
+  const EqualColumns foreign_of = equal_columns(aggregation, parent, lookup);
   const auto condition_with = [&](const std::string& alias) {
     std::vector<std::string> equalities;
     for (const auto& [primary, foreign] : foreign_of) {
-      equalities.push_back(foreign + " = " + profiler_.identifier(alias, primary));
+      equalities.push_back(
+          spell(*foreign, profiler_.identifier, view.aliases, Casts::kAll, Constants::kPlain) + " = " +
+          profiler_.identifier(alias, primary));
     }
     return join(equalities, " AND ");
   };
-  std::vector<std::string> key;
-  std::ranges::transform(foreign_of, std::back_inserter(key), [](const auto& pair) { return pair.first; });
-  if (key.empty() || !tried_joins_.insert(condition_with(joined.table)).second ||
-      !profiler_.is_unique(joined.table, key)) {
+  if (!are_unique_key(foreign_of, joined.table, profiler_) ||
+      !tried_joins_.insert(condition_with(joined.table)).second) {
     return false;
   }
   const bool is_taken = looks_up(joined.table) || joined.table == fact();

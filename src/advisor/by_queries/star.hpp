@@ -77,6 +77,10 @@ class Star {
   std::map<std::string, std::set<std::string>> tests_;
 };
 
+/// The largest relation that is not joined by a unique key of its own, else the largest; -1 if none can be a
+/// fact table.
+int fact_of(const sql::Aggregation& aggregation, Profiler& profiler);
+
 /// The kColumn nodes of `expr`, each as often as it occurs.
 std::vector<const sql::Expr*> columns_in(const sql::Expr& expr);
 

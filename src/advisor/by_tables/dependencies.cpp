@@ -27,11 +27,10 @@ class DimensionSample {
     for (const Dimension& dimension : cube.dimensions) {
       hashes += fmt::format("CAST(hash({}) >> 1 AS BIGINT), ", dimension.expr.sql);
     }
-    const double share = kRowsForDependencies / std::max(profiler.rows(cube.model.nodes.front().table), 1.0);
     const build::ModelSql model(cube.model, selects);
     rows_ = profiler.setting.database.query(
         fmt::format("SELECT {} FROM {}{}", hashes,
-                    model.table(0, fmt::format("FROM ({}) WHERE random() < {}", selects.front(), share)),
+                    model.table(0, profiler.sample(cube.model.nodes.front().table, kRowsForDependencies)),
                     model.left_joins(0, nodes)),
         profiler.setting.resources.control);
     for (std::size_t dimension = 0; dimension < cube.dimensions.size(); ++dimension) {

@@ -56,7 +56,7 @@ bool uses_most_of(const ColumnProfile& column, const ColumnProfile& key) {
   const bool has_its_ends = column.least == key.least && column.greatest == key.greatest;
   return !column.looks_unique() && share <= 1.05 &&
          (key.type.is_integer() ? share >= 0.9 && key.values >= 100 && (is_label(column.name) || has_its_ends)
-                                : share >= 0.5);
+                                : share >= 0.5 || key.type.id == TypeId::kDate);
 }
 
 /// Sets `matched`, and gives the share of the values that are found, which leaves out the NULLs.

@@ -9,7 +9,7 @@
 namespace cubit::advisor {
 namespace {
 
-constexpr std::uint64_t kProfiledRows = 2'000'000;
+constexpr double kProfiledRows = 10'000'000;
 
 template <class Map, class Make>
 const typename Map::mapped_type& remembered(Map& known, const typename Map::key_type& key, Make&& make) {
@@ -50,6 +50,13 @@ double Profiler::rows(const std::string& table) {
   });
 }
 
+std::string Profiler::sample(const std::string& table, double most_rows) {
+  const std::string& select = source(table).select;
+  return rows(table) <= most_rows
+             ? select
+             : fmt::format("FROM ({}) WHERE random() < {}", select, most_rows / rows(table));
+}
+
 const std::vector<ColumnProfile>& Profiler::columns(const std::string& table) {
   return remembered(columns_, table, [&] {
     std::vector<ColumnProfile> profiles;
@@ -64,9 +71,9 @@ const std::vector<ColumnProfile>& Profiler::columns(const std::string& table) {
             quote_name(name));
       }
     }
-    const sql::Result result = setting.database.query(
-        fmt::format("SELECT {} FROM (FROM ({}) LIMIT {})", measured, source(table).select, kProfiledRows),
-        setting.resources.control);
+    const sql::Result result =
+        setting.database.query(fmt::format("SELECT {} FROM ({})", measured, sample(table, kProfiledRows)),
+                               setting.resources.control);
     const Column* next = result.values.data() + 1;
     for (ColumnProfile& profile : profiles) {
       profile.filled = static_cast<double>(next[0].values<std::int64_t>().front());
@@ -105,7 +112,7 @@ bool Profiler::is_unique(const std::string& table, const std::vector<std::string
 
 std::optional<PartitionChoice> choose_partition(Profiler& profiler, const std::string& table) {
   constexpr int kMostYears = 20;
-  const double profiled = std::min(profiler.rows(table), static_cast<double>(kProfiledRows));
+  const double profiled = std::min(profiler.rows(table), kProfiledRows);
   std::optional<PartitionChoice> best;
   std::tuple<bool, bool, double> best_rank;
   for (const ColumnProfile& column : profiler.columns(table)) {

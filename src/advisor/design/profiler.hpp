@@ -10,7 +10,7 @@
 
 namespace cubit::advisor {
 
-/// Of a table's first rows.
+/// Of a table's rows, or of a sample if they are very many.
 struct ColumnProfile {
   bool is_timestamp() const { return type.id >= TypeId::kTimestamp && type.id <= TypeId::kTimestampTz; }
   bool looks_unique() const { return values > 0 && values >= 0.9 * filled; }
@@ -32,6 +32,9 @@ class Profiler {
 
   const TableRows& source(const std::string& table);
   double rows(const std::string& table);
+
+  /// A SELECT of all its rows or, by chance, of about so many.
+  std::string sample(const std::string& table, double most_rows);
 
   /// Those of types that a cube can hold.
   const std::vector<ColumnProfile>& columns(const std::string& table);
