@@ -58,7 +58,7 @@ export function Columns({ columns, statistics }: Props) {
           { title: 'Column', cell: (column) => column.name },
           { title: 'Type', cell: (column) => <code>{column.type}</code> },
           !!data && {
-            title: 'Distinct',
+            title: 'Distinct, about',
             numeric: true,
             sortBy: ({ distinct = 0 }) => distinct,
             cell: ({ distinct = 0 }) => count(distinct),

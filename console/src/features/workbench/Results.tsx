@@ -46,6 +46,7 @@ export function Results({ result, statement, view, onView }: Props) {
         </Text>
         <Button
           variant="default"
+          size="xs"
           leftSection={<Download size={14} />}
           loading={isPending}
           onClick={() => run(() => api.csv(statement).then(download))}
