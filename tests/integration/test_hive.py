@@ -257,9 +257,19 @@ def test_spark_builds_what_a_local_build_does_although_an_executor_is_killed(dep
     assert "nothing to do" in depot.home.run("build", "orc", env=depot.env).stdout
 
 
+def test_a_partition_that_is_not_built_stops_only_the_queries_that_reach_it(depot):
+    depot.hive.run("INSERT INTO depot.orc VALUES (1, 1, 'new', 1, NULL, DATE '2024-01-09')")
+    assert depot.home.sql("SELECT count(*) FROM orc WHERE dt < '2024-01-09'")["rows"] == [[22500]]
+    assert (
+        "ORC"
+        in depot.home.run("sql", "SELECT count(*) FROM orc WHERE dt <= '2024-01-09'", check=False).stderr
+    )
+
+
 def test_a_change_behind_a_view_is_not_answered_from_old_segments(depot):
     depot.hive.run("INSERT INTO depot.stores VALUES (3, 'Bern', 'c')")
-    query = "SELECT city, count(*) FROM orc LEFT JOIN open_stores ON store = id GROUP BY city"
+    query = "SELECT city, count(*) FROM orc LEFT JOIN open_stores ON store = id"
+    query += " WHERE dt < '2024-01-09' GROUP BY city"
     assert "--engine spark" in depot.home.run("sql", query, check=False).stderr
 
 

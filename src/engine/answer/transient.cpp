@@ -6,6 +6,7 @@
 #include "engine/freshness/lookup_check.hpp"
 #include "engine/jobs/shared_dictionaries.hpp"
 #include "model/stored_form.hpp"
+#include "source/hive/spark_table.hpp"
 
 namespace cubit::engine {
 
@@ -27,10 +28,22 @@ std::string SourceRows::select() const {
 
 bool SourceRows::any() const {
   return caches_.has_rows.get(key_, [&] {
-    return snapshot_.project()
-               .database()
-               .query(fmt::format("SELECT 1 FROM ({}) LIMIT 1", select()), control_)
-               .row_count() > 0;
+    const auto has_row = [&](const std::string& rows) {
+      return snapshot_.project()
+                 .database()
+                 .query(fmt::format("SELECT 1 FROM ({}) LIMIT 1", rows), control_)
+                 .row_count() > 0;
+    };
+    // Rows that only Spark can read are no obstacle if they lie in partitions that the query leaves out.
+    if (const TableSchema& schema = cube_.fact().schema;
+        source::hive::needs_spark(schema) && !filter_.empty()) {
+      const auto partitions = source::hive::select_partitions(
+          schema, cube_.model->partitioning.value().columns(), parts_of(remainder_.portions));
+      if (partitions && !has_row(filtered(*partitions, filter_))) {
+        return false;
+      }
+    }
+    return has_row(select());
   });
 }
 

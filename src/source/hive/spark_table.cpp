@@ -235,6 +235,27 @@ bool partitions_tell_time(const TableSchema& schema, const Partitioning& partiti
   });
 }
 
+std::optional<std::string> select_partitions(const TableSchema& schema, std::span<const std::string> columns,
+                                             std::span<const Part> parts) {
+  const SparkSelection selection = spark_selection(schema, parts);
+  std::vector<std::string> lists;
+  for (const std::string& name : columns) {
+    const auto found = std::ranges::find(selection.partition_columns, name);
+    if (parts.empty() || found == selection.partition_columns.end()) {
+      return std::nullopt;
+    }
+    std::vector<std::string> values;
+    for (const auto& partition : selection.partitions) {
+      const std::optional<std::string>& value = partition[found - selection.partition_columns.begin()];
+      values.push_back(value ? quote_text(*value) : "NULL");
+    }
+    lists.push_back(fmt::format("unnest(CAST([{}] AS {}[])) AS {}", join(values, ", "),
+                                std::ranges::find(schema.columns, name, &ColumnDefinition::name)->type,
+                                quote_name(name)));
+  }
+  return "SELECT " + join(lists, ", ");
+}
+
 SparkSelection spark_selection(const TableSchema& schema, std::span<const Part> parts) {
   SparkSelection selection{schema.reading.at(kSchemaKey), schema.reading.at(kTableKey),
                            partition_columns_of(schema)};

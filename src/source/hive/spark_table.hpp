@@ -21,6 +21,11 @@ UserError spark_refusal(const TableSchema& schema);
 /// Whether the metastore alone tells the times of its rows.
 bool partitions_tell_time(const TableSchema& schema, const Partitioning& partitioning);
 
+/// A SELECT of `columns` with a row for each of `parts`, if there are any and Hive partitions by all of
+/// those.
+std::optional<std::string> select_partitions(const TableSchema& schema, std::span<const std::string> columns,
+                                             std::span<const Part> parts);
+
 /// Some parts of such a table, as Spark knows them.
 struct SparkSelection {
   std::string database;
