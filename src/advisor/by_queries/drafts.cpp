@@ -1,6 +1,7 @@
 #include "advisor/by_queries/drafts.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "advisor/cost_model.hpp"
@@ -82,8 +83,12 @@ class Draft {
   }
 
   DraftPlan plan_within(double budget) const {
-    DraftPlan plan{plan_cuboids(*estimator_, {.workload = normalized(demands_), .budget_bytes = budget})};
-    plan.bytes = plan.cuboids.empty() ? 0 : estimator_->total_bytes(plan.cuboids);
+    const std::vector<Cuboid> chosen =
+        plan_cuboids(*estimator_, {.workload = normalized(demands_), .budget_bytes = budget});
+    DraftPlan plan{trimmed(chosen)};
+    if (!plan.cuboids.empty()) {
+      plan.bytes = std::min(estimator_->total_bytes(plan.cuboids), estimator_->total_bytes(chosen));
+    }
     for (const Demand& demand : demands_) {
       plan.seconds += demand.weight;
     }
@@ -121,18 +126,41 @@ class Draft {
       cube.dimensions.push_back({text, fmt::format("Values: {}. {}", roughly(estimator_->values(dimension)),
                                                    all_.dimensions.at(text))});
     }
-    std::set<Cuboid> known;
-    for (Cuboid key : plan.cuboids) {
-      std::erase_if(key, [&](std::uint16_t dimension) { return !covers(used, bit(dimension)); });
-      if (known.insert(key).second) {
-        cube.cuboids.push_back(describe_cuboid(bound_, key, *estimator_));
-      }
+    for (const Cuboid& key : plan.cuboids) {
+      cube.cuboids.push_back(describe_cuboid(bound_, key, *estimator_));
     }
     design.cubes.push_back(std::move(cube));
   }
 
  private:
   static std::string size_text(double bytes) { return format_size(static_cast<std::uint64_t>(bytes)); }
+
+  /// Without the dimensions that none of their own queries read. The planner adds those that cost no rows,
+  /// but they do cost bytes.
+  std::vector<Cuboid> trimmed(const std::vector<Cuboid>& cuboids) const {
+    const CostModel model(*estimator_);
+    std::vector<std::optional<Mask>> read(cuboids.size());
+    for (const Demand& demand : demands_) {
+      const auto best = std::ranges::min_element(cuboids, {}, [&](const Cuboid& key) {
+        return covers(mask_of(key), demand.needed()) ? model.seconds(demand, key, estimator_->size(key))
+                                                     : HUGE_VAL;
+      });
+      if (best != cuboids.end() && covers(mask_of(*best), demand.needed())) {
+        std::optional<Mask>& dimensions = read[best - cuboids.begin()];
+        dimensions = dimensions.value_or(0) | demand.needed();
+      }
+    }
+    std::vector<Cuboid> kept;
+    for (std::size_t index = 0; index < cuboids.size(); ++index) {
+      Cuboid key = cuboids[index];
+      std::erase_if(
+          key, [&](std::uint16_t dimension) { return !covers(read[index].value_or(0), bit(dimension)); });
+      if (read[index] && std::ranges::count(kept, key) == 0) {
+        kept.push_back(std::move(key));
+      }
+    }
+    return kept;
+  }
 
   void take(Need* need, const Demand& demand) {
     const double cells = estimator_->cells(demand.needed());
