@@ -76,11 +76,10 @@ std::string fit_into(const ProjectDefinition& existing, const std::string& yaml,
 
 int quickstart(engine::Engine& engine, const Arguments& arguments) {
   const advisor::Advice proposal = with_progress([&](Control& control) {
-    return engine::advise(engine.core(),
-                          {.tables = {std::filesystem::absolute(arguments.path)},
-                           .yaml_folder = std::filesystem::current_path(),
-                           .afresh = true},
-                          nullptr, control);
+    return engine::advise(
+        engine.core(),
+        {.tables = {arguments.path}, .yaml_folder = std::filesystem::current_path(), .afresh = true}, nullptr,
+        control);
   });
   const std::string path = parse_yaml(proposal.yaml, "advice").tables.front().name.text + ".yaml";
   save_proposal(path, fit_into(existing_project(engine, arguments.project), proposal.yaml, path));
