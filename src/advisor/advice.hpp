@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "advisor/estimate/survey.hpp"
 #include "advisor/logs/query_log.hpp"
-#include "build/builder.hpp"
+
 #include "model/bound.hpp"
 #include "sql/database.hpp"
 
@@ -25,7 +26,10 @@ struct TableRows {
 struct Setting {
   sql::Database& database;  ///< With a stand-in for each table.
   std::function<TableRows(const std::string& table)> rows_of;
-  build::Resources resources;
+
+  /// `survey_source` of a cube that is not applied, with the segments of its first build.
+  std::function<Survey(const ModelDefinition&, const CubeDefinition&)> survey;
+  Control& control;
 
   std::string project;                      ///< For the YAML to name, unless it is empty.
   std::vector<TableDefinition> new_tables;  ///< For the YAML to define, with their paths as they are.

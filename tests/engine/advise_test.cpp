@@ -170,6 +170,18 @@ TEST_F(AdviseTest, ALookupMayBeLargerThanItsFactTable) {
   expect_verdicts_hold(advice);
 }
 
+TEST_F(AdviseTest, AFolderIsPartitionedAndItsSegmentsAreCounted) {
+  for (const char* day : {"2020-01-01", "2022-01-01", "2024-01-01"}) {
+    home_.folder().write(fmt::format("clicks/dt={}/0.csv", day),
+                         "page,made\na,2024-01-01\nb,2024-01-01\na,2024-01-01\n");
+  }
+  const advisor::Advice advice = ask({.tables = {home_.folder().path() + "/clicks"},
+                                      .logs = {{"q", "SELECT page, COUNT(*) FROM clicks GROUP BY 1"}}});
+  EXPECT_EQ(parse_yaml(advice.yaml, "advice").models.at(0).partition.value().column.text, "dt");
+  EXPECT_THAT(advice.yaml, HasSubstr("[clicks.page]  # About 6 rows"));
+  expect_verdicts_hold(advice);
+}
+
 TEST_F(AdviseTest, AJoinToRepeatedKeysStaysOutOfTheModel) {
   write_shop();
   files_.push_back(home_.folder().write("tags.csv", "shop,tag\n1,a\n1,b\n2,a\n"));

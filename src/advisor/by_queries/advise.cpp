@@ -171,7 +171,7 @@ class QueryAdvisor {
       }
     }
     for (QueryCase& query : cases_) {
-      setting_.resources.control.check();
+      setting_.control.check();
       if (query.verdict.reason.empty()) {
         const std::string mistake = mistake_of([&] { judge(query, cubes); });
         query.verdict.reason = mistake.empty() ? query.verdict.reason : mistake;
@@ -272,7 +272,7 @@ class QueryAdvisor {
 }  // namespace
 
 Advice advise_from_queries(const Setting& setting, std::vector<LoggedQuery> queries) {
-  Control& control = setting.resources.control;
+  Control& control = setting.control;
   control.begin_step("Read the queries", queries.size(), "queries");
   QueryAdvisor advisor(setting);
   for (LoggedQuery& query : queries) {

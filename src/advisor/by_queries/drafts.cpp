@@ -50,8 +50,9 @@ class Draft {
       : star_(needs.front()->star), all_(requirement_of_all(needs)) {
     const CubeDesign outline{
         .name = {"proposal"}, .dimensions = listed(all_.dimensions), .measures = listed(all_.measures)};
-    bound_ = bind_design(profiler.setting.database, star_->model_with(all_.lookups), outline);
-    estimator_ = make_estimator(profiler, bound_);
+    const ModelDesign model = star_->model_with(all_.lookups);
+    bound_ = bind_design(profiler.setting.database, model, outline);
+    estimator_ = make_estimator(profiler.setting, model, outline);
     // Among more dimensions than its own, a query may come to read others.
     for (Need* need : needs) {
       const Rehearsal rehearsal(profiler.setting, *need->query);
@@ -123,8 +124,9 @@ class Draft {
         .measures = listed(kept.measures)};
     for (const std::uint16_t dimension : dimensions_of(used)) {
       const std::string& text = bound_.dimensions[dimension].name;
-      cube.dimensions.push_back({text, fmt::format("Values: {}. {}", roughly(estimator_->values(dimension)),
-                                                   all_.dimensions.at(text))});
+      cube.dimensions.push_back(
+          {text, fmt::format("Values{}: {}. {}", estimator_->survey().segments > 1 ? " in a segment" : "",
+                             roughly(estimator_->values(dimension)), all_.dimensions.at(text))});
     }
     for (const Cuboid& key : plan.cuboids) {
       cube.cuboids.push_back(describe_cuboid(bound_, key, *estimator_));
@@ -288,7 +290,7 @@ std::vector<DraftPlan> share_budget(const std::vector<Draft>& drafts, double bud
 }  // namespace
 
 double design_cubes(Profiler& profiler, std::span<Need* const> needs, double budget, Design& design) {
-  Control& control = profiler.setting.resources.control;
+  Control& control = profiler.setting.control;
   std::vector<Draft> drafts;
   for (const Needs& group : group_needs(needs)) {
     add_drafts(profiler, group, true, drafts);

@@ -66,7 +66,7 @@ ReadableQuery make_readable(const Setting& setting, const std::string& sql) {
 }
 
 Rehearsal::Rehearsal(const Setting& setting, const ReadableQuery& query)
-    : control_(setting.resources.control), statement_(setting.database, {query.sql}, query.parameters) {
+    : control_(setting.control), statement_(setting.database, {query.sql}, query.parameters) {
   statement_.join_with([this](const std::string& table) {
     joined_.insert(table);
     return "FROM " + quote_name(table);

@@ -191,10 +191,12 @@ class StarDesigner {
 };
 
 /// Lists the cuboids that suit queries on any few dimensions, with the base if that takes at most half.
-void plan_within(double budget, Profiler& profiler, const BoundCube& bound, CubeDesign& cube) {
-  const std::unique_ptr<Estimator> estimator = make_estimator(profiler, bound);
-  PlanRequest request{.workload = expected_workload({}, first_dimensions(bound.dimensions.size()), 0),
-                      .budget_bytes = budget};
+void plan_within(double budget, const Setting& setting, const ModelDesign& model, const BoundCube& bound,
+                 CubeDesign& cube) {
+  const std::unique_ptr<Estimator> estimator = make_estimator(setting, model, cube);
+  PlanRequest request{
+      .workload = expected_workload({}, first_dimensions(bound.dimensions.size()), estimator->survey().timed),
+      .budget_bytes = budget};
   if (estimator->total_bytes(bound.cuboids) <= budget / 2) {
     request.roots = bound.cuboids;
   }
@@ -236,7 +238,7 @@ std::vector<StarDesigner> design_stars(Profiler& profiler, std::span<const Refer
 
 Advice advise_from_tables(const Setting& setting, std::span<const std::string> tables) {
   Profiler profiler(setting);
-  setting.resources.control.begin_step("Profile the tables", 0, "");
+  setting.control.begin_step("Profile the tables", 0, "");
   const std::vector<Reference> references = find_references(profiler, tables);
   std::vector<StarDesigner> stars = design_stars(profiler, references, {tables.begin(), tables.end()});
   double all_rows = 0;
@@ -256,8 +258,8 @@ Advice advise_from_tables(const Setting& setting, std::span<const std::string> t
     const BoundCube bound = bind_design(setting.database, star.model, star.cube);
     if (setting.budget > 0) {
       partition_only_if_growing(profiler.source(fact), star.model);
-      plan_within(static_cast<double>(setting.budget) * (profiler.rows(fact) + 1) / all_rows, profiler, bound,
-                  star.cube);
+      plan_within(static_cast<double>(setting.budget) * (profiler.rows(fact) + 1) / all_rows, setting,
+                  star.model, bound, star.cube);
     } else {
       add_dependencies(profiler, bound, star.cube);
     }

@@ -32,7 +32,7 @@ class DimensionSample {
         fmt::format("SELECT {} FROM {}{}", hashes,
                     model.table(0, profiler.sample(cube.model.nodes.front().table, kRowsForDependencies)),
                     model.left_joins(0, nodes)),
-        profiler.setting.resources.control);
+        profiler.setting.control);
     for (std::size_t dimension = 0; dimension < cube.dimensions.size(); ++dimension) {
       values_.push_back(std::unordered_set<std::int64_t>(of(dimension).begin(), of(dimension).end()).size());
     }

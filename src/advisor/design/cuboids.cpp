@@ -9,15 +9,19 @@ BoundCube bind_design(sql::Database& database, const ModelDesign& model, const C
   return sql::bind_cube(database, sql::bind_model(database, model.definition()), cube.outline());
 }
 
-std::unique_ptr<Estimator> make_estimator(Profiler& profiler, const BoundCube& cube) {
-  const Setting& setting = profiler.setting;
-  SourceTables tables;
-  for (const ModelNode& node : cube.model.nodes) {
-    tables.selects.push_back(profiler.source(node.table).select);
+std::unique_ptr<Estimator> make_estimator(const Setting& setting, const ModelDesign& model,
+                                          const CubeDesign& cube) {
+  ModelDefinition joined = model.definition();
+  CubeDefinition outline = cube.outline();
+  joined.name = outline.model = outline.name = {"cubit's proposal"};
+  if (model.partition && model.uses_partition) {
+    joined.partition = {{model.partition->text}};
+    std::ranges::transform(kMergedDays, std::back_inserter(outline.auto_merge),
+                           [](int days) { return days * kDay; });
   }
-  Survey survey = survey_source(setting.database, cube, tables, setting.resources);
+  Survey survey = setting.survey(joined, outline);
   survey.may_scan = setting.budget > 0;
-  return std::make_unique<Estimator>(std::move(survey), setting.resources.control);
+  return std::make_unique<Estimator>(std::move(survey), setting.control);
 }
 
 ReasonedList describe_cuboid(const BoundCube& cube, const Cuboid& key, Estimator& estimator) {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "advisor/design/design.hpp"
-#include "advisor/design/profiler.hpp"
+
 #include "advisor/estimator.hpp"
 
 namespace cubit::advisor {
@@ -11,7 +11,8 @@ namespace cubit::advisor {
 BoundCube bind_design(sql::Database& database, const ModelDesign& model, const CubeDesign& cube);
 
 /// From a sample of the source; but if the user gave a budget, it may read all rows to keep it.
-std::unique_ptr<Estimator> make_estimator(Profiler& profiler, const BoundCube& cube);
+std::unique_ptr<Estimator> make_estimator(const Setting& setting, const ModelDesign& model,
+                                          const CubeDesign& cube);
 
 /// `key` by its dimensions' names, with its size as the reason.
 ReasonedList describe_cuboid(const BoundCube& cube, const Cuboid& key, Estimator& estimator);

@@ -1,5 +1,7 @@
 #include "advisor/design/design.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
@@ -47,7 +49,7 @@ class DesignWriter {
       write_cube(cube);
       const ModelDesign& model = *std::ranges::find(design.models, cube.model, &ModelDesign::name);
       if (model.partition && model.uses_partition) {
-        line(2, "auto_merge: [7d, 28d, 364d]", "Keeps the segments few.");
+        line(2, fmt::format("auto_merge: [{}d]", fmt::join(kMergedDays, "d, ")), "Keeps the segments few.");
       }
     });
     if (design.cubes.empty()) {

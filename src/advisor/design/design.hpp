@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,9 @@
 
 /// Proposed definitions with the reasons for them. A reason may hold any text.
 namespace cubit::advisor {
+
+/// The `auto_merge` of every partitioned cube.
+inline constexpr std::array kMergedDays = {7, 28, 364};
 
 inline constexpr const char* kByDay = "It serves the parts of the date, and ranges of whole days.";
 

@@ -38,7 +38,7 @@ const TableRows& Profiler::source(const std::string& table) {
 
 std::vector<double> Profiler::counts(const std::string& select) const {
   std::vector<double> row;
-  for (const Column& column : setting.database.query(select, setting.resources.control).values) {
+  for (const Column& column : setting.database.query(select, setting.control).values) {
     row.push_back(static_cast<double>(column.values<std::int64_t>().front()));
   }
   return row;
@@ -71,9 +71,8 @@ const std::vector<ColumnProfile>& Profiler::columns(const std::string& table) {
             quote_name(name));
       }
     }
-    const sql::Result result =
-        setting.database.query(fmt::format("SELECT {} FROM ({})", measured, sample(table, kProfiledRows)),
-                               setting.resources.control);
+    const sql::Result result = setting.database.query(
+        fmt::format("SELECT {} FROM ({})", measured, sample(table, kProfiledRows)), setting.control);
     const Column* next = result.values.data() + 1;
     for (ColumnProfile& profile : profiles) {
       profile.filled = static_cast<double>(next[0].values<std::int64_t>().front());

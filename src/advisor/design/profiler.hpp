@@ -28,7 +28,7 @@ class Profiler {
  public:
   /// `setting` must outlive it.
   explicit Profiler(const Setting& setting)
-      : setting(setting), identifier(setting.database, setting.resources.control) {}
+      : setting(setting), identifier(setting.database, setting.control) {}
 
   const TableRows& source(const std::string& table);
   double rows(const std::string& table);

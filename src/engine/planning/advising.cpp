@@ -9,6 +9,7 @@
 #include "engine/core.hpp"
 #include "engine/definitions/resolve.hpp"
 #include "engine/freshness/listings.hpp"
+#include "engine/planning/statistics.hpp"
 #include "engine/serving/query_service.hpp"
 
 namespace cubit::engine {
@@ -158,16 +159,27 @@ advisor::Advice advise(Core& core, const AdviceRequest& request, const Caller* c
   Home& home = core.home();
   const std::shared_ptr<const Project> project = resolve(*current, {.tables = named.added}, {}, home);
   const Listings listings(home, project);
-  advisor::Setting setting{.database = project->database(),
-                           .rows_of =
-                               [&](const std::string& table) {
-                                 return rows_to_profile(listings, *project->find_table(table), control);
-                               },
-                           .resources = {home.memory_bytes(), home.files(), home.new_spill_path(), control},
-                           .project = same_name(project->name(), "default") ? "" : project->name(),
-                           .new_tables = with_paths_from(request.yaml_folder, named.added),
-                           .taken_names = names_in(*project),
-                           .budget = request.budget};
+  std::deque<Listings> drafts;  // They keep the surveys' projects alive.
+  advisor::Setting setting{
+      .database = project->database(),
+      .rows_of =
+          [&](const std::string& table) {
+            return rows_to_profile(listings, *project->find_table(table), control);
+          },
+      .survey =
+          [&](const ModelDefinition& model, const CubeDefinition& cube) {
+            const Listings& drafted =
+                drafts.emplace_back(home, resolve(*project, {.models = {model}, .cubes = {cube}}, {}, home));
+            const Cube& draft = drafted.project().cube(cube.name.text);
+            return advisor::survey_source(
+                drafted.project().database(), draft.bound(), source_tables(home, drafted, draft, control),
+                {home.memory_bytes(), home.files(), home.new_spill_path(), control});
+          },
+      .control = control,
+      .project = same_name(project->name(), "default") ? "" : project->name(),
+      .new_tables = with_paths_from(request.yaml_folder, named.added),
+      .taken_names = names_in(*project),
+      .budget = request.budget};
   std::ranges::transform(project->tables(), std::back_inserter(setting.tables), &Table::name);
   for (const Cube& cube : project->cubes()) {
     setting.cubes.push_back(&cube.bound());

@@ -121,30 +121,6 @@ CubeStatistics outline(const Cube& cube, const Usage& usage) {
           .missed = usage.missed};
 }
 
-/// The rows that a first build would read, and the segments that it would cut them into.
-advisor::SourceTables source_tables(Home& home, const Listings& listings, const Cube& cube,
-                                    Control& control) {
-  constexpr const char* kTimeColumn = "\"cubit time\"";
-  advisor::SourceTables tables{.selects = listings.lookup_selects(cube.model->bound, control)};
-  if (!cube.model->partitioning || cube.fact().is_stream()) {
-    tables.selects.front() = listings.select(cube.fact(), control);
-    return tables;
-  }
-  CubeRecords nothing_built;
-  Planner planner(home, listings, cube, nothing_built, control);
-  const Plan plan = planner.plan_build({}, /*force=*/false);
-  TimeSet built;
-  for (const Target& target : plan.targets) {
-    built.add(target.range);
-  }
-  tables.selects.front() =
-      fmt::format("SELECT *, {} AS {} FROM ({})", cube.model->partitioning->time_sql(), kTimeColumn,
-                  listings.select(*cube.model, planner.ledger().within(built), control));
-  tables.segments = plan.targets.size();
-  tables.segment_sql = plan.targets.empty() ? "" : target_index_sql(plan.targets, kTimeColumn);
-  return tables;
-}
-
 std::string precision_of(const CubeStatistics& statistics, bool has_sets) {
   std::map<std::string, std::size_t> by_basis;
   for (const CuboidStatistics& cuboid : statistics.cuboids) {
@@ -246,6 +222,29 @@ CubeStatistics measure_cube(Home& home, const Project& project, const Cube& cube
   }
   add_common_warnings(statistics);
   return statistics;
+}
+
+advisor::SourceTables source_tables(Home& home, const Listings& listings, const Cube& cube,
+                                    Control& control) {
+  constexpr const char* kTimeColumn = "\"cubit time\"";
+  advisor::SourceTables tables{.selects = listings.lookup_selects(cube.model->bound, control)};
+  if (!cube.model->partitioning || cube.fact().is_stream()) {
+    tables.selects.front() = listings.select(cube.fact(), control);
+    return tables;
+  }
+  CubeRecords nothing_built;
+  Planner planner(home, listings, cube, nothing_built, control);
+  const Plan plan = planner.plan_build({}, /*force=*/false);
+  TimeSet built;
+  for (const Target& target : plan.targets) {
+    built.add(target.range);
+  }
+  tables.selects.front() =
+      fmt::format("SELECT *, {} AS {} FROM ({})", cube.model->partitioning->time_sql(), kTimeColumn,
+                  listings.select(*cube.model, planner.ledger().within(built), control));
+  tables.segments = plan.targets.size();
+  tables.segment_sql = plan.targets.empty() ? "" : target_index_sql(plan.targets, kTimeColumn);
+  return tables;
 }
 
 CubeStatistics estimate_cube(Home& home, const std::shared_ptr<const Project>& project, const Cube& cube,
