@@ -52,7 +52,7 @@ def _build_with_spark_sql(context: Context, cube: Cube) -> tuple[float, list[Ans
         busiest_cells(f"FROM '{context.scratch}/cuboid_{cube.cuboids.index(cuboid)}/*.parquet'", cuboid)
         for cuboid in sampled(cube)
     ]
-    return seconds, [Answer(duckdb.sql(select).fetchall(), 0) for select in selects]
+    return seconds, [Answer(duckdb.execute(select).fetchall(), 0) for select in selects]
 
 
 def run_spark(context: Context) -> None:
