@@ -25,9 +25,6 @@ class Control {
     }
   }
 
-  /// The bytes past which a query fails with kLimitExceeded; 0 if only the engine's budget bounds it.
-  virtual std::uint64_t memory_limit() const { return 0; }
-
   /// Ends the current step and starts one of about `total` of `unit` ("rows", "cuboids"); 0 if unknown.
   virtual void begin_step(std::string_view /*name*/, std::uint64_t /*total*/, std::string_view /*unit*/) {}
 

@@ -26,7 +26,6 @@ class StatementViews final : public sql::FeedRun {
 
   bool cancelled() const noexcept override { return control_.cancelled(); }
   void check() override { control_.check(); }
-  std::uint64_t memory_limit() const override { return control_.memory_limit(); }
   void begin_step(std::string_view name, std::uint64_t total, std::string_view unit) override {
     control_.begin_step(name, total, unit);
   }
