@@ -16,5 +16,7 @@ function(cubit_unite target)
     math(EXPR unit "(${count} - 1) / ${files_in_a_unit}")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${unit})
   endforeach()
+  # GCC takes each file for a header, as it is included.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
