@@ -9,6 +9,13 @@ bool answered(const QueryReport& report, const Cube& cube) {
   return std::ranges::count(report.aggregations, cube.name(), &AggregationPlan::cube) > 0;
 }
 
+/// Such a cube takes over if it comes to hold more of the topic than the one that answered.
+bool shares_a_topic_that_was_read(const Project& project, const QueryReport& report, const Cube& cube) {
+  return cube.fact().is_stream() && std::ranges::any_of(project.cubes(), [&](const Cube& other) {
+           return &other.fact() == &cube.fact() && answered(report, other);
+         });
+}
+
 /// Whether each aggregation would be answered from the same segments again. It binds, but scans nothing.
 bool reads_the_same_segments(const QueryContext& context, const Text& sql, const Signature& signature,
                              const QueryReport& report) {
@@ -47,7 +54,8 @@ std::optional<Signature> sign(const QueryContext& context, const QueryReport& re
     if (has_answered && report.route == Route::kMixed) {
       tables.insert(tables.end(), cube.model->tables.begin(), cube.model->tables.end());
     }
-    if (has_answered || cube.definition.freeze_after || std::ranges::count(tables, &cube.fact()) > 0) {
+    if (has_answered || cube.definition.freeze_after || std::ranges::count(tables, &cube.fact()) > 0 ||
+        shares_a_topic_that_was_read(snapshot.project(), report, cube)) {
       signature.cubes.push_back({cube.name(), snapshot.signature(cube, context.control)});
     }
   }
