@@ -19,6 +19,9 @@ constexpr double kLargeCells = 100'000;
 constexpr double kLargeShare = 0.1;
 constexpr std::size_t kMostCubesOfLargeCuboids = 8;
 
+/// Another cube costs each build a scan and each query a match, so it must spare this many measures.
+constexpr std::size_t kSparedMeasures = 3;
+
 using Needs = std::vector<Need*>;
 
 Requirement requirement_of_all(const Needs& needs) {
@@ -73,7 +76,7 @@ class Draft {
           parts, [&](const Needs& others) { return others.front()->requirement.measures == measures; });
       const bool stays = estimator_->cells(demands_[index].needed()) <
                              std::max(kLargeCells, kLargeShare * estimator_->survey().rows) ||
-                         measures == all_.measures ||
+                         all_.measures.size() < measures.size() + kSparedMeasures ||
                          (part == parts.end() && parts.size() == kMostCubesOfLargeCuboids);
       (stays ? rest : part != parts.end() ? *part : parts.emplace_back()).push_back(needs_[index]);
     }
