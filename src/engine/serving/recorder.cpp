@@ -18,7 +18,7 @@ constexpr std::size_t kMaxWaiting = 100'000;
 constexpr std::size_t kMaxSaved = 200;
 constexpr std::size_t kMaxHeld = 20'000;
 
-std::string spool_path(const Home& home) { return home.options().home + "/history"; }
+std::string spool_path(const Home& home) { return home.options().home + "/queries.spool"; }
 
 void add_to_list(std::string& list, const std::string& item) { list += (list.empty() ? "" : ", ") + item; }
 
