@@ -135,8 +135,8 @@ void submit(Call& call, const std::function<void(std::set<CuboidId>&, std::size_
                                   .keeps_key_orders = false};
   for (const CuboidId id : ids) {
     std::vector<std::string>& names = request.cuboids->emplace_back();
-    for (std::uint16_t dimension = 0; dimension < dimensions.size(); ++dimension) {
-      if ((id & id_of({dimension}, dimensions.size())) != 0) {
+    for (std::size_t dimension = 0; dimension < dimensions.size(); ++dimension) {
+      if ((id & id_of({static_cast<std::uint16_t>(dimension)}, dimensions.size())) != 0) {
         names.push_back(dimensions[dimension].name);
       }
     }
