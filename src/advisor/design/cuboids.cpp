@@ -15,7 +15,7 @@ std::unique_ptr<Estimator> make_estimator(const Setting& setting, const ModelDes
   CubeDefinition outline = cube.outline();
   joined.name = outline.model = outline.name = {"cubit's proposal"};
   if (model.partition && model.uses_partition) {
-    joined.partition = {{model.partition->text}};
+    joined.partition = PartitionDefinition{Text{model.partition->text}};
     std::ranges::transform(kMergedDays, std::back_inserter(outline.auto_merge),
                            [](int days) { return days * kDay; });
   }

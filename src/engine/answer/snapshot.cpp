@@ -49,7 +49,7 @@ Snapshot::Snapshot(Home& home, Basis basis, const Snapshot* earlier)
       continue;
     }
     const Slot& before = earlier->cubes_.at(&cube);
-    slot.last_used = before.last_used.load();
+    slot.last_used = before.last_used;
     slot.inherited = before.loaded.peek() != nullptr ? *before.loaded.peek() : before.inherited;
     if (slot.inherited &&
         (made_ - slot.inherited->made > kMaxInheritedAge || slot.inherited->mark != mark_of(cube))) {
@@ -83,7 +83,7 @@ const Snapshot::Loaded& Snapshot::load(const Cube& cube, Control& control) const
 }
 
 const ServedCube& Snapshot::served(const Cube& cube, Control& control) const {
-  if (std::atomic<Time>& last_used = cubes_.at(&cube).last_used; last_used != made_) {
+  if (std::atomic<Time>& last_used = *cubes_.at(&cube).last_used; last_used < made_) {
     last_used = made_;
   }
   return load(cube, control).served;
@@ -147,7 +147,7 @@ std::string Snapshot::copies_signature(const Cube& cube, Control& control) const
 
 void Snapshot::warm_up(Control& control) const {
   for (const auto& [cube, slot] : cubes_) {
-    if (slot.last_used > made_ - kWarmFor) {
+    if (*slot.last_used > made_ - kWarmFor) {
       load(*cube, control);
     }
   }

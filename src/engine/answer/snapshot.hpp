@@ -61,7 +61,9 @@ class Snapshot {
     Lazy<std::shared_ptr<const Loaded>> loaded;
     std::vector<Lazy<LookupCopyPtr>> derived;  ///< By node.
     Lazy<std::string> signature;
-    mutable std::atomic<Time> last_used = kOpenStart;
+
+    /// Shared with later snapshots, as a query may come to this one after the next was made.
+    std::shared_ptr<std::atomic<Time>> last_used = std::make_shared<std::atomic<Time>>(kOpenStart);
   };
 
   const Loaded& load(const Cube& cube, Control& control) const;
