@@ -1,5 +1,4 @@
 #include <semaphore.h>
-#include <sys/resource.h>
 
 #include <atomic>
 #include <csignal>
@@ -7,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/open_files.hpp"
 #include "cli/commands.hpp"
 #include "cli/output/terminal.hpp"
 #include "server/log.hpp"
@@ -47,14 +47,6 @@ void wait_until_asked_to_stop() {
       server::log(LogLevel::kError, "{}", error.what());
     }
   }
-}
-
-/// The usual soft limit, 1,024, is less than the connections need.
-void allow_many_files() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 server::Configuration configuration_of(const Arguments& arguments) {

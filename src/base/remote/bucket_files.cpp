@@ -1,10 +1,9 @@
 #include "base/remote/bucket_files.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/open_files.hpp"
 
 namespace cubit {
 
@@ -37,11 +36,7 @@ BucketFiles::BucketFiles(FileSystem& others, const std::string& folder, const st
       folder_(folder + '/'),
       url_(url.ends_with('/') ? url : url + '/'),
       cache_bytes_(cache_bytes) {
-  // Each copy keeps a descriptor.
-  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &limit);
-  }
+  allow_many_files();
 }
 
 std::unique_ptr<WritableFile> BucketFiles::create(const std::string& path) {
