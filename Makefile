@@ -47,7 +47,7 @@ sanitize: build-sanitize/build.ninja
 
 bench: all $(BENCH_VENV)/pyvenv.cfg
 	@scripts/install-packages bench
-	cmake --build --preset release -j $(JOBS) --target cubit_load
+	cmake --build --preset release -j $(JOBS) --target cubit_load plain_duckdb
 	$(BENCH_VENV)/bin/python -m bench --data $(BENCH_DATA) $(BENCH_OPTIONS)
 
 lint: build-packages $(LINT_VENV)/pyvenv.cfg $(NODE_MODULES)

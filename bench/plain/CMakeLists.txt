@@ -1,0 +1,3 @@
+add_executable(plain_duckdb EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(plain_duckdb PRIVATE duckdb)
+set_target_properties(plain_duckdb PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
