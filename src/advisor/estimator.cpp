@@ -168,8 +168,36 @@ std::size_t Estimator::refine(std::span<const Mask> cuboids) {
   return count;
 }
 
+void Estimator::learn_from(const Tally& trial) {
+  const SizeModel& model = sizes_.value();
+  CuboidSize expected;
+  CuboidSize found;
+  auto other_bytes = static_cast<double>(trial.bytes);
+  for (const auto& [key, stored] : trial.cuboids) {
+    const CuboidSize guess = model.size(key, cells(mask_of(key)), survey_.rows, survey_.segments);
+    const CuboidSize& size = weighed_[key] = model.size(key, stored, survey_.segments);
+    expected = {0, expected.bytes + guess.bytes, expected.set_bytes + guess.set_bytes};
+    found = {0, found.bytes + size.bytes, found.set_bytes + size.set_bytes};
+    other_bytes -= model.size(key, stored, 1).bytes;
+  }
+  set_factor_ = std::max(set_factor_, found.set_bytes / std::max(expected.set_bytes, 1.0));
+  plain_factor_ = std::max(plain_factor_, (found.bytes - found.set_bytes) /
+                                              std::max(expected.bytes - expected.set_bytes, 1.0));
+  // Several segments repeat their dictionaries, which one does not show.
+  survey_.other_bytes = std::max(other_bytes, survey_.segments > 1 ? survey_.other_bytes : 0);
+}
+
+double Estimator::weigh(std::span<const Cuboid> cuboids) {
+  if (!std::ranges::all_of(cuboids, [&](const Cuboid& key) { return weighed_.contains(key); })) {
+    learn_from(survey_.build_trial(cuboids));
+  }
+  return total_bytes(cuboids);
+}
+
 CuboidSize Estimator::size_with(const Cuboid& key, double cells) const {
-  return sizes_.value().size(key, cells, survey_.rows, survey_.segments);
+  const CuboidSize size = sizes_.value().size(key, cells, survey_.rows, survey_.segments);
+  const double set_bytes = size.set_bytes * set_factor_;
+  return {size.cells, (size.bytes - size.set_bytes) * plain_factor_ + set_bytes, set_bytes};
 }
 
 CuboidSize Estimator::size(const Cuboid& key) {
@@ -179,7 +207,8 @@ CuboidSize Estimator::size(const Cuboid& key) {
                 sizes_.value().index_bytes(key, static_cast<double>(stored->blocks), survey_.segments),
             static_cast<double>(stored->set_bytes)};
   }
-  return size_with(key, cells(mask_of(key)));
+  const auto weighed = weighed_.find(key);
+  return weighed != weighed_.end() ? weighed->second : size_with(key, cells(mask_of(key)));
 }
 
 double Estimator::total_bytes(std::span<const Cuboid> cuboids) {

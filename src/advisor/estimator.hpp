@@ -48,6 +48,10 @@ class Estimator {
   /// Gives how many those were.
   std::size_t refine(std::span<const Mask> cuboids);
 
+  /// As `total_bytes`, but from a trial build of all the rows, for a survey of the source. From then on these
+  /// cuboids have their true sizes, and others are taken to be underestimated as much as they were.
+  double weigh(std::span<const Cuboid> cuboids);
+
   double cells(Mask dimensions) { return count_of(dimensions).cells; }
   Basis basis(Mask dimensions) { return count_of(dimensions).basis; }
   CuboidSize size(const Cuboid& key);
@@ -89,6 +93,7 @@ class Estimator {
   /// No cuboid has fewer cells than one that it covers.
   double bounded(Mask dimensions, double cells) const;
   const StoredSize* find_built(const Cuboid& key) const;
+  void learn_from(const Tally& trial);
   void sketch(std::size_t population, std::span<const Mask> cuboids);
 
   Survey survey_;
@@ -98,6 +103,11 @@ class Estimator {
   std::vector<std::pair<Mask, double>> built_cells_;
   std::vector<double> values_;
   std::optional<SizeModel> sizes_;
+
+  // What trial builds have shown.
+  std::map<Cuboid, CuboidSize> weighed_;
+  double set_factor_ = 1;
+  double plain_factor_ = 1;
 };
 
 }  // namespace cubit::advisor

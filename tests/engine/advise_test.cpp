@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "engine/access/caller.hpp"
 #include "engine/planning/advising.hpp"
 #include "model/yaml.hpp"
@@ -204,6 +206,30 @@ TEST_F(AdviseTest, TheBudgetGoesToWhatPaysMost) {
   EXPECT_EQ(advice.coverage, 0.5) << advice.yaml;
   EXPECT_THAT(advice.verdicts.at(1).reason, HasSubstr("budget"));
   expect_verdicts_hold(advice);
+}
+
+// A sample has few of the users, so it numbers them closely, and shows their sets far too small.
+TEST_F(AdviseTest, TheBuiltCubesKeepTheBudgetEvenWithDistinctCounts) {
+  std::string visits = "page,hour,country,visitor\n";
+  std::minstd_rand random(1);
+  for (int row = 0; row < 400'000; ++row) {
+    visits += fmt::format("p{},{},k{},u{}\n", random() % 3, random() % 24, random() % 200, random() % 300'000);
+  }
+  home_.folder().write("visits.csv", visits);
+  home_.apply("tables: {visits: {path: visits.csv}}");
+  const std::string queries =
+      "SELECT page, COUNT(DISTINCT visitor) FROM visits GROUP BY 1;"
+      "SELECT hour, COUNT(DISTINCT visitor) FROM visits GROUP BY 1;"
+      "SELECT country, COUNT(DISTINCT visitor) FROM visits GROUP BY 1";
+  for (const std::uint64_t budget : {1'100'000, 2'000'000}) {
+    const advisor::Advice advice = ask({.logs = {{"q", queries}}, .budget = budget});
+    ASSERT_EQ(advice.cubes.size(), 1) << advice.yaml;
+    build(advice);
+    const auto built = static_cast<double>(home_.engine().cubes().at(0).bytes);
+    EXPECT_LE(built, budget) << advice.yaml;
+    EXPECT_NEAR(advice.bytes, built, built / 20) << advice.yaml;
+    home_.engine().drop_cube({.cube = advice.cubes.front()});
+  }
 }
 
 TEST_F(AdviseTest, TheHistoryGetsWhatItLacksAndNothingIsReplaced) {

@@ -100,6 +100,9 @@ class Draft {
     return plan;
   }
 
+  /// Replaces the plan's estimate by what a trial build takes.
+  void weigh(DraftPlan& plan) const { plan.bytes = plan.cuboids.empty() ? 0 : estimator_->weigh(plan.cuboids); }
+
   /// Leaves out all that no served need has.
   void add_to(Design& design, const DraftPlan& plan, double budget, std::vector<std::string>& taken) const {
     Needs served;
@@ -298,8 +301,15 @@ double design_cubes(Profiler& profiler, std::span<Need* const> needs, double bud
   for (const Needs& group : group_needs(needs)) {
     add_drafts(profiler, group, true, drafts);
   }
-  control.begin_step("Plan the cuboids", 0, "");
-  const std::vector<DraftPlan> plans = share_budget(drafts, budget);
+  std::vector<DraftPlan> plans;
+  keep_within(budget, [&](double room) {
+    control.begin_step("Plan the cuboids", 0, "");
+    plans = share_budget(drafts, room);
+    for (std::size_t index = 0; profiler.setting.budget > 0 && index < drafts.size(); ++index) {
+      drafts[index].weigh(plans[index]);
+    }
+    return bytes_of_all(plans);
+  });
   std::vector<std::string> taken = profiler.setting.taken_names;
   for (std::size_t index = 0; index < drafts.size(); ++index) {
     drafts[index].add_to(design, plans[index], budget, taken);

@@ -195,13 +195,18 @@ class StarDesigner {
 void plan_within(double budget, const Setting& setting, const ModelDesign& model, const BoundCube& bound,
                  CubeDesign& cube) {
   const std::unique_ptr<Estimator> estimator = make_estimator(setting, model, cube);
-  PlanRequest request{
-      .workload = expected_workload({}, first_dimensions(bound.dimensions.size()), estimator->survey().timed),
-      .budget_bytes = budget};
-  if (estimator->total_bytes(bound.cuboids) <= budget / 2) {
-    request.roots = bound.cuboids;
-  }
-  for (const Cuboid& key : plan_cuboids(*estimator, request)) {
+  const std::vector<Demand> workload =
+      expected_workload({}, first_dimensions(bound.dimensions.size()), estimator->survey().timed);
+  std::vector<Cuboid> chosen;
+  keep_within(budget, [&](double room) {
+    PlanRequest request{.workload = workload, .budget_bytes = room};
+    if (estimator->total_bytes(bound.cuboids) <= room / 2) {
+      request.roots = bound.cuboids;
+    }
+    chosen = plan_cuboids(*estimator, request);
+    return chosen.empty() ? 0 : estimator->weigh(chosen);
+  });
+  for (const Cuboid& key : chosen) {
     cube.cuboids.push_back(describe_cuboid(bound, key, *estimator));
   }
   if (cube.cuboids.empty()) {

@@ -24,6 +24,18 @@ std::unique_ptr<Estimator> make_estimator(const Setting& setting, const ModelDes
   return std::make_unique<Estimator>(std::move(survey), setting.control);
 }
 
+void keep_within(double budget, const std::function<double(double room)>& plan) {
+  constexpr double kMargin = 0.95;
+  // The first miss needs no less room, as it corrects the estimates.
+  if (plan(budget) <= budget) {
+    return;
+  }
+  double room = budget;
+  for (double bytes = plan(room); bytes > budget; bytes = plan(room)) {
+    room *= kMargin * budget / bytes;
+  }
+}
+
 ReasonedList describe_cuboid(const BoundCube& cube, const Cuboid& key, Estimator& estimator) {
   const CuboidSize size = estimator.size(key);
   ReasonedList cuboid{.reason = fmt::format("About {} rows, {}.", roughly(size.cells),

@@ -14,6 +14,10 @@ BoundCube bind_design(sql::Database& database, const ModelDesign& model, const C
 std::unique_ptr<Estimator> make_estimator(const Setting& setting, const ModelDesign& model,
                                           const CubeDesign& cube);
 
+/// Calls `plan` with ever less room, starting from `budget`, until the bytes that it gives are within that.
+/// With no room, it must give none.
+void keep_within(double budget, const std::function<double(double room)>& plan);
+
 /// `key` by its dimensions' names, with its size as the reason.
 ReasonedList describe_cuboid(const BoundCube& cube, const Cuboid& key, Estimator& estimator);
 

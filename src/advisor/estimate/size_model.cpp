@@ -92,6 +92,14 @@ CuboidSize SizeModel::size(const Cuboid& key, double cells, double rows, double 
           set_bytes};
 }
 
+CuboidSize SizeModel::size(const Cuboid& key, const StoredSize& whole, double segments) const {
+  const double more_blocks = segments - 1;
+  return {static_cast<double>(whole.cells),
+          static_cast<double>(whole.bytes()) + more_blocks * parts_ * kPartBytes +
+              index_bytes(key, static_cast<double>(whole.blocks) + more_blocks, segments),
+          static_cast<double>(whole.set_bytes)};
+}
+
 std::vector<Cuboid> probe_cuboids(std::size_t dimensions) {
   std::vector<Cuboid> cuboids = {dimensions_of(first_dimensions(dimensions))};
   while (dimensions > 0) {

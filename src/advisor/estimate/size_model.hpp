@@ -23,6 +23,9 @@ class SizeModel {
 
   /// For a cuboid of `rows` fact rows in `segments` segments.
   CuboidSize size(const Cuboid& key, double cells, double rows, double segments) const;
+  /// For a cuboid that was built as one segment, if its cells were in `segments`.
+  CuboidSize size(const Cuboid& key, const StoredSize& whole, double segments) const;
+
   double key_bytes(const Cuboid& key, double cells, double rows, double segments) const;
 
   /// What a cuboid takes beside its blocks' parts: its index, and its line in each footer.

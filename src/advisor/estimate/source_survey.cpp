@@ -5,6 +5,7 @@
 #include "advisor/estimate/survey.hpp"
 #include "base/text.hpp"
 #include "build/model_sql.hpp"
+#include "build/spill.hpp"
 #include "measure/counts.hpp"
 
 namespace cubit::advisor {
@@ -101,10 +102,10 @@ class FactPopulation final : public Population {
   std::vector<int> flagged_;
 };
 
-/// `cube` with cuboids to learn sizes from, and the segment as one more dimension where there is room.
-BoundCube probe_of(BoundCube cube) {
+/// `cube` with other cuboids, and the segment as one more dimension where there is room.
+BoundCube probe_of(BoundCube cube, std::vector<Cuboid> cuboids) {
   const std::size_t dimensions = cube.dimensions.size();
-  cube.cuboids = probe_cuboids(dimensions);
+  cube.cuboids = std::move(cuboids);
   if (dimensions < kMaxDimensions) {
     cube.dimensions.push_back(
         {kSegmentColumn,
@@ -116,7 +117,20 @@ BoundCube probe_of(BoundCube cube) {
   return cube;
 }
 
-/// The rows that `segment`, which is of `probe_of(cube)`, was built from.
+/// The segment goes to a spill file, as it may be larger than memory.
+Tally build_trial(sql::Database& database, const BoundCube& cube, const std::vector<std::string>& selects,
+                  std::span<const Cuboid> cuboids, const build::Resources& resources) {
+  const BoundCube probe = probe_of(cube, {cuboids.begin(), cuboids.end()});
+  const auto write = [&](WritableFile& file) {
+    build::build_segment(database, build::Lookups(database, probe, selects, resources.control), {selects.front()},
+                         file, resources);
+  };
+  Tally tally;
+  tally.add(cube, *build::spill(resources, write));
+  return tally;
+}
+
+/// The rows that `segment`, which is of `probe`, was built from.
 HashedRows rows_of(const BoundCube& cube, const BoundCube& probe, const Segment& segment) {
   const CuboidHasher base(probe, segment, first_dimensions(probe.dimensions.size()));
   storage::BlockReader reader;
@@ -171,7 +185,7 @@ Survey survey_source(sql::Database& database, const BoundCube& cube, const Sourc
                                                  : fmt::format("SELECT * FROM ({}) WHERE random() < {}",
                                                                selects.front(), sample.fraction);
 
-  const BoundCube probe = probe_of(cube);
+  const BoundCube probe = probe_of(cube, probe_cuboids(cube.dimensions.size()));
   const std::unique_ptr<FileSystem> memory = make_memory_file_system();
   const std::string path = "sample";
   const auto start = std::chrono::steady_clock::now();
@@ -189,6 +203,9 @@ Survey survey_source(sql::Database& database, const BoundCube& cube, const Sourc
   survey.rows = (cube.model.filter.empty() && segment.source().repeating_joins.empty())
                     ? all_rows
                     : static_cast<double>(segment.source_rows()) / sample.fraction;
+  survey.build_trial = [&database, cube, selects, resources](std::span<const Cuboid> cuboids) {
+    return build_trial(database, cube, selects, cuboids, resources);
+  };
   survey.populations.push_back(std::make_unique<FactPopulation>(
       database, cube, std::move(selects), std::move(sample), partly_matched(cube.model, segment)));
   return survey;

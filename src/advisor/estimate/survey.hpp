@@ -45,6 +45,10 @@ struct Survey {
   /// Whether the populations may be read in full, to count with sketches.
   bool may_scan = true;
 
+  /// Builds some cuboids from all rows, as one segment whose keys start with the segment that a row would be
+  /// in, and keeps nothing. Empty if `built`.
+  std::function<Tally(std::span<const Cuboid>)> build_trial;
+
   double other_bytes = 0;   ///< Of dictionaries, and of all else that no choice of cuboids changes.
   double read_seconds = 0;  ///< To read the source once; 0 if `built`.
 };
@@ -70,7 +74,7 @@ struct SourceTables {
 };
 
 /// Counts the fact rows and builds a sample of them in memory. The cube's cuboids do not matter.
-/// `database` must outlive the survey.
+/// `database`, and what `resources` refers to, must outlive the survey.
 Survey survey_source(sql::Database& database, const BoundCube& cube, const SourceTables& tables,
                      const build::Resources& resources);
 
