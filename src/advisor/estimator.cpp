@@ -181,8 +181,8 @@ void Estimator::learn_from(const Tally& trial) {
     other_bytes -= model.size(key, stored, 1).bytes;
   }
   set_factor_ = std::max(set_factor_, found.set_bytes / std::max(expected.set_bytes, 1.0));
-  plain_factor_ = std::max(plain_factor_, (found.bytes - found.set_bytes) /
-                                              std::max(expected.bytes - expected.set_bytes, 1.0));
+  plain_factor_ = std::max(
+      plain_factor_, (found.bytes - found.set_bytes) / std::max(expected.bytes - expected.set_bytes, 1.0));
   // Several segments repeat their dictionaries, which one does not show.
   survey_.other_bytes = std::max(other_bytes, survey_.segments > 1 ? survey_.other_bytes : 0);
 }

@@ -4,7 +4,6 @@
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
-#include <condition_variable>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -20,6 +19,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::string_view kLauncher =
+#include "base/pause.hpp"
 #include "launcher.inc"
     ;
 
@@ -154,12 +154,7 @@ class SparkCluster final : public Cluster {
 
   /// Without it the application ends, so that none outlives a job that was killed.
   void beat(const std::stop_token& stop) const {
-    std::mutex mutex;
-    std::condition_variable_any never;
-    std::unique_lock lock(mutex);
-    for (std::uint64_t beats = 1;
-         !never.wait_for(lock, stop, std::chrono::seconds(2), [&] { return stop.stop_requested(); });
-         ++beats) {
+    for (std::uint64_t beats = 1; pause_for(stop, std::chrono::seconds(2)); ++beats) {
       try {
         write_message(folder_ + "/alive", beats);
       } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): the folder may be back by the next.

@@ -213,7 +213,8 @@ TEST_F(AdviseTest, TheBuiltCubesKeepTheBudgetEvenWithDistinctCounts) {
   std::string visits = "page,hour,country,visitor\n";
   std::minstd_rand random(1);
   for (int row = 0; row < 400'000; ++row) {
-    visits += fmt::format("p{},{},k{},u{}\n", random() % 3, random() % 24, random() % 200, random() % 300'000);
+    visits +=
+        fmt::format("p{},{},k{},u{}\n", random() % 3, random() % 24, random() % 200, random() % 300'000);
   }
   home_.folder().write("visits.csv", visits);
   home_.apply("tables: {visits: {path: visits.csv}}");

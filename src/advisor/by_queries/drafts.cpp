@@ -101,7 +101,9 @@ class Draft {
   }
 
   /// Replaces the plan's estimate by what a trial build takes.
-  void weigh(DraftPlan& plan) const { plan.bytes = plan.cuboids.empty() ? 0 : estimator_->weigh(plan.cuboids); }
+  void weigh(DraftPlan& plan) const {
+    plan.bytes = plan.cuboids.empty() ? 0 : estimator_->weigh(plan.cuboids);
+  }
 
   /// Leaves out all that no served need has.
   void add_to(Design& design, const DraftPlan& plan, double budget, std::vector<std::string>& taken) const {

@@ -122,8 +122,8 @@ Tally build_trial(sql::Database& database, const BoundCube& cube, const std::vec
                   std::span<const Cuboid> cuboids, const build::Resources& resources) {
   const BoundCube probe = probe_of(cube, {cuboids.begin(), cuboids.end()});
   const auto write = [&](WritableFile& file) {
-    build::build_segment(database, build::Lookups(database, probe, selects, resources.control), {selects.front()},
-                         file, resources);
+    build::build_segment(database, build::Lookups(database, probe, selects, resources.control),
+                         {selects.front()}, file, resources);
   };
   Tally tally;
   tally.add(cube, *build::spill(resources, write));

@@ -1,7 +1,6 @@
 #include "catalog/postgresql/leases.hpp"
 
 #include <atomic>
-#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <random>
@@ -9,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/pause.hpp"
 #include "base/text.hpp"
 #include "catalog/postgresql/session.hpp"
 #include "catalog/unreachable.hpp"
@@ -154,11 +154,7 @@ class RowLeases final : public Leases {
   }
 
   void keep_renewing(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any stopped;
-    std::unique_lock lock(mutex);
-    while (!stopped.wait_for(lock, stop, term_.load() / kRenewalsPerTerm,
-                             [&] { return stop.stop_requested(); })) {
+    while (pause_for(stop, term_.load() / kRenewalsPerTerm)) {
       try {
         renew();
       } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): a later renewal may be in time.

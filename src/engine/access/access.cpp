@@ -1,8 +1,8 @@
 #include "engine/access/access.hpp"
 
-#include <condition_variable>
 #include <thread>
 
+#include "base/pause.hpp"
 #include "base/text.hpp"
 #include "engine/access/ldap.hpp"
 #include "engine/access/passwords.hpp"
@@ -28,10 +28,7 @@ constexpr std::string_view kWrongPassword =
 std::jthread repeating(std::chrono::milliseconds interval,
                        std::function<void(const std::stop_token&)> action) {
   return std::jthread([interval, action = std::move(action)](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any stopped;
-    std::unique_lock lock(mutex);
-    while (!stopped.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+    while (pause_for(stop, interval)) {
       action(stop);
     }
   });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/pause.hpp"
 #include "catalog/events.hpp"
 #include "catalog/unreachable.hpp"
 #include "engine/home/machine.hpp"
@@ -117,10 +118,7 @@ void JobRun::take_over() {
 }
 
 void JobRun::watch(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any stopped;
-  std::unique_lock lock(mutex);
-  for (int tick = 1; !stopped.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); }); ++tick) {
+  for (int tick = 1; pause_for(stop, kTick); ++tick) {
     if (caller_.cancelled() || (started_ && lease_.lost())) {
       cancel();
     } else if (started_ && tick % kTicksPerLook == 0) {

@@ -1,9 +1,9 @@
 #include "sql/duck/session.hpp"
 
 #include <chrono>
-#include <condition_variable>
 #include <thread>
 
+#include "base/pause.hpp"
 #include "sql/duck/confinement.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/feeds.hpp"
@@ -24,10 +24,7 @@ class Execution {
  public:
   Execution(duckdb::ClientContext& context, const Control& control)
       : context_(context), watcher_([&context, &control](const std::stop_token& stop) {
-          std::mutex mutex;
-          std::condition_variable_any stopped;
-          std::unique_lock lock(mutex);
-          while (!stopped.wait_for(lock, stop, 2ms, [&] { return stop.stop_requested(); })) {
+          while (pause_for(stop, 2ms)) {
             if (control.cancelled()) {
               context.Interrupt();
             }

@@ -3,10 +3,9 @@
 
 #include <algorithm>
 #include <array>
-#include <condition_variable>
-#include <mutex>
 #include <thread>
 
+#include "base/pause.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "model/text/encoding.hpp"
@@ -119,11 +118,7 @@ class Statement {
   }
 
   void watch(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any stopped;
-    std::unique_lock lock(mutex);
-    while (
-        !stopped.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); })) {
+    while (pause_for(stop, std::chrono::milliseconds(50))) {
       try {
         if (waiting_) {
           control_.check();
