@@ -149,6 +149,47 @@ test('a page of another origin cannot use the session', async ({ page, context, 
   expect(await page.evaluate(() => document.cookie)).toBe('');
 });
 
+test('settings are saved as they are shown', async ({ page, shop, server }) => {
+  const rows = "amount > 0 -- No refunds.\nAND channel = 'web'";
+  await server.call('PUT', `/projects/${shop}/rules/group/ALL_USERS/sales`, { rows });
+  await page.goto(`/p/${shop}/settings`);
+  await button(page, 'Edit the rule').click();
+  await field(page, 'Visible rows').press('Control+End');
+  await page.keyboard.type(' AND true');
+  await button(page, 'Save rule').click();
+  await expect
+    .poll(() => server.call('GET', `/projects/${shop}/rules`))
+    .toMatchObject([{ rows: `${rows} AND true` }]);
+
+  for (const [typed, max_bytes] of [['1 KB', 1024] as const, ['', 0] as const]) {
+    await field(page, 'The most that one may read').fill(typed);
+    const reread = page.waitForResponse(
+      (reply) => reply.url().endsWith('/miss_policy') && reply.request().method() === 'GET',
+    );
+    await button(page, 'Save policy').click();
+    expect(await (await reread).json()).toMatchObject({ max_bytes });
+  }
+});
+
+test('the last day of the calendar is shown, and a day that does not exist selects nothing', async ({
+  page,
+  shop,
+  server,
+}) => {
+  await writeFile(join(server.folder, 'terms.csv'), 'ends,fee\n2023-03-01,1\n9999-12-31,2\n');
+  await server.call('POST', `/projects/${shop}/definitions`, {
+    tables: { terms: { path: 'terms.csv' } },
+    models: { by_end: { fact: 'terms', partition: { column: 'ends' } } },
+    cubes: { fees: { model: 'by_end', dimensions: ['ends'] } },
+  });
+  await page.goto(`/p/${shop}/cubes/fees`);
+  await button(page, 'Build').click();
+  await expect(rowsOf(page, 'Segments').first()).toContainText('9999-12-31 → 10000-01-01');
+  await field(page, 'To').fill('2023-02-31');
+  await expect(field(page, 'To')).toHaveAccessibleDescription('Write it like 2024-01-31.');
+  await expect(button(page, 'Delete')).toBeDisabled();
+});
+
 test('built data goes only after a confirmation', async ({ page, shop }) => {
   const dialog = page.getByRole('dialog');
   await page.goto(`/p/${shop}/cubes/totals?from=2024-01-03&to=2024-01-04`);

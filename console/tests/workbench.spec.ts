@@ -20,6 +20,12 @@ test('a grid of 100,000 rows holds only those in view, and numbers keep every di
   await expect(rows.first()).toContainText('9007199254840991');
 });
 
+test('infinities and NaN sort as they do in SQL', async ({ page }) => {
+  await runQuery(page, "SELECT unnest(['nan', '2', 'inf', '1', '-inf'])::DOUBLE AS ratio");
+  await page.getByRole('button', { name: /^ratio/ }).click();
+  await expect(rowsOf(page, 'Result').getByRole('cell')).toHaveText(['-inf', '1.0', '2.0', 'inf', 'nan']);
+});
+
 test('a query is completed, takes parameters, is saved, and is in the address', async ({ page }) => {
   await field(page, 'SQL').fill("SELECT count(*), '?' FROM sales WHERE ");
   await page.keyboard.type('chann');

@@ -57,7 +57,7 @@ export interface Dashboard {
   series: Totals[];
 }
 
-export const maxRows = 500_000;
+const maxRows = 500_000;
 
 const keepDigits = (digits: string) => (String(Number(digits)) === digits ? Number(digits) : digits);
 

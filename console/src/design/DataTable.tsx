@@ -1,5 +1,6 @@
 import { Box, Group, Pagination, Text, UnstyledButton, VisuallyHidden } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
+import { compare } from './cells';
 import classes from './design.module.css';
 import { count } from './format';
 
@@ -61,11 +62,7 @@ export function DataTable<Row>({ label, rows, columns, pageSize = 25, empty }: P
 
   const shown = columns.filter((column) => column !== false);
   const key = order && shown[order.column]?.sortBy;
-  const sorted = key
-    ? [...rows].sort(
-        (one, other) => order.sign * (Number(key(one) > key(other)) - Number(key(one) < key(other))),
-      )
-    : rows;
+  const sorted = key ? [...rows].sort((one, other) => order.sign * compare(key(one), key(other))) : rows;
   const page = Math.min(wantedPage, Math.ceil(rows.length / pageSize));
 
   const heading = ({ title, sortBy, numeric, width }: TableColumn<Row>, column: number) => {

@@ -2,14 +2,18 @@ import Big from 'big.js';
 import { isNumeric } from '../api/sql';
 import type { Cell, Rows } from '../api/tables';
 
-const compare = <Value>(one: Value, other: Value) => Number(one > other) - Number(one < other);
+export const compare = <Value>(one: Value, other: Value) => Number(one > other) - Number(one < other);
 
-/** Numbers that are equal as doubles may still differ in their last digits. */
+const infinities: Record<string, number> = { inf: Infinity, '-inf': -Infinity };
+
+/** The nearest double, also for what the server spells as text. */
+export const numberOf = (cell: Cell) => (typeof cell === 'string' && infinities[cell]) || Number(cell);
+
+/** As in SQL, NaN is the greatest. Numbers that are equal as doubles may still differ in their last digits. */
 function compareNumbers(one: Cell, other: Cell) {
-  const rough = compare(Number(one), Number(other));
-  return rough !== 0 || one === other || !Number.isFinite(Number(one) + Number(other))
-    ? rough
-    : Big(String(one)).cmp(String(other));
+  const [left, right] = [numberOf(one), numberOf(other)];
+  const rough = compare(Number.isNaN(left), Number.isNaN(right)) || compare(left, right);
+  return rough !== 0 || one === other || !Number.isFinite(left) ? rough : Big(String(one)).cmp(String(other));
 }
 
 /** An order for the values of a type, with NULL last. */

@@ -45,7 +45,7 @@ export const duration = (microseconds: number | null) =>
 
 /** In UTC, as the server reads it, and without a time of day at midnight. */
 export const moment = (time: string | number) =>
-  new Date(time).toISOString().slice(0, 19).replace('T', ' ').replace(' 00:00:00', '');
+  new Date(time).toISOString().slice(0, -5).replace(/^\+0*/, '').replace('T', ' ').replace(' 00:00:00', '');
 
 export function range({ from, to }: { from: string | null; to: string | null }) {
   if (from && to) return `${moment(from)} → ${moment(to)}`;

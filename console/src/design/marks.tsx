@@ -1,5 +1,5 @@
-import { ActionIcon, Anchor, Button, Tooltip, type ButtonProps } from '@mantine/core';
-import type { LucideIcon } from 'lucide-react';
+import { ActionIcon, Anchor, Button, Menu, Tooltip, type ButtonProps } from '@mantine/core';
+import { Ellipsis, type LucideIcon } from 'lucide-react';
 import type { CSSProperties, ReactNode } from 'react';
 import { Link } from 'react-router-dom';
 import classes from './design.module.css';
@@ -63,6 +63,20 @@ export function TextLink({ to, children }: { to: string; children: ReactNode }) 
 
 export function LinkButton({ icon: Icon, ...props }: ButtonProps & { to: string; icon?: LucideIcon }) {
   return <Button component={Link} leftSection={Icon && <Icon size={15} />} {...props} />;
+}
+
+/** The actions of a page that have no button of their own. */
+export function MoreActions({ busy, children }: { busy: boolean; children: ReactNode }) {
+  return (
+    <Menu>
+      <Menu.Target>
+        <ActionIcon variant="default" size={36} aria-label="More actions" loading={busy}>
+          <Ellipsis size={16} />
+        </ActionIcon>
+      </Menu.Target>
+      <Menu.Dropdown miw={180}>{children}</Menu.Dropdown>
+    </Menu>
+  );
 }
 
 interface IconButtonProps {

@@ -1,4 +1,4 @@
-import { Select, SimpleGrid, TextInput } from '@mantine/core';
+import { Select, SimpleGrid, Textarea, TextInput } from '@mantine/core';
 import { useNavigate, useParams, useSearchParams } from 'react-router-dom';
 import type { ModelDefinition } from '../../api/definitions';
 import { isTemporal, sameName } from '../../api/sql';
@@ -108,7 +108,8 @@ function ModelForm({ stored, tables }: Catalog) {
             error={draft.errorAt('fact')}
             onChange={(fact) => fact && draft.edit((copy) => Object.assign(copy, startOver(fact)))}
           />
-          <TextInput
+          <Textarea
+            autosize
             label="Filter"
             placeholder="All rows"
             styles={monospace}

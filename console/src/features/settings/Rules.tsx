@@ -1,4 +1,4 @@
-import { Button, Checkbox, MultiSelect, Select, TextInput } from '@mantine/core';
+import { Button, Checkbox, MultiSelect, Select, Textarea } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useQuery } from '@tanstack/react-query';
 import { Pencil, Trash2 } from 'lucide-react';
@@ -53,7 +53,8 @@ function RuleForm({ rule }: { rule?: Rule }) {
         data={columns.map(({ name }) => name)}
         {...form.getInputProps('hidden_columns')}
       />
-      <TextInput
+      <Textarea
+        autosize
         label="Visible rows"
         placeholder="region = 'east'"
         disabled={form.values.hidden}

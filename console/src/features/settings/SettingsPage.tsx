@@ -29,10 +29,11 @@ function DescriptionForm({ description }: { description: string }) {
 
 function MissPolicyForm({ allowed, max_bytes }: { allowed: boolean; max_bytes: number }) {
   const api = projectApi(useProject().name);
-  const form = useForm({ initialValues: { allowed, cap: max_bytes ? bytes(max_bytes) : '' } });
+  const shownCap = max_bytes ? bytes(max_bytes) : '';
+  const form = useForm({ initialValues: { allowed, cap: shownCap } });
   const save = async (values: typeof form.values) => {
     // The field shows the cap rounded, which must not change it.
-    const cap = form.isDirty('cap') ? values.cap || '0' : String(max_bytes);
+    const cap = values.cap === shownCap ? String(max_bytes) : values.cap || '0';
     await api.setMissPolicy({ allowed: values.allowed, max_bytes: cap });
     announce('Saved.');
   };

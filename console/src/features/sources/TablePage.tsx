@@ -1,13 +1,13 @@
-import { ActionIcon, Menu } from '@mantine/core';
+import { Menu } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
-import { Ellipsis, Plus, SquareTerminal } from 'lucide-react';
+import { Plus, SquareTerminal } from 'lucide-react';
 import { Link, useNavigate, useParams } from 'react-router-dom';
 import { withSearch } from '../../api/client';
 import { tableReference } from '../../api/sql';
 import { tablesApi, type Table } from '../../api/tables';
 import { announce, askingBeforeLoss, confirm, useAction } from '../../design/actions';
 import { Loaded } from '../../design/feedback';
-import { LinkButton, Status } from '../../design/marks';
+import { LinkButton, MoreActions, Status } from '../../design/marks';
 import { Page } from '../../design/Page';
 import { useProject } from '../projects/useProject';
 import { Columns, Preview } from './TableSample';
@@ -44,24 +44,17 @@ function TableActions({ table }: { table: Table }) {
         </LinkButton>
       )}
       {can('management') && (
-        <Menu>
-          <Menu.Target>
-            <ActionIcon variant="default" size={36} aria-label="More actions" loading={isPending}>
-              <Ellipsis size={16} />
-            </ActionIcon>
-          </Menu.Target>
-          <Menu.Dropdown miw={180}>
-            <Menu.Item component={Link} to={withSearch(link('yaml'), { [kind]: name })}>
-              Open its YAML
+        <MoreActions busy={isPending}>
+          <Menu.Item component={Link} to={withSearch(link('yaml'), { [kind]: name })}>
+            Open its YAML
+          </Menu.Item>
+          {kind === 'table' && <Menu.Item onClick={() => run(reload)}>Read its columns again</Menu.Item>}
+          {can(kind === 'table' ? 'admin' : 'management') && (
+            <Menu.Item c="var(--bad)" onClick={drop}>
+              Drop…
             </Menu.Item>
-            {kind === 'table' && <Menu.Item onClick={() => run(reload)}>Read its columns again</Menu.Item>}
-            {can(kind === 'table' ? 'admin' : 'management') && (
-              <Menu.Item c="var(--bad)" onClick={drop}>
-                Drop…
-              </Menu.Item>
-            )}
-          </Menu.Dropdown>
-        </Menu>
+          )}
+        </MoreActions>
       )}
     </>
   );

@@ -10,7 +10,8 @@ import { counted } from '../../design/format';
 import { Ago, IconButton, Status, Tags } from '../../design/marks';
 import { Page, Panel } from '../../design/Page';
 
-const withoutAdmins = (groups: string[]) => groups.filter((group) => group !== 'ROLE_ADMIN');
+const admins = 'ROLE_ADMIN';
+const withoutAdmins = (groups: string[]) => groups.filter((group) => group !== admins);
 
 function UserForm({ user }: { user?: User }) {
   const groups = useQuery(groupsApi.list).data?.filter((group) => !group.built_in) ?? [];
@@ -27,7 +28,13 @@ function UserForm({ user }: { user?: User }) {
   });
   const save = (values: typeof form.values) => {
     const change = { ...values, password: values.ldap ? undefined : values.password || undefined };
-    return user ? usersApi.change(user.name, change) : usersApi.add(change);
+    if (!user) return usersApi.add(change);
+    // What only the directory says of them must not become their own, and outlast it.
+    return usersApi.change(user.name, {
+      ...change,
+      system_admin: values.system_admin && (!system_admin || user.groups.includes(admins)),
+      disabled: values.disabled === disabled ? undefined : values.disabled,
+    });
   };
   const checkbox = (field: string) => form.getInputProps(field, { type: 'checkbox' });
   return (

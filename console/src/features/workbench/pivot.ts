@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { isNumeric } from '../../api/sql';
 import type { Cell, Column, Rows } from '../../api/tables';
-import { comparatorOf } from '../../design/cells';
+import { comparatorOf, numberOf } from '../../design/cells';
 
 /** In decimal arithmetic, to as many places as the longest value has. */
 function sum(values: Cell[]): Cell {
@@ -9,8 +9,8 @@ function sum(values: Cell[]): Cell {
     (most, value) => Math.max(most, /\.(\d+)$/.exec(String(value))?.[1]?.length ?? 0),
     0,
   );
-  const rough = values.reduce<number>((total, value) => total + Number(value), 0);
-  if (!Number.isFinite(rough)) return String(rough);
+  const rough = values.reduce<number>((total, value) => total + numberOf(value), 0);
+  if (!Number.isFinite(rough)) return Number.isNaN(rough) ? 'nan' : rough > 0 ? 'inf' : '-inf';
   const total = values.reduce((sofar, value) => sofar.plus(String(value)), Big(0));
   return total.round(places).eq(total) ? total.toFixed(places) : total.toFixed();
 }

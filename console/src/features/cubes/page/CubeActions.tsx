@@ -1,13 +1,13 @@
-import { ActionIcon, Menu, Stack, TextInput } from '@mantine/core';
+import { Menu, Stack, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
-import { Ellipsis, Pencil, SquareTerminal } from 'lucide-react';
+import { Pencil, SquareTerminal } from 'lucide-react';
 import { useNavigate } from 'react-router-dom';
 import { cubeApi, type Cube } from '../../../api/cubes';
 import { identifier } from '../../../api/sql';
 import { announce, confirm, Form, openDialog, useAction } from '../../../design/actions';
 import { Notice, Warnings } from '../../../design/feedback';
 import { bytes, counted } from '../../../design/format';
-import { LinkButton } from '../../../design/marks';
+import { LinkButton, MoreActions } from '../../../design/marks';
 import { useProject } from '../../projects/useProject';
 
 function CloneForm({ cube }: { cube: string }) {
@@ -81,35 +81,28 @@ export function CubeActions({ cube }: { cube: Cube }) {
         </LinkButton>
       )}
       {can('operation') && (
-        <Menu>
-          <Menu.Target>
-            <ActionIcon variant="default" size={36} aria-label="More actions" loading={isPending}>
-              <Ellipsis size={16} />
-            </ActionIcon>
-          </Menu.Target>
-          <Menu.Dropdown miw={180}>
-            <Menu.Item onClick={() => run(verify)}>Verify</Menu.Item>
-            {can('management') && (
-              <>
-                <Menu.Item onClick={() => run(() => api.setEnabled(!cube.enabled))}>
-                  {cube.enabled ? 'Disable' : 'Enable'}
-                </Menu.Item>
-                <Menu.Item onClick={() => openDialog(`Clone ${name}`, <CloneForm cube={name} />)}>
-                  Clone…
-                </Menu.Item>
-              </>
-            )}
-            <Menu.Divider />
-            <Menu.Item c="var(--bad)" onClick={purge}>
-              Purge…
-            </Menu.Item>
-            {can('management') && (
-              <Menu.Item c="var(--bad)" onClick={drop}>
-                Drop…
+        <MoreActions busy={isPending}>
+          <Menu.Item onClick={() => run(verify)}>Verify</Menu.Item>
+          {can('management') && (
+            <>
+              <Menu.Item onClick={() => run(() => api.setEnabled(!cube.enabled))}>
+                {cube.enabled ? 'Disable' : 'Enable'}
               </Menu.Item>
-            )}
-          </Menu.Dropdown>
-        </Menu>
+              <Menu.Item onClick={() => openDialog(`Clone ${name}`, <CloneForm cube={name} />)}>
+                Clone…
+              </Menu.Item>
+            </>
+          )}
+          <Menu.Divider />
+          <Menu.Item c="var(--bad)" onClick={purge}>
+            Purge…
+          </Menu.Item>
+          {can('management') && (
+            <Menu.Item c="var(--bad)" onClick={drop}>
+              Drop…
+            </Menu.Item>
+          )}
+        </MoreActions>
       )}
     </>
   );

@@ -17,7 +17,10 @@ export const spanOf = ({ from, to }: Range): Span => ({
 export function parseTime(text: string, ifEmpty: number) {
   const [, date, time = '00:00'] =
     /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?))?$/.exec(text.trim()) ?? [];
-  return text.trim() === '' ? ifEmpty : date ? Date.parse(`${date}T${time}Z`) : NaN;
+  if (!date) return text.trim() === '' ? ifEmpty : NaN;
+  // Browsers would take 31 February for a day in March.
+  const exists = new Date(date).getUTCDate() === Number(date.slice(-2));
+  return exists ? Date.parse(`${date}T${time}Z`) : NaN;
 }
 
 export const overlaps = (one: Span, other: Span) => one.start < other.end && other.start < one.end;
