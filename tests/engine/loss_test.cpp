@@ -106,6 +106,16 @@ TEST_F(LossTest, ReplacingValuesAsBuiltNeedsForceAndWarns) {
   EXPECT_THAT(build().warnings, ElementsAre(HasSubstr("[2024-01-01, 2024-01-02) was rebuilt")));
 }
 
+TEST_F(LossTest, ValuesAsBuiltAreGuardedAlsoWhereSegmentsAreNotOnThisDisk) {
+  static const std::unique_ptr<FileSystem> elsewhere = make_memory_file_system();
+  options_.files = elsewhere.get();
+  restart();
+  ShopDesign design{.join = ", history: as_built"};
+  build_daily(1, design);
+  design.measures += ", MAX(amount)";
+  EXPECT_THAT([&] { apply(design); }, fails_with(ErrorCode::kNeedsForce, "as_built"));
+}
+
 TEST_F(LossTest, OnlyAFolderThatHadAMarkerIsHeldAndForceOverridesIt) {
   folder_.write("sales/dt=2024-01-01/_SUCCESS", "");
   build_daily(2);

@@ -1,7 +1,6 @@
 #include "engine/definitions/apply.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "base/text.hpp"
@@ -166,9 +165,16 @@ bool loses_history(Home& home, const Cube& was, const Cube& cube, const catalog:
           nodes, [&](const ModelNode& node) { return node.as_built && !is_as_built(cube, node.meaning); })) {
     return true;
   }
-  const std::string path = home.segment_path(segment.file);
-  return contents_meaning(was) != contents_meaning(cube) && std::filesystem::exists(path) &&
-         build::coverage(cube.bound(), *Segment::open(home.files(), path)) == build::Coverage::kLacksData;
+  try {
+    return contents_meaning(was) != contents_meaning(cube) &&
+           build::coverage(cube.bound(), *Segment::open(home.files(), home.segment_path(segment.file))) ==
+               build::Coverage::kLacksData;
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::kNotFound) {
+      throw;
+    }
+    return false;  // Its file is lost already.
+  }
 }
 
 /// Adds a line for each thing that changing `was` into `cube` would lose.
