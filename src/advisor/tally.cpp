@@ -17,6 +17,21 @@ std::vector<std::uint64_t> part_bytes(const storage::StoredCuboid& cuboid) {
   return bytes;
 }
 
+std::uint64_t saved_by_runs(const storage::StoredCuboid& total, std::size_t state,
+                            std::uint64_t stored_bytes) {
+  storage::BlockReader reader;
+  reader.open(total);
+  std::uint64_t bits = 0;
+  for (std::size_t block = 0; block < total.index().blocks(); ++block) {
+    reader.seek(block);
+    const Column counts = reader.states(state).finish({TypeId::kBigInt});
+    for (const std::int64_t ids : counts.values<std::int64_t>()) {
+      bits += ids;
+    }
+  }
+  return std::max(bits / 8, stored_bytes) - stored_bytes;
+}
+
 }  // namespace
 
 std::optional<double> mean_text_bytes(const storage::Dictionary& dictionary) {
@@ -69,6 +84,9 @@ void Tally::add(const BoundCube& cube, const Segment& segment) {
       by_state[state] += parts[1 + state];
       size.state_bytes += parts[1 + state];
       size.set_bytes += is_set(segment.states()[state]) ? parts[1 + state] : 0;
+      if (key.empty() && segment.states()[state].kind == StateKind::kIds) {
+        size.saved_by_runs += saved_by_runs(cuboid, state, parts[1 + state]);
+      }
     }
   }
   for (std::size_t state = 0; state < by_state.size(); ++state) {

@@ -22,6 +22,9 @@ struct StoredSize {
   std::uint64_t state_bytes = 0;
   std::uint64_t set_bytes = 0;  ///< The part of `state_bytes` that is in sets and sketches.
 
+  /// What a grand total's sets of ids would take more as bitmaps. Having every id, they are stored as runs.
+  std::uint64_t saved_by_runs = 0;
+
   std::uint64_t bytes() const { return key_bytes + state_bytes; }
 };
 
@@ -34,7 +37,7 @@ struct DictionarySize {
 /// Of a few pages of values; nothing unless it has texts.
 std::optional<double> mean_text_bytes(const storage::Dictionary& dictionary);
 
-/// Where the bytes of a cube's segments are. It reads their indexes, and no cells.
+/// Where the bytes of a cube's segments are. It reads their indexes, and no cells but grand totals.
 struct Tally {
   void add(const BoundCube& cube, const Segment& segment);
 

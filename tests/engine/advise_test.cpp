@@ -115,6 +115,16 @@ TEST_F(AdviseTest, AwkwardNamesAndBareFilesStillGiveAWorkingCube) {
   }
 }
 
+TEST_F(AdviseTest, FilesNamedInOtherScriptsKeepTheirNamesAndFindTheirJoins) {
+  const advisor::Advice advice =
+      ask({.tables = {home_.folder().write("продажи.csv", "город_id,сумма\n1,5\n1,6\n2,7\n"),
+                      home_.folder().write("город.csv", "id,имя\n1,Москва\n2,Тверь\n")}});
+  EXPECT_THAT(advice.cubes, ElementsAre("продажи_cube")) << advice.yaml;
+  build(advice);
+  EXPECT_EQ(checked_route("SELECT имя, sum(сумма) FROM продажи JOIN город ON город_id = id GROUP BY 1"),
+            "cube");
+}
+
 TEST_F(AdviseTest, EachQueryIsServedOrListedAsTheRouterWillHaveIt) {
   write_shop();
   const advisor::Advice advice = ask({.tables = files_, .logs = {{"log.sql", R"(
@@ -208,7 +218,7 @@ TEST_F(AdviseTest, TheBudgetGoesToWhatPaysMost) {
   expect_verdicts_hold(advice);
 }
 
-// A sample has few of the users, so it numbers them closely, and shows their sets far too small.
+// A sample has few of the users, so it shows their sets too small.
 TEST_F(AdviseTest, TheBuiltCubesKeepTheBudgetEvenWithDistinctCounts) {
   std::string visits = "page,hour,country,visitor\n";
   std::minstd_rand random(1);
@@ -222,6 +232,7 @@ TEST_F(AdviseTest, TheBuiltCubesKeepTheBudgetEvenWithDistinctCounts) {
       "SELECT page, COUNT(DISTINCT visitor) FROM visits GROUP BY 1;"
       "SELECT hour, COUNT(DISTINCT visitor) FROM visits GROUP BY 1;"
       "SELECT country, COUNT(DISTINCT visitor) FROM visits GROUP BY 1";
+  EXPECT_GT(ask({.logs = {{"q", queries}}}).bytes, 250'000) << "they take 1.5 MB";
   for (const std::uint64_t budget : {1'100'000, 2'000'000}) {
     const advisor::Advice advice = ask({.logs = {{"q", queries}}, .budget = budget});
     ASSERT_EQ(advice.cubes.size(), 1) << advice.yaml;

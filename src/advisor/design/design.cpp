@@ -195,7 +195,7 @@ std::string roughly(double number) {
 }
 
 std::string name_after(const std::string& table, std::string_view kind, std::vector<std::string>& taken) {
-  const std::string stem = simplified(table).substr(0, 200);
+  const std::string stem = simplified(table, 200);
   return claim_name(fmt::format("{}_{}", stem.empty() ? "data" : stem, kind), taken);
 }
 

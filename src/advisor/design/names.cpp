@@ -6,13 +6,19 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "model/text/encoding.hpp"
 
 namespace cubit::advisor {
 
-std::string simplified(std::string_view name) {
+std::string simplified(std::string_view name, std::size_t most_bytes) {
+  const bool is_text = is_utf8(name);
   std::string simple;
   for (const unsigned char letter : lower_case(name)) {
-    if (std::isalnum(letter) != 0) {
+    const bool goes_on_with_a_letter = is_text && (letter & 0xC0) == 0x80;
+    if (simple.size() >= most_bytes && !goes_on_with_a_letter) {
+      break;
+    }
+    if (std::isalnum(letter) != 0 || (is_text && letter >= 0x80)) {
       simple += static_cast<char>(letter);
     } else if (!simple.empty() && simple.back() != '_') {
       simple += '_';
@@ -54,19 +60,23 @@ Identifiers::Identifiers(sql::Database& database, Control& control) {
 }
 
 std::string Identifiers::operator()(const std::string& name) const {
-  const bool plain = !name.empty() && simplified(name) == lower_case(name) &&
-                     std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
-                     std::ranges::count(keywords_, lower_case(name)) == 0;
+  const bool is_ascii = std::ranges::all_of(name, [](unsigned char letter) { return letter < 0x80; });
+  const bool plain = !name.empty() && is_ascii && simplified(name) == lower_case(name) && !is_reserved(name);
   return plain ? name : quote_name(name);
+}
+
+bool Identifiers::is_reserved(const std::string& name) const {
+  return std::isdigit(static_cast<unsigned char>(name.front())) != 0 ||
+         std::ranges::count(keywords_, lower_case(name)) > 0;
 }
 
 std::string Identifiers::table_for(const std::string& path) const {
   std::string name;
   for (const std::filesystem::path& step : std::filesystem::path(path)) {
-    const std::string stem = simplified(step.string().substr(0, step.string().find_first_of(".*?[=")));
-    name = stem.empty() || step.string().find('=') != std::string::npos ? name : stem.substr(0, 60);
+    const std::string stem = simplified(step.string().substr(0, step.string().find_first_of(".*?[=")), 60);
+    name = stem.empty() || step.string().find('=') != std::string::npos ? name : stem;
   }
-  return name.empty() ? "data" : (*this)(name) == name ? name : "data_" + name;
+  return name.empty() ? "data" : is_reserved(name) ? "data_" + name : name;
 }
 
 }  // namespace cubit::advisor

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,8 +9,9 @@
 
 namespace cubit::advisor {
 
-/// Letters and digits in lower case, with one underscore for each run of anything else.
-std::string simplified(std::string_view name);
+/// Letters and digits in lower case, with one underscore for each run of anything else. All that is beyond
+/// ASCII counts as a letter, and stays as it is. It ends with the letter that reaches `most_bytes`.
+std::string simplified(std::string_view name, std::size_t most_bytes = SIZE_MAX);
 
 /// Whether a number's name says that it labels something, so that its sum means nothing.
 bool is_label(const std::string& column);
@@ -31,6 +33,8 @@ class Identifiers {
   std::string table_for(const std::string& path) const;
 
  private:
+  bool is_reserved(const std::string& name) const;
+
   std::vector<std::string> keywords_;
 };
 

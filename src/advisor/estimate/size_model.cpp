@@ -53,7 +53,8 @@ SizeModel::SizeModel(const Tally& examples, std::vector<double> values) : values
     }
     plain_bytes_per_cell_.add(rows / cells, std::max(plain - frames * (parts_ - 1), plain / 4) / cells);
     if (stored.set_bytes > 0) {
-      set_bytes_per_row_.add(rows / cells, static_cast<double>(stored.set_bytes) / rows);
+      set_bytes_per_row_.add(rows / cells,
+                             static_cast<double>(stored.set_bytes + stored.saved_by_runs) / rows);
     }
   }
 }

@@ -136,10 +136,10 @@ std::string precision_of(const CubeStatistics& statistics, bool has_sets) {
     }
   }
   return fmt::format(
-      "Rows are {}. Bytes are scaled from a build of {}, and good to about {}. The build time is good to "
+      "Rows are {}. Bytes are scaled from a build of {}, and good to {}. The build time is good to "
       "about 2 times.",
       join(parts, "; "), counted(statistics.estimate.value().sampled_rows, "sampled row"),
-      has_sets ? "2 times, as sets and sketches scale unevenly" : "25%");
+      has_sets ? "a few times, as sets and sketches scale unevenly" : "about 25%");
 }
 
 /// Shares out the bytes of the estimated cuboids, and of the dictionaries, as the sample's are.
