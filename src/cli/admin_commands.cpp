@@ -31,8 +31,8 @@ int list_segments(engine::Engine& engine, const Arguments& arguments) {
   for (const engine::SegmentInfo& segment : found.segments) {
     listing.add({segment.name, text_or_null(segment.start.value_or("")),
                  text_or_null(segment.end.value_or("")), std::string(name_of(segment.status)),
-                 number(segment.rows), number(segment.cells), number(segment.bytes),
-                 number(segment.frozen ? 1 : 0), text_or_null(segment.stale)});
+                 number(segment.rows), number(segment.cells), number(segment.bytes), flag(segment.frozen),
+                 text_or_null(segment.stale)});
   }
   std::move(listing).print(arguments.format);
   for (const std::string& gap : found.gaps) {
@@ -74,8 +74,8 @@ int list_cubes(engine::Engine& engine, const Arguments& arguments) {
                    {"rows", TypeId::kBigInt},
                    {"bytes", TypeId::kBigInt}});
   for (const engine::CubeInfo& cube : engine.cubes(arguments.project)) {
-    listing.add({cube.name, cube.model, number(cube.enabled ? 1 : 0), number(cube.cuboids),
-                 number(cube.segments), number(cube.rows), number(cube.bytes)});
+    listing.add({cube.name, cube.model, flag(cube.enabled), number(cube.cuboids), number(cube.segments),
+                 number(cube.rows), number(cube.bytes)});
   }
   std::move(listing).print(arguments.format);
   return 0;

@@ -107,7 +107,7 @@ void print_applied(const engine::ApplyReport& report, const Arguments& arguments
   if (arguments.format != Format::kTable) {
     Listing listing({{"project"}, {"change"}, {"needs_force", TypeId::kBoolean}});
     for (std::size_t index = 0; index < lines.size(); ++index) {
-      listing.add({report.project, lines[index], number(index >= report.changes.size() ? 1 : 0)});
+      listing.add({report.project, lines[index], flag(index >= report.changes.size())});
     }
     std::move(listing).print(arguments.format);
     return;

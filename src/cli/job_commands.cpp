@@ -220,14 +220,12 @@ int show_job(engine::Engine& engine, const Arguments& arguments) {
 
 int cancel_job(engine::Engine& engine, const Arguments& arguments) {
   engine.cancel_job(arguments.job);
-  tell(fmt::format("Cancelled job {}.", arguments.job));
-  return 0;
+  return done("Cancelled job {}.", arguments.job);
 }
 
 int pause_job(engine::Engine& engine, const Arguments& arguments) {
   engine.pause_job(arguments.job);
-  tell(fmt::format("Paused job {0}. Continue it with 'cubit job resume {0}'.", arguments.job));
-  return 0;
+  return done("Paused job {0}. Continue it with 'cubit job resume {0}'.", arguments.job);
 }
 
 }  // namespace cubit::cli

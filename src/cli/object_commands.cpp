@@ -14,8 +14,7 @@ engine::Definitions definitions_of(engine::Engine& engine) { return {engine.core
 
 int drop_definition(engine::Engine& engine, const Arguments& arguments, const char* kind) {
   definitions_of(engine).drop(arguments.project, kind, arguments.name);
-  tell(fmt::format("Dropped {} {}.", kind, arguments.name));
-  return 0;
+  return done("Dropped {} {}.", kind, arguments.name);
 }
 
 }  // namespace
@@ -38,8 +37,7 @@ int list_projects(engine::Engine& engine, const Arguments& arguments) {
 
 int create_project(engine::Engine& engine, const Arguments& arguments) {
   definitions_of(engine).create_project(arguments.name, Dialect::kDuckDb, "");
-  tell(fmt::format("Created project {}.", arguments.name));
-  return 0;
+  return done("Created project {}.", arguments.name);
 }
 
 int drop_project(engine::Engine& engine, const Arguments& arguments) {
@@ -47,8 +45,7 @@ int drop_project(engine::Engine& engine, const Arguments& arguments) {
     throw UserError(ErrorCode::kInvalidArgument, "Name the project to drop.");
   }
   definitions_of(engine).drop_project(arguments.name, arguments.force);
-  tell(fmt::format("Dropped project {}.", arguments.name));
-  return 0;
+  return done("Dropped project {}.", arguments.name);
 }
 
 int list_tables(engine::Engine& engine, const Arguments& arguments) {

@@ -56,8 +56,7 @@ void print_cuboids_as_csv(std::span<const CuboidStatistics> cuboids) {
   for (const CuboidStatistics& cuboid : cuboids) {
     listing.add({key_text(cuboid), cuboid.parent ? Value(key_text(cuboids[*cuboid.parent])) : Value(),
                  number(cuboid.rows), number(cuboid.bytes), cuboid.shrink ? Value(*cuboid.shrink) : Value(),
-                 number(cuboid.hits), cuboid.basis, number(cuboid.built ? 1 : 0),
-                 number(cuboid.pinned ? 1 : 0)});
+                 number(cuboid.hits), cuboid.basis, flag(cuboid.built), flag(cuboid.pinned)});
   }
   std::move(listing).print(Format::kCsv);
 }

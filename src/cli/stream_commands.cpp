@@ -101,8 +101,8 @@ int list_dead_letters(engine::Engine& engine, const Arguments& arguments) {
                    {"hex", TypeId::kBoolean}});
   for (const source::DeadLetter& letter : streams_of(engine).dead_letters(
            {arguments.cube, arguments.project}, 0, arguments.all ? UINT64_MAX : kDeadLettersShown)) {
-    listing.add({std::int64_t{letter.partition}, letter.offset, letter.reason, letter.message,
-                 number(letter.is_hex ? 1 : 0)});
+    listing.add(
+        {std::int64_t{letter.partition}, letter.offset, letter.reason, letter.message, flag(letter.is_hex)});
   }
   std::move(listing).print(arguments.format);
   return 0;
@@ -112,8 +112,7 @@ int skip_stream(engine::Engine& engine, const Arguments& arguments) {
   const source::Offsets offsets = with_progress([&](Control& control) {
     return streams_of(engine).skip_to_end({arguments.cube, arguments.project}, arguments.force, control);
   });
-  tell(fmt::format("Cube {} goes on from offset {}.", arguments.cube, engine::sum_of(offsets)));
-  return 0;
+  return done("Cube {} goes on from offset {}.", arguments.cube, engine::sum_of(offsets));
 }
 
 }  // namespace cubit::cli

@@ -18,8 +18,6 @@ engine::Accounts accounts_of(engine::Engine& engine) { return engine::Accounts(e
 
 engine::Subject subject_of(const Arguments& arguments) { return {arguments.name, arguments.access.is_group}; }
 std::string type_of(const engine::Subject& subject) { return subject.is_group ? "group" : "user"; }
-Value flag(bool is_set) { return number(is_set ? 1 : 0); }
-
 /// Never an argument, which other users of the machine could see.
 std::string read_password() {
   if (::isatty(STDIN_FILENO) == 0) {

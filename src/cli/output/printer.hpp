@@ -40,6 +40,7 @@ class Listing {
 };
 
 inline Value number(std::uint64_t count) { return static_cast<std::int64_t>(count); }
+inline Value flag(bool is_set) { return number(is_set ? 1 : 0); }
 
 /// NULL if it is empty.
 inline Value text_or_null(std::string text) { return text.empty() ? Value() : Value(std::move(text)); }
