@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <cerrno>
-#include <ctime>
 #include <iterator>
 #include <mutex>
 #include <system_error>
 
 #include "base/error.hpp"
 #include "catalog/history.hpp"
+#include "server/results/reports.hpp"
 
 namespace cubit::server {
 namespace {
@@ -26,13 +25,8 @@ std::string file_path;
 int file = STDERR_FILENO;
 
 std::string timestamp() {
-  std::timespec now{};
-  std::timespec_get(&now, TIME_UTC);
-  std::tm parts{};
-  ::gmtime_r(&now.tv_sec, &parts);
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%T", &parts);
-  return fmt::format("{}.{:03}Z", text.data(), now.tv_nsec / 1'000'000);
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return results::iso_time(std::chrono::duration_cast<std::chrono::milliseconds>(now).count());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "engine/access/access.hpp"
 #include "engine/access/accounts.hpp"
+#include "server/results/reports.hpp"
 #include "server/test_server.hpp"
 
 namespace cubit::test {
@@ -38,6 +39,29 @@ TEST_F(DefinitionRoutesTest, AManagerMayApplyWhatWasExportedWithChangedCubes) {
   EXPECT_NE(manager_.get(kDefinitions).json(), all);
   EXPECT_EQ(apply(manager_, all).status, 200);
   EXPECT_EQ(manager_.get(kDefinitions).json(), all);
+}
+
+TEST_F(DefinitionRoutesTest, AMisspeltOptionIsRefusedRatherThanLeftToItsDefault) {
+  const std::string cube = "/api/projects/shop/cubes/sales_cube";
+  Json all = admin_.get(kDefinitions).json();
+  all["cubes"]["sales_cube"]["measures"].push_back("MAX(amount)");
+  const std::string before = admin_.get(kDefinitions).body + admin_.get(cube).body;
+  for (const Reply& reply : {apply(admin_, all, "?dryrun=true"),
+                             admin_.send("DELETE", cube + "/segments?from=2023-01-01&until=2023-01-02"),
+                             admin_.post(cube + "/merge", {{"start", "2024-01-02"}}),
+                             admin_.post(cube + "/optimize", {{"dry_run", true}}),
+                             admin_.post("/api/me/tokens", {{"name", "t"}, {"expires", "1d"}}),
+                             admin_.put("/api/users/mia", {{"disable", true}})}) {
+    EXPECT_EQ(reply.status, 400) << reply.body;
+    EXPECT_THAT(reply.body, HasSubstr("Did you mean"));
+  }
+  EXPECT_EQ(admin_.get(kDefinitions).body + admin_.get(cube).body, before);
+  EXPECT_EQ(admin_.put("/api/users/mia", admin_.get("/api/users/mia").json()).status, 200);
+}
+
+TEST(IsoTimeTest, ASegmentOfTheUsualLastDayEndsAtAValidTime) {
+  EXPECT_EQ(results::iso_time(parse_time("9999-12-31")), "9999-12-31T00:00:00.000Z");
+  EXPECT_EQ(results::iso_time(parse_time("9999-12-31") + kDay), "+010000-01-01T00:00:00.000Z");
 }
 
 TEST_F(DefinitionRoutesTest, OnlyASystemAdminReachesAFile) {

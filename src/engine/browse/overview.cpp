@@ -45,8 +45,6 @@ double known_row_bytes(Home& home, const Cube& cube, const CubeRecords& records)
   }
 }
 
-std::string name_of(const Cube& cube, TimeRange range) { return segment_name(cube, range); }
-
 template <class Entry>
 const Entry& pick(const std::vector<const Entry*>& entries, std::string_view project, std::string_view kind,
                   std::string_view name) {
@@ -226,7 +224,7 @@ CubeState Overview::state(const Cube& cube) const {
     records.segments = reader.segments(cube.key);
     records.dictionaries = reader.dictionaries(cube.key);
     for (const catalog::SegmentRecord& segment : records.segments) {
-      state.segments.push_back({name_of(cube, segment.range), segment.range, SegmentStatus::kReady,
+      state.segments.push_back({segment_name(cube, segment.range), segment.range, SegmentStatus::kReady,
                                 counts_rows ? segment.rows : 0, counts_rows ? segment.cells : 0,
                                 segment.bytes, segment.checked});
       ++state.ready_segments;
@@ -237,7 +235,7 @@ CubeState Overview::state(const Cube& cube) const {
     }
     for (const catalog::Claim& claim : reader.claims(cube.key)) {
       const bool failed = claim.status == catalog::JobStatus::kFailed;
-      state.segments.push_back({.name = name_of(cube, claim.range),
+      state.segments.push_back({.name = segment_name(cube, claim.range),
                                 .range = claim.range,
                                 .status = failed ? SegmentStatus::kError : SegmentStatus::kNew,
                                 .job = claim.job});

@@ -51,11 +51,7 @@ std::vector<Column> Sample::rows(std::int64_t count) const {
     throw UserError(ErrorCode::kInvalidArgument, "A preview has 0 to {} rows. For more, run a query.",
                     with_commas(kMaxRows));
   }
-  std::vector<Column> texts;
-  for (const Column& values : query_(fmt::format("SELECT * FROM {} LIMIT {}", from_, count)).values) {
-    texts.push_back(sql::to_text(values));
-  }
-  return texts;
+  return query_(fmt::format("SELECT * FROM {} LIMIT {}", from_, count)).values;
 }
 
 TableStatistics Sample::statistics() const {

@@ -45,7 +45,7 @@ class Sample {
 
   const std::vector<ColumnDefinition>& columns() const { return columns_; }
 
-  /// Up to `count` rows, from 0 to kMaxRows, as text.
+  /// Up to `count` rows, from 0 to kMaxRows.
   std::vector<Column> rows(std::int64_t count) const;
 
   /// Reads every row.

@@ -288,8 +288,8 @@ void Attempt::write(const Target& target, SegmentMaker& maker, JobReport& report
   // A backfill's own cuts may fall on days without rows, which is no news.
   const bool asked_for = job_.range.end != kOpenEnd || plan_.targets.size() == 1;
   if (segment.rows == 0 && target.action == Target::Action::kBuild && asked_for) {
-    warn(report, fmt::format("Table {} has no rows for the cube in {}, so that segment is empty.",
-                             cube_.fact().name(), range));
+    warn(report, fmt::format("Table {} has no rows for the cube{}, so that segment is empty.",
+                             cube_.fact().name(), target.range == TimeRange{} ? "" : " in " + range));
   }
 }
 

@@ -191,6 +191,13 @@ JobReport run_as_set(Home& home, const std::shared_ptr<const Project>& project, 
 
 }  // namespace
 
+TimeRange parse_range(const Cube& cube, const std::string& from, const std::string& to) {
+  if (cube.fact().is_stream()) {
+    return offset_range(from, to);
+  }
+  return {from.empty() ? kOpenStart : parse_time(from), to.empty() ? kOpenEnd : parse_time(to)};
+}
+
 void check_range(const Cube& cube, TimeRange range) {
   if (range != TimeRange{} && !cube.model->partitioning && !cube.fact().is_stream()) {
     throw UserError(
@@ -222,10 +229,7 @@ JobReport run_job(Home& home, std::shared_ptr<const Project> project, const cata
 JobReport run_job(Home& home, const std::shared_ptr<const Project>& project, JobKind kind,
                   const RangeRequest& request, Control& control) {
   const Cube& cube = project->cube(request.cube);
-  const TimeRange range = cube.fact().is_stream()
-                              ? offset_range(request.from, request.to)
-                              : TimeRange{request.from.empty() ? kOpenStart : parse_time(request.from),
-                                          request.to.empty() ? kOpenEnd : parse_time(request.to)};
+  const TimeRange range = parse_range(cube, request.from, request.to);
   check_range(cube, range);
   return run_as_set(home, project,
                     {.project = cube.key.project,

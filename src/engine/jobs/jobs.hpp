@@ -7,6 +7,9 @@
 /// Runs and steers jobs. The contracts are those of the Engine's methods.
 namespace cubit::engine {
 
+/// [from, to) as a user types it: times, or offsets for a streaming cube. An empty end is open.
+TimeRange parse_range(const Cube& cube, const std::string& from, const std::string& to);
+
 /// Throws UserError(kInvalidArgument) unless a job of the cube can have that range.
 void check_range(const Cube& cube, TimeRange range);
 

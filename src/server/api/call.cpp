@@ -50,6 +50,10 @@ std::optional<bool> Call::query_boolean(std::string_view name) const {
   return text ? std::optional(boolean_in(*text, name)) : std::nullopt;
 }
 
+std::uint64_t Call::query_count(std::string_view name, std::int64_t usual, std::int64_t most) const {
+  return static_cast<std::uint64_t>(std::clamp<std::int64_t>(query_integer(name).value_or(usual), 0, most));
+}
+
 std::vector<std::string> Call::query_list(std::string_view name) const {
   std::vector<std::string> values;
   for (const auto& [key, value] : request_.query) {

@@ -53,6 +53,9 @@ class Call {
   std::optional<std::int64_t> query_integer(std::string_view name) const;
   std::optional<bool> query_boolean(std::string_view name) const;
 
+  /// A limit or an offset, brought within 0 and `most`.
+  std::uint64_t query_count(std::string_view name, std::int64_t usual, std::int64_t most) const;
+
   /// Every value, whether the parameter is repeated or has commas.
   std::vector<std::string> query_list(std::string_view name) const;
 

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "engine/browse/overview.hpp"
 #include "engine/jobs/job_queue.hpp"
-#include "engine/planning/expansion.hpp"
 #include "server/api/query_support.hpp"
 #include "server/api/route_groups.hpp"
 #include "server/http/syntax.hpp"
@@ -60,25 +60,19 @@ bool is_chosen_cube(Call& call, std::string_view cube) {
 }
 
 void summarize_expansion(Call& call) {
-  engine::Core& core = call.engine().core();
   std::uint64_t cubes = 0;
   Summary expansions;
   for (const std::string& name : chosen_projects(call)) {
-    const auto project = core.project(name);
-    for (const engine::Cube& cube : project->cubes()) {
-      if (!is_chosen_cube(call, cube.name())) {
+    const engine::Overview project(call.engine().core(), name, &call.caller());
+    for (const engine::Cube* cube : project.cubes()) {
+      if (!is_chosen_cube(call, cube->name())) {
         continue;
       }
       ++cubes;
-      const engine::CubeRecords records = engine::read_records(core.home(), cube);
-      double rows = 0;
-      double bytes = 0;
-      for (const catalog::SegmentRecord& segment : records.segments) {
-        rows += static_cast<double>(segment.rows);
-        bytes += static_cast<double>(segment.bytes);
-      }
-      if (rows > 0 && !call.caller().has_rules(name)) {
-        expansions.add(bytes / (rows * engine::source_row_bytes(core.home(), cube, records)));
+      const engine::CubeState state = project.state(*cube);
+      if (const std::uint64_t input = state.input_bytes(state.rows);
+          input > 0 && !call.caller().has_rules(name)) {
+        expansions.add(static_cast<double>(state.bytes) / static_cast<double>(input));
       }
     }
   }

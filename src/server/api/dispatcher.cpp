@@ -76,6 +76,21 @@ std::string checked_project(const Permission& permission, Call& call) {
   }
 }
 
+/// `?dryrun=true` must not apply anything. Kylin's clients send parameters that mean nothing here.
+void refuse_unknown_parameters(const Route& route, const http::Request& request) {
+  if (request.method == Method::kGet || request.query.empty() || is_kylins(request)) {
+    return;
+  }
+  std::vector<std::string> known;
+  std::ranges::transform(route.parameters, std::back_inserter(known), &QueryParameter::name);
+  for (const auto& [name, value] : request.query) {
+    if (name != "project" && std::ranges::count(known, name) == 0) {
+      throw UserError(ErrorCode::kInvalidArgument, "This route takes no parameter '{}'.{}", name,
+                      suggestion(name, known));
+    }
+  }
+}
+
 /// The status of a response that has started cannot be taken back. So that no client takes what it got for
 /// the whole, the body gets no proper end.
 [[noreturn]] void break_off(const Failure& failure, http::Response& response) {
@@ -118,6 +133,7 @@ void Dispatcher::run(const Routes::Entry& entry, Call& call) const {
       call.project_ = checked_project(permission, call);
     }
   }
+  refuse_unknown_parameters(entry.route, request);
   // Kylin's ODBC driver can decode only the results of queries.
   if (request.method == Method::kGet && request.header("User-Agent") == "KylinODBCDriver") {
     call.response().never_compress();

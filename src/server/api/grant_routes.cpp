@@ -56,17 +56,11 @@ void list_rules(Call& call) {
 }
 
 void set_rules(Call& call) {
+  allow_only_fields(call.body(), {"hidden", "hidden_columns", "rows"});
   engine::TableRules wanted{.hidden = boolean_field(call.body(), "hidden").value_or(false),
                             .hidden_columns = list_field(call.body(), "hidden_columns")};
   if (const std::string rows = text_field(call.body(), "rows").value_or(""); !rows.empty()) {
     wanted.row_conditions.push_back(rows);
-  }
-  // A misspelt key must not lift a rule.
-  for (const auto& [key, value] : call.body().items()) {
-    if (key != "hidden" && key != "hidden_columns" && key != "rows") {
-      throw UserError(ErrorCode::kInvalidArgument,
-                      "A rule has `hidden`, `hidden_columns` and `rows`, but no `{}`.", key);
-    }
   }
   if (engine::hides_nothing(wanted)) {
     throw UserError(ErrorCode::kInvalidArgument,

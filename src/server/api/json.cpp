@@ -120,6 +120,15 @@ std::optional<bool> boolean_field(const Json& object, std::string_view name) {
   return text.empty() ? std::nullopt : std::optional(boolean_in(text, name));
 }
 
+void allow_only_fields(const Json& object, const std::vector<std::string>& names) {
+  for (auto field = object.begin(); object.is_object() && field != object.end(); ++field) {
+    if (std::ranges::count(names, field.key()) == 0) {
+      throw UserError(ErrorCode::kInvalidArgument, "The body takes no '{}'.{}", field.key(),
+                      suggestion(field.key(), names));
+    }
+  }
+}
+
 std::vector<std::string> list_field(const Json& object, std::string_view name) {
   const Json* const value = member(object, name);
   if (value == nullptr) {

@@ -31,6 +31,9 @@ std::optional<bool> boolean_field(const Json& object, std::string_view name);
 /// An array of strings, or one string with commas.
 std::vector<std::string> list_field(const Json& object, std::string_view name);
 
+/// Refuses an object with any other member: a misspelt one must not leave its default to act.
+void allow_only_fields(const Json& object, const std::vector<std::string>& names);
+
 /// Refuses one that is absent or blank.
 std::string required_text_field(const Json& object, std::string_view name);
 

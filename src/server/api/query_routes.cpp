@@ -110,6 +110,7 @@ void reply_policy(Call& call) {
 }
 
 void set_policy(Call& call) {
+  allow_only_fields(call.body(), {"allowed", "max_bytes"});
   const std::optional<bool> allowed = boolean_field(call.body(), "allowed");
   const std::optional<std::string> bytes = text_field(call.body(), "max_bytes");
   if (!allowed && !bytes) {

@@ -2,6 +2,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/sources/sources.hpp"
+#include "server/api/projects/shapes.hpp"
 #include "server/api/route_groups.hpp"
 
 namespace cubit::server {
@@ -49,15 +50,12 @@ void list_tables(Call& call) {
 }
 
 void list_columns(Call& call) {
-  Json all = Json::array();
-  for (const ColumnDefinition& column :
-       sources(call).columns(source_in_path(call), call.path("schema"), call.path("table"), call.control())) {
-    all.push_back({{"name", column.name}, {"type", column.type}});
-  }
-  call.reply(all);
+  call.reply(native::columns_json(
+      sources(call).columns(source_in_path(call), call.path("schema"), call.path("table"), call.control())));
 }
 
 void sync_tables(Call& call) {
+  allow_only_fields(call.body(), {"tables", "dry_run", "force"});
   const engine::SyncReport report =
       sources(call).sync(source_in_path(call), list_field(call.body(), "tables"),
                          {boolean_field(call.body(), "dry_run").value_or(false),

@@ -27,6 +27,9 @@ Json token_json(const engine::TokenRecord& token) {
 }
 
 engine::UserChange change_in(const Json& body) {
+  // A user may be sent back as they were read.
+  allow_only_fields(
+      body, {"password", "disabled", "groups", "system_admin", "name", "ldap", "ldap_groups", "created"});
   return {.password = text_field(body, "password"),
           .disabled = boolean_field(body, "disabled"),
           .groups = body.contains("groups") ? std::optional(list_field(body, "groups")) : std::nullopt,
@@ -94,6 +97,7 @@ void add_token(Call& call, const std::string& owner) {
     throw UserError(ErrorCode::kForbidden,
                     "A token cannot make another, which would outlast it. Sign in with a password.");
   }
+  allow_only_fields(call.body(), {"name", "expires_in"});
   const std::optional<std::string> lifetime = text_field(call.body(), "expires_in");
   const engine::NewToken token =
       accounts_of(call).add_token(owner, required_text_field(call.body(), "name"),

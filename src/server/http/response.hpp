@@ -24,7 +24,7 @@ struct Framing {
 };
 
 /// The reply to one request. Append to `body`; it is sent when the handler returns. A long body can be
-/// streamed by calling `flush_if_large` between appends. Writing throws net::Disconnected.
+/// streamed by calling `flush` between appends. Writing throws net::Disconnected.
 class Response {
  public:
   Response(net::Connection& connection, Framing framing);
@@ -35,15 +35,8 @@ class Response {
   void set_content_type(std::string_view type) { content_type_ = type; }
   void add_header(std::string_view name, std::string_view value);
   void never_compress() { framing_.gzip = false; }
-  void close_afterwards() { framing_.keep_alive = false; }
 
   std::string& body() { return body_; }
-
-  void flush_if_large() {
-    if (body_.size() >= kChunkBytes) {
-      flush();
-    }
-  }
 
   /// Sends the head, if it has not gone yet, and what there is of the body.
   void flush();
@@ -58,8 +51,6 @@ class Response {
   void finish();
 
  private:
-  static constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
-
   void choose_encoding();
   void write_head(std::string_view framing_header);
   void send_chunk(bool last);

@@ -3,24 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "advisor/advice.hpp"
+#include "server/api/json_values.hpp"
 #include "server/results/reports.hpp"
 
 namespace cubit::results {
 namespace {
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-template <class T, class Convert>
-Json array_of(const std::vector<T>& items, Convert convert) {
-  Json array = Json::array();
-  for (const T& item : items) {
-    array.push_back(convert(item));
-  }
-  return array;
-}
+using server::array_of;
+using server::or_null;
 
 Json cuboid_json(const engine::CuboidStatistics& cuboid) {
   return {{"dimensions", cuboid.dimensions}, {"parent", or_null(cuboid.parent)},

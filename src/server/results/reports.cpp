@@ -23,7 +23,10 @@ std::string iso_time(Time time) {
   constexpr std::string_view kWhole = "0000-00-00T00:00:00.000Z";
   std::string text = format_time(time);
   std::ranges::replace(text, ' ', 'T');
-  return text.append(kWhole.substr(std::min(text.size(), kWhole.size() - 1)));
+  // A segment of 9999-12-31 ends in a year of five digits, which ISO writes with a sign and six.
+  const std::size_t more_digits = text.find('-') == 5 ? 1 : 0;
+  text.append(kWhole.substr(std::min(text.size() - more_digits, kWhole.size() - 1)));
+  return more_digits == 0 ? text : "+0" + text;
 }
 
 Json json_of(const engine::QueryReport& report) {

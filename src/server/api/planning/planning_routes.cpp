@@ -89,6 +89,7 @@ void get_forecast(Call& call) {
 
 void optimize(Call& call) {
   const Json& body = call.body();
+  allow_only_fields(body, {"budget", "cuboids", "reset"});
   engine::OptimizeRequest request{.cube = cube_in_path(call),
                                   .budget = budget_in(body),
                                   .reset = boolean_field(body, "reset").value_or(false)};

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/admin/cubes.hpp"
 #include "engine/core.hpp"
+#include "engine/jobs/jobs.hpp"
 #include "engine/streams/stream_job.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/api/projects/shapes.hpp"
@@ -126,15 +127,12 @@ void list_segments(Call& call) {
 }
 
 TimeRange range_of(Call& call, const std::optional<std::string>& from, const std::optional<std::string>& to) {
-  if (overview_of(call).cube(call.path("cube")).fact().is_stream()) {
-    return engine::offset_range(from.value_or(""), to.value_or(""));
-  }
-  return {from && !from->empty() ? parse_time(*from) : kOpenStart,
-          to && !to->empty() ? parse_time(*to) : kOpenEnd};
+  return engine::parse_range(overview_of(call).cube(call.path("cube")), from.value_or(""), to.value_or(""));
 }
 
 void submit(Call& call, JobKind kind) {
   const Json& body = call.body();
+  allow_only_fields(body, {"from", "to", "force", "priority"});
   const engine::JobRequest request{.cube = cube_of(call),
                                    .kind = kind,
                                    .range = range_of(call, text_field(body, "from"), text_field(body, "to")),

@@ -37,13 +37,9 @@ void list_jobs(Call& call) {
   if (const std::optional<std::string> project = call.query("project")) {
     filter.projects = {overview_of(call, *project).name()};
   }
-  const auto number = [&](const char* name, std::int64_t usual, std::int64_t most) {
-    return static_cast<std::uint64_t>(
-        std::clamp<std::int64_t>(call.query_integer(name).value_or(usual), 0, most));
-  };
   Json jobs = Json::array();
-  const catalog::JobPage page{.offset = number("offset", 0, INT32_MAX),
-                              .limit = number("limit", kUsualLimit, kMaxLimit)};
+  const catalog::JobPage page{.offset = call.query_count("offset", 0, INT32_MAX),
+                              .limit = call.query_count("limit", kUsualLimit, kMaxLimit)};
   std::ranges::transform(jobs_of(call).list(filter, page, &call.caller()), std::back_inserter(jobs),
                          [&](const catalog::Job& job) { return job_json(call, job); });
   Json counts = Json::object();

@@ -7,8 +7,10 @@
 #include "engine/access/accounts.hpp"
 #include "engine/engine.hpp"
 #include "engine/streams/ranges.hpp"
+#include "server/api/json_values.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/results/reports.hpp"
+#include "sql/result.hpp"
 
 namespace cubit::server::native {
 
@@ -29,6 +31,23 @@ Json labelled(const std::string& name, const Labels& labels) {
           {"owner", labels.owner},
           {"created", moment(labels.created)},
           {"modified", moment(labels.modified)}};
+}
+
+Json columns_json(const std::vector<ColumnDefinition>& columns) {
+  return array_of(columns, [](const ColumnDefinition& column) {
+    return Json{{"name", column.name}, {"type", column.type}};
+  });
+}
+
+Json rows_as_text(const std::vector<Column>& columns) {
+  Json rows = Json::array();
+  for (const Column& column : columns) {
+    const Column texts = sql::to_text(column);
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      rows[row].push_back(texts.is_null(row) ? Json() : Json(texts.values<std::string_view>()[row]));
+    }
+  }
+  return rows;
 }
 
 Json job_json(Call& call, const catalog::Job& job) {

@@ -3,7 +3,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/column.hpp"
 #include "catalog/job.hpp"
+#include "model/definition.hpp"
 #include "model/labels.hpp"
 #include "server/api/route.hpp"
 
@@ -31,6 +33,12 @@ void add_range(Json& json, TimeRange range, bool of_offsets);
 
 /// {"name", "description", "owner", "created", "modified"}.
 Json labelled(const std::string& name, const Labels& labels);
+
+/// [{"name", "type"}].
+Json columns_json(const std::vector<ColumnDefinition>& columns);
+
+/// An array of rows, with each value as text or null.
+Json rows_as_text(const std::vector<Column>& columns);
 
 /// With as many steps and lines of its log as `job` has.
 Json job_json(Call& call, const catalog::Job& job);

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/streams/streams.hpp"
+#include "server/api/json_values.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/api/projects/shapes.hpp"
 #include "server/api/projects/submission.hpp"
@@ -18,16 +19,6 @@ constexpr const char* kDeadLetterExample =
     R"({"partition":0,"offset":17,"timestamp":"2024-01-31T08:30:15.250Z","reason":"...","message":"{","hex":false,"cut":false})";
 
 engine::Streams streams_of(Call& call) { return {call.engine().core(), &call.caller()}; }
-
-std::uint64_t count_in_query(Call& call, const char* name, std::int64_t usual, std::int64_t most) {
-  return static_cast<std::uint64_t>(
-      std::clamp<std::int64_t>(call.query_integer(name).value_or(usual), 0, most));
-}
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 Json stream_json(const engine::StreamStatus& status) {
   Json partitions = Json::array();
@@ -62,36 +53,24 @@ Json stream_json(const source::DeadLetter& letter) {
 Json stream_json(const source::TopicInfo& topic) {
   return {{"name", topic.name}, {"partitions", topic.partitions}};
 }
-Json stream_json(const ColumnDefinition& column) { return {{"name", column.name}, {"type", column.type}}; }
 Json stream_json(const sql::ResultColumn& column) {
   return {{"name", column.name}, {"type", column.type_name}};
 }
 
 template <class T>
 Json list_of(const std::vector<T>& items) {
-  Json list = Json::array();
-  for (const T& item : items) {
-    list.push_back(stream_json(item));
-  }
-  return list;
+  return array_of(items, [](const T& item) { return stream_json(item); });
 }
 
 void preview(Call& call) {
   with_submitted_definitions(call, [&](const ProjectDefinition& written) {
     const engine::TopicPreview found = streams_of(call).preview(
-        call.project(), written, count_in_query(call, "limit", 100, 1000), call.control());
-    Json rows(found.rows.row_count(), Json::array());
-    for (const Column& column : found.rows.values) {
-      const Column texts = sql::to_text(column);
-      for (std::size_t row = 0; row < texts.size(); ++row) {
-        rows[row].push_back(texts.is_null(row) ? Json() : Json(texts.values<std::string_view>()[row]));
-      }
-    }
-    call.reply({{"message_columns", list_of(found.message_columns)},
+        call.project(), written, call.query_count("limit", 100, 1000), call.control());
+    call.reply({{"message_columns", columns_json(found.message_columns)},
                 {"messages", found.messages},
                 {"bad_messages", list_of(found.bad_messages)},
                 {"columns", list_of(found.rows.columns)},
-                {"rows", std::move(rows)}});
+                {"rows", rows_as_text(found.rows.values)}});
   });
 }
 
@@ -140,17 +119,17 @@ void add_stream_routes(Routes& routes) {
               .handler = [](Call& call) {
                 call.reply(stream_json(streams_of(call).status(cube_of(call), call.control()).at(0)));
               }});
-  routes.add({.pattern = "/api/projects/{project}/cubes/{cube}/stream/dead_letters",
-              .permission = needs(engine::Role::kOperation, project_in_path()),
-              .summary = "List the messages that a cube left out, newest first",
-              .parameters = {{"limit", "The most to list, up to 1,000", "integer"},
-                             {"offset", "How many to skip", "integer"}},
-              .reply = fmt::format("[{}]", kDeadLetterExample),
-              .handler = [](Call& call) {
-                call.reply(list_of(streams_of(call).dead_letters(cube_of(call),
-                                                                 count_in_query(call, "offset", 0, INT64_MAX),
-                                                                 count_in_query(call, "limit", 100, 1000))));
-              }});
+  routes.add(
+      {.pattern = "/api/projects/{project}/cubes/{cube}/stream/dead_letters",
+       .permission = needs(engine::Role::kOperation, project_in_path()),
+       .summary = "List the messages that a cube left out, newest first",
+       .parameters = {{"limit", "The most to list, up to 1,000", "integer"},
+                      {"offset", "How many to skip", "integer"}},
+       .reply = fmt::format("[{}]", kDeadLetterExample),
+       .handler = [](Call& call) {
+         call.reply(list_of(streams_of(call).dead_letters(
+             cube_of(call), call.query_count("offset", 0, INT64_MAX), call.query_count("limit", 100, 1000))));
+       }});
   routes.add({.method = Method::kPost,
               .pattern = "/api/projects/{project}/cubes/{cube}/stream/skip",
               .permission = needs(engine::Role::kOperation, project_in_path()),

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/browse/samples.hpp"
+#include "server/api/json_values.hpp"
 #include "server/api/projects/facades.hpp"
 #include "server/api/projects/shapes.hpp"
 #include "server/api/projects/submission.hpp"
@@ -26,14 +27,6 @@ constexpr const char* kModel =
         "tables":[{"table":"shops","alias":"shops","parent":"sales","type":"left","one_to_many":false,
                    "keys":[{"foreign":["shop_id"],"primary":["id"]}]}]})";
 
-Json json_of(const std::vector<ColumnDefinition>& columns) {
-  Json json = Json::array();
-  for (const auto& [name, type] : columns) {
-    json.push_back({{"name", name}, {"type", type}});
-  }
-  return json;
-}
-
 Json json_of(const engine::Overview& project, const engine::Relation& table) {
   Json json = labelled(table.name, project.labels(table.kind, table.name));
   json["schema"] = table.schema;
@@ -41,7 +34,7 @@ Json json_of(const engine::Overview& project, const engine::Relation& table) {
   json["origin"] = table.kind != engine::kTableKind ? Json()
                    : table.origin                   ? Json(name_of(*table.origin))
                                                     : Json("file");
-  json["columns"] = json_of(table.columns);
+  json["columns"] = columns_json(table.columns);
   return json;
 }
 
@@ -72,14 +65,7 @@ void reload_table(Call& call) {
 
 Json preview(Call& call, const Sample& sample) {
   const std::vector<Column> columns = sample.rows(call.query_integer("limit").value_or(kUsualPreviewRows));
-  Json rows = Json::array();
-  for (std::size_t row = 0; !columns.empty() && row < columns.front().size(); ++row) {
-    Json& cells = rows.emplace_back(Json::array());
-    for (const Column& column : columns) {
-      cells.push_back(column.is_null(row) ? Json() : Json(column.values<std::string_view>()[row]));
-    }
-  }
-  return {{"columns", json_of(sample.columns())}, {"rows", std::move(rows)}};
+  return {{"columns", columns_json(sample.columns())}, {"rows", rows_as_text(columns)}};
 }
 
 Json statistics(const Sample& sample) {
@@ -90,8 +76,8 @@ Json statistics(const Sample& sample) {
                        {"type", one.column.type},
                        {"nulls", one.nulls},
                        {"distinct", one.distinct},
-                       {"min", one.least ? Json(*one.least) : Json()},
-                       {"max", one.greatest ? Json(*one.greatest) : Json()}});
+                       {"min", or_null(one.least)},
+                       {"max", or_null(one.greatest)}});
   }
   return {{"rows", found.rows}, {"columns", std::move(columns)}};
 }
