@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
+#include "model/connection_string.hpp"
 #include "model/mistake.hpp"
 
 namespace cubit {
@@ -23,44 +25,42 @@ struct Span {
 
 bool is_secret_name(std::string_view name) {
   const std::string lower = lower_case(name);
-  return std::ranges::any_of(std::array{"password", "passwd", "passphrase", "pwd", "secret", "token",
-                                        "key.pem", "jaas.config", "oauthbearer.config"},
-                             [&](std::string_view ending) { return lower.ends_with(ending); });
+  return std::ranges::any_of(
+      std::array{"password", "passwd", "passphrase", "pwd", "secret", "token", "secretkey", "secretaccesskey",
+                 "apikey", "key.pem", "jaas.config", "oauthbearer.config"},
+      [&](std::string_view ending) { return lower.ends_with(ending); });
 }
 
-/// Where the value at `start` ends. In an ODBC string it may be in braces, with }} for a brace.
-std::size_t end_of_value(std::string_view text, std::size_t start, char separator) {
-  std::size_t end = start;
-  if (text.substr(start).starts_with('{')) {
-    for (end = text.find('}', start); end != kNowhere && text.substr(end).starts_with("}}");) {
-      end = text.find('}', end + 2);
-    }
+/// Of "://user:password@host", which starts at `start`.
+std::optional<Span> password_of_url(std::string_view text, std::size_t start) {
+  const std::size_t colon = text.find(':', start + 1);
+  // An @ that follows ?name= or ;name= is part of a parameter's value.
+  const std::size_t at = text.rfind('@', text.find('=', text.find_first_of("?;", start)));
+  return at != kNowhere && colon < at ? std::optional(Span{colon + 1, at - colon - 1}) : std::nullopt;
+}
+
+/// Of "name=value", whose equals sign is at `sign`, if that is the name of a secret.
+std::optional<Span> value_of_secret(std::string_view text, std::size_t sign) {
+  const std::string_view before = trimmed(text.substr(0, sign));
+  const std::size_t mark = before.find_last_of("?&;");
+  if (!is_secret_name(before.substr(mark + 1))) {
+    return std::nullopt;
   }
-  return std::min(text.find(separator, end), text.size());
+  const char separator = mark == kNowhere || before[mark] == ';' ? ';' : '&';
+  return Span{sign + 1, length_of_setting(text.substr(sign + 1), separator)};
 }
 
-/// The passwords of "scheme://user:password@host", "?password=...&" and "PWD=...;", in order.
+/// The passwords of "scheme://user:password@host", "?password=...&" and "PWD=...;", in order. An ODBC string
+/// may hold URLs, such as that of a proxy.
 std::vector<Span> secrets_in_address(std::string_view text) {
   std::vector<Span> spans;
-  std::size_t next = 0;
-  if (const std::size_t scheme = text.find("://"); scheme != kNowhere) {
-    const std::size_t colon = text.find(':', scheme + 3);
-    const std::size_t at = text.rfind('@');
-    // An @ that follows ?name= or ;name= is part of a parameter's value.
-    const std::size_t parameters = text.find('=', text.find_first_of("?;", scheme));
-    const std::size_t end = at < parameters ? at : text.rfind('@', parameters);
-    if (end != kNowhere && colon < end) {
-      spans.push_back({colon + 1, end - colon - 1});
-      next = end;
-    }
-  }
-  for (std::size_t sign = text.find('=', next); sign != kNowhere; sign = text.find('=', next)) {
-    next = sign + 1;
-    const std::string_view name = text.substr(0, text.find_last_not_of(" =", sign) + 1);
-    if (is_secret_name(name)) {
-      const std::size_t mark = name.find_last_of("?&;");
-      next = end_of_value(text, sign + 1, mark == kNowhere || name[mark] == ';' ? ';' : '&');
-      spans.push_back({sign + 1, next - sign - 1});
+  for (std::size_t next = 0; next < text.size(); ++next) {
+    const std::optional<Span> secret = text[next] == '='                      ? value_of_secret(text, next)
+                                       : text.substr(next).starts_with("://") ? password_of_url(text, next)
+                                                                              : std::nullopt;
+    if (secret) {
+      spans.push_back(*secret);
+      next = secret->start + secret->length;
     }
   }
   return spans;
@@ -112,8 +112,7 @@ std::string read_secret_file(const std::string& path, const SourceDefinition& so
   }
   text.resize(static_cast<std::size_t>(file.gcount()));
   text.erase(text.find_last_not_of("\r\n") + 1);
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  return std::string(without_byte_order_mark(text));
 }
 
 std::string resolve_reference(std::string_view name, const SourceDefinition& source) {

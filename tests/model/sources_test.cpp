@@ -30,6 +30,10 @@ TEST(SourcesTest, AnExportHidesEachSecretAndLosesNoneWhenAppliedAgain) {
         "{url: 'postgresql://ann:hunter2@db:5432/erp'}", "{url: 'mysql://ann:x@hunter2/y@db/erp?user=a@b'}",
         "{url: 'jdbc:mysql://db:3306/erp?user=a@b&password=x;hunter2&ssl=1'}",
         "{url: 'Driver=X;PWD={a;}}hunter2};UID=ann'}", "{url: 'jdbc:sqlserver://db;Password = x&hunter2'}",
+        "{url: 'Driver=X; PWD= {a;hunter2}; UID=ann'}", "{url: 'Driver=X;PWD=hunter2://a:b@hunter2;UID=ann'}",
+        "{url: 'Driver=X;PWD=hunter2;Proxy=http://ann:hunter2@proxy'}",
+        "{url: 'Driver=X;Server=https://db:443;Proxy=http://ann:hunter2@proxy;UID=a@b'}",
+        "{url: 'Driver=Redshift;AccessKeyID=a;SecretAccessKey=hunter2'}",
         "{kafka: 'bus:9092', sasl.password: hunter2, ssl.key.pem: hunter2}"}) {
     SCOPED_TRACE(settings);
     const SourceDefinition stored = from_stored<SourceDefinition>(to_stored(source_of(settings)));
@@ -42,8 +46,10 @@ TEST(SourcesTest, AnExportHidesEachSecretAndLosesNoneWhenAppliedAgain) {
 }
 
 TEST(SourcesTest, WhatIsNoSecretIsShown) {
-  for (const char* settings : {"{url: 'jdbc:mysql://db:3306/erp?user=a@b', password: '${ERP}'}",
-                               "{url: 'Driver=X;PWD=${ERP};UID=ann'}", "{kafka: 'a:9092,b:9092'}"}) {
+  for (const char* settings :
+       {"{url: 'jdbc:mysql://db:3306/erp?user=a@b', password: '${ERP}'}",
+        "{url: 'Driver=X;PWD=${ERP};UID=ann'}", "{url: 'Driver=X;Server=https://db:443;UID=a@b'}",
+        "{kafka: 'a:9092,b:9092'}"}) {
     EXPECT_TRUE(same_definition(masked(source_of(settings)), source_of(settings))) << settings;
   }
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
+#include "model/connection_string.hpp"
 #include "model/text/value.hpp"
 #include "sql/percent_decoding.hpp"
 
@@ -14,13 +16,6 @@ constexpr auto kNowhere = std::string_view::npos;
 
 std::string percent_decoded(std::string_view text) {
   return sql::percent_decoded(text, /*plus_is_space=*/false);
-}
-
-/// Removes what comes before `end`, and the character there.
-std::string_view take_until(std::string_view& text, std::size_t end) {
-  const std::string_view taken = text.substr(0, end);
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
 }
 
 std::string without_braces(const std::string& value) {
@@ -94,13 +89,7 @@ std::vector<std::pair<std::string, std::string>> parse_odbc_string(std::string_v
   for (std::size_t sign = text.find('='); sign != kNowhere; sign = text.find('=')) {
     std::string_view key = take_until(text, sign);
     key.remove_prefix(key.rfind(';') + 1);
-    std::size_t end = 0;
-    if (trimmed(text).starts_with('{')) {
-      for (end = text.find('}'); end != kNowhere && text.substr(end).starts_with("}}");) {
-        end = text.find('}', end + 2);
-      }
-    }
-    settings.emplace_back(trimmed(key), trimmed(take_until(text, text.find(';', end))));
+    settings.emplace_back(trimmed(key), trimmed(take_until(text, length_of_setting(text, ';'))));
   }
   return settings;
 }
