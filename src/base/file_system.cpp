@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
 
 namespace cubit {
@@ -21,38 +22,22 @@ namespace {
                   full ? " Free some disk space and try again." : "");
 }
 
-class Descriptor {
- public:
-  Descriptor(const std::string& path, int flags) : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-    if (number_ < 0) {
-      fail((flags & O_CREAT) != 0 ? "create" : "open", path);
-    }
+Descriptor open_or_fail(const std::string& path, int flags) {
+  Descriptor file(path, flags);
+  if (!file.is_open()) {
+    fail((flags & O_CREAT) != 0 ? "create" : "open", path);
   }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { ::close(number_); }
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
+  return file;
+}
 
 class LocalWritableFile final : public WritableFile {
  public:
   explicit LocalWritableFile(const std::string& path)
-      : path_(path), file_(path, O_WRONLY | O_CREAT | O_EXCL) {}
+      : path_(path), file_(open_or_fail(path, O_WRONLY | O_CREAT | O_EXCL)) {}
 
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) override {
-    while (!bytes.empty()) {
-      const ssize_t written =
-          ::pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-      if (written >= 0) {
-        offset += written;
-        bytes = bytes.subspan(written);
-      } else if (errno != EINTR) {
-        fail("write", path_);
-      }
+    if (!file_.write_at(offset, bytes)) {
+      fail("write", path_);
     }
   }
 
@@ -70,7 +55,7 @@ class LocalWritableFile final : public WritableFile {
 class LocalMappedFile final : public MappedFile {
  public:
   explicit LocalMappedFile(const std::string& path) {
-    const Descriptor file(path, O_RDONLY);
+    const Descriptor file = open_or_fail(path, O_RDONLY);
     struct stat status{};
     if (::fstat(file.number(), &status) != 0) {
       fail("read", path);
@@ -131,7 +116,7 @@ class LocalFileSystem final : public FileSystem {
   }
 
   void sync_folder(const std::string& path) override {
-    if (::fsync(Descriptor(path, O_RDONLY | O_DIRECTORY).number()) != 0) {
+    if (::fsync(open_or_fail(path, O_RDONLY | O_DIRECTORY).number()) != 0) {
       fail("sync", path);
     }
   }

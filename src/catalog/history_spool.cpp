@@ -9,28 +9,29 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
+#include "base/descriptor.hpp"
 
 namespace cubit::catalog {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(QueryRecord, time, project, user, sql, count, microseconds, rows,
-                                   cells_read, route, cubes, cuboids, cached, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(QueryTotals, minute, project, queries, from_cubes, from_source, cached,
-                                   failed, microseconds, buckets)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CubeKey, project, cube)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(QueryShape, cube, day, grouped, equal, ranged, cuboid, missed, queries,
-                                   cells_read)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(History, queries, totals, shapes)
+// A missing key has its default, as another version may have written the line.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(QueryRecord, time, project, user, sql, count, microseconds,
+                                                rows, cells_read, route, cubes, cuboids, cached, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(QueryTotals, minute, project, queries, from_cubes,
+                                                from_source, cached, failed, microseconds, buckets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CubeKey, project, cube)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(QueryShape, cube, day, grouped, equal, ranged, cuboid, missed,
+                                                queries, cells_read)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(History, queries, totals, shapes)
 
 bool spool_history(const std::string& path, const History& history) {
   constexpr off_t kMaxBytes = 4 << 20;
-  const int file = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) {
+  const Descriptor file(path, O_WRONLY | O_APPEND | O_CREAT, S_IRUSR | S_IWUSR);
+  if (!file.is_open()) {
     return true;
   }
   const std::string line = nlohmann::json(history).dump() + '\n';
-  const bool has_room = ::write(file, line.data(), line.size()) < 0 || ::lseek(file, 0, SEEK_CUR) < kMaxBytes;
-  ::close(file);
-  return has_room;
+  return ::write(file.number(), line.data(), line.size()) < 0 ||
+         ::lseek(file.number(), 0, SEEK_CUR) < kMaxBytes;
 }
 
 std::vector<History> take_spooled_history(const std::string& path) {

@@ -1,7 +1,6 @@
 #include "catalog/lease.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <map>
@@ -9,30 +8,17 @@
 #include <system_error>
 #include <utility>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 
 namespace cubit::catalog {
 namespace {
 
-/// Its locks go when it is closed.
-class LockFile {
- public:
-  LockFile(const std::string& path, int flags) : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
-  LockFile(const LockFile&) = delete;
-  LockFile& operator=(const LockFile&) = delete;
-  ~LockFile() {
-    if (is_open()) {
-      ::close(descriptor_);
-    }
-  }
-
-  bool is_open() const { return descriptor_ >= 0; }
-  bool control(int command, struct flock& lock) const { return ::fcntl(descriptor_, command, &lock) == 0; }
-
- private:
-  int descriptor_;
-};
+/// A lock goes when its file is closed.
+bool control_lock(const Descriptor& file, int command, struct flock& lock) {
+  return ::fcntl(file.number(), command, &lock) == 0;
+}
 
 struct flock byte_of(std::int64_t number) {
   return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = number, .l_len = 1};
@@ -43,14 +29,14 @@ class FileLeases final : public Leases {
   explicit FileLeases(std::string path) : path_(std::move(path)) {}
 
   bool try_acquire(std::int64_t number) override {
-    auto file = std::make_unique<LockFile>(path_, O_RDWR | O_CREAT);
+    Descriptor file(path_, O_RDWR | O_CREAT);
     struct flock lock = byte_of(number);
-    if (file->is_open() && file->control(F_OFD_SETLK, lock)) {
+    if (file.is_open() && control_lock(file, F_OFD_SETLK, lock)) {
       const std::scoped_lock guard(mutex_);
-      held_[number] = std::move(file);
+      held_.emplace(number, std::move(file));
       return true;
     }
-    if (!file->is_open() || (errno != EAGAIN && errno != EACCES)) {
+    if (!file.is_open() || (errno != EAGAIN && errno != EACCES)) {
       fail(errno);
     }
     return false;
@@ -62,12 +48,12 @@ class FileLeases final : public Leases {
   }
 
   bool is_held(std::int64_t number) override {
-    const LockFile file(path_, O_RDONLY);
+    const Descriptor file(path_, O_RDONLY);
     if (!file.is_open() && errno == ENOENT) {
       return false;
     }
     struct flock lock = byte_of(number);
-    if (!file.is_open() || !file.control(F_OFD_GETLK, lock)) {
+    if (!file.is_open() || !control_lock(file, F_OFD_GETLK, lock)) {
       fail(errno);
     }
     return lock.l_type != F_UNLCK;
@@ -80,7 +66,7 @@ class FileLeases final : public Leases {
 
   std::string path_;
   std::mutex mutex_;
-  std::map<std::int64_t, std::unique_ptr<LockFile>> held_;
+  std::map<std::int64_t, Descriptor> held_;
 };
 
 }  // namespace
