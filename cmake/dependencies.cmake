@@ -1,22 +1,24 @@
 # Third-party libraries. All but DuckDB and CRoaring come from the system.
 
+# Sets <name>_dir to the user's `own_copy` or else to the one that scripts/fetch-<name> puts in .deps.
+function(cubit_fetch name version own_copy)
+  set(folder "${own_copy}")
+  if(NOT folder)
+    set(folder "${PROJECT_SOURCE_DIR}/.deps/${name}-${version}")
+    execute_process(COMMAND "${PROJECT_SOURCE_DIR}/scripts/fetch-${name}" "${folder}" COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+  set(${name}_dir "${folder}" PARENT_SCOPE)
+endfunction()
+
 set(CUBIT_DUCKDB_DIR "" CACHE PATH "A copy of DuckDB 1.4.4 (include/ and lib/) to use instead of fetching one")
-set(duckdb_dir "${CUBIT_DUCKDB_DIR}")
-if(NOT duckdb_dir)
-  set(duckdb_dir "${PROJECT_SOURCE_DIR}/.deps/duckdb-1.4.4")
-  execute_process(COMMAND "${PROJECT_SOURCE_DIR}/scripts/fetch-duckdb" "${duckdb_dir}" COMMAND_ERROR_IS_FATAL ANY)
-endif()
+cubit_fetch(duckdb 1.4.4 "${CUBIT_DUCKDB_DIR}")
 add_library(duckdb SHARED IMPORTED)
 set_target_properties(duckdb PROPERTIES
   IMPORTED_LOCATION "${duckdb_dir}/lib/libduckdb.so"
   INTERFACE_INCLUDE_DIRECTORIES "${duckdb_dir}/include")
 
 set(CUBIT_CROARING_DIR "" CACHE PATH "CRoaring 4's amalgamation (roaring.h, roaring.cpp) to use instead of fetching one")
-set(croaring_dir "${CUBIT_CROARING_DIR}")
-if(NOT croaring_dir)
-  set(croaring_dir "${PROJECT_SOURCE_DIR}/.deps/croaring-4.5.0")
-  execute_process(COMMAND "${PROJECT_SOURCE_DIR}/scripts/fetch-croaring" "${croaring_dir}" COMMAND_ERROR_IS_FATAL ANY)
-endif()
+cubit_fetch(croaring 4.5.0 "${CUBIT_CROARING_DIR}")
 add_library(croaring STATIC "${croaring_dir}/roaring.cpp")
 target_include_directories(croaring SYSTEM PUBLIC "${croaring_dir}")
 # It reads stored bitmaps in place, unaligned, by design.

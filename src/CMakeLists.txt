@@ -4,10 +4,6 @@ function(cubit_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NOT sources)
-    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-  endif()
   add_library(cubit_${name} STATIC ${sources})
   cubit_unite(cubit_${name})
   target_include_directories(cubit_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -18,8 +14,9 @@ cubit_layer(base PUBLIC fmt::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS} TBB::
 target_include_directories(cubit_base SYSTEM PRIVATE ${hwy_INCLUDE_DIRS})
 # It includes itself, once for each instruction set.
 set_source_files_properties(base/simd/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CUBIT_VERSION="${PROJECT_VERSION}")
 
-cubit_layer(model PUBLIC cubit_base PRIVATE yaml-cpp nlohmann_json::nlohmann_json)
+cubit_layer(model PUBLIC cubit_base PRIVATE yaml-cpp nlohmann_json::nlohmann_json simdjson::simdjson)
 
 cubit_layer(measure PUBLIC cubit_model PRIVATE croaring)
 
@@ -38,8 +35,7 @@ file(GLOB sources_without_duckdb CONFIGURE_DEPENDS sql/*.cpp)
 set_source_files_properties(${sources_without_duckdb} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_compile_options(cubit_sql PRIVATE -ftree-vectorize)
 
-cubit_layer(source PUBLIC cubit_sql PRIVATE nlohmann_json::nlohmann_json)
-target_link_libraries(cubit_source PRIVATE simdjson::simdjson)
+cubit_layer(source PUBLIC cubit_sql PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ${thrift_LIBRARY})
 target_include_directories(cubit_source PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(cubit_source SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 # The dialects of databases are part of the program.
@@ -53,8 +49,6 @@ endforeach()
 file(CONFIGURE OUTPUT generated/shipped_dialects.inc CONTENT "@shipped_dialects@" @ONLY)
 set_property(SOURCE source/databases/dialect_file.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-target_link_libraries(cubit_source PRIVATE ${thrift_LIBRARY})
-
 cubit_layer(build PUBLIC cubit_storage cubit_sql)
 
 cubit_layer(query PUBLIC cubit_build)
@@ -67,7 +61,6 @@ endforeach()
 cubit_layer(advisor PUBLIC cubit_query cubit_source PRIVATE nlohmann_json::nlohmann_json)
 
 cubit_layer(spark PUBLIC cubit_build cubit_source PRIVATE nlohmann_json::nlohmann_json)
-target_compile_definitions(cubit_spark PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 # The launcher is part of the program.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/spark/launcher.py)
 file(READ ${PROJECT_SOURCE_DIR}/spark/launcher.py launcher)
@@ -77,14 +70,9 @@ target_include_directories(cubit_spark PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gener
 cubit_layer(engine PUBLIC cubit_catalog cubit_advisor cubit_spark
   PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto ${sodium_LIBRARY})
 
-set_source_files_properties(engine/serving/tiered_store.cpp
-  PROPERTIES COMPILE_DEFINITIONS CUBIT_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
-
 cubit_layer(server PUBLIC cubit_engine nlohmann_json::nlohmann_json PRIVATE OpenSSL::SSL ${z_LIBRARY})
-target_compile_definitions(cubit_server PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 
 cubit_layer(cli PUBLIC cubit_server PRIVATE nlohmann_json::nlohmann_json PkgConfig::libedit)
-target_compile_definitions(cubit_cli PRIVATE CUBIT_VERSION="${PROJECT_VERSION}")
 
 # Parsing the standard library is much of what it takes to compile these.
 foreach(layer model catalog source advisor engine server cli)

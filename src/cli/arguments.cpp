@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "base/text.hpp"
+#include "base/version.hpp"
 #include "cli/commands.hpp"
 #include "cli/completion.hpp"
 #include "cli/output/terminal.hpp"
@@ -20,7 +21,7 @@ class Grammar {
  public:
   explicit Grammar(Arguments& arguments) : arguments_(arguments) {
     app_.fallthrough()->require_subcommand(0, 1);
-    app_.set_version_flag("--version", "cubit " CUBIT_VERSION);
+    app_.set_version_flag("--version", "cubit " + version());
     app_.add_option("--home", arguments.home, "Where cubit keeps everything [.cubit]")
         ->envname("CUBIT_HOME")
         ->type_name("DIR");

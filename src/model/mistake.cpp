@@ -1,8 +1,8 @@
 #include "model/mistake.hpp"
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
 
 namespace cubit {
@@ -21,10 +21,8 @@ bool parse_flag(const Text& text) {
 }
 
 int parse_count(const Text& text) {
-  int count = 0;
-  const char* last = text.text.data() + text.text.size();
-  const auto [end, failure] = std::from_chars(text.text.data(), last, count);
-  if (failure != std::errc() || end != last || count < 0) {
+  const int count = parse_number<int>(text.text).value_or(-1);
+  if (count < 0) {
     throw mistake(text, "Expected a whole number, 0 or more, but found '{}'.", text.text);
   }
   return count;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <iterator>
 #include <ranges>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/parse.hpp"
 #include "base/text.hpp"
 
 namespace cubit {
@@ -57,10 +57,8 @@ int parse_value(std::string_view text, const FieldKind& kind) {
   if (const auto found = kind.names.find(std::string(text) + ' '); text.size() == 3 && found % 4 == 0) {
     return kind.least + static_cast<int>(found / 4);
   }
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || value < kind.least ||
-      value > kind.greatest) {
+  const int value = parse_number<int>(text).value_or(-1);
+  if (value < kind.least || value > kind.greatest) {
     throw UserError(ErrorCode::kInvalidArgument, "The schedule has '{}' as a {}. Give one from {} to {}.",
                     text, kind.what, kind.least, kind.greatest);
   }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/parse.hpp"
 
 namespace cubit {
 namespace {
@@ -206,12 +207,6 @@ std::vector<Cuboid> read_cuboids(std::string_view line, std::size_t dimensions) 
     corrupt("its cuboids are cut short");
   }
   return cuboids;
-}
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
 }
 
 template <class T>

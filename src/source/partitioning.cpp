@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/time_pattern.hpp"
+#include "base/time_set.hpp"
 #include "model/mistake.hpp"
 #include "sql/files.hpp"
 
@@ -215,25 +216,18 @@ std::span<const std::string> Partitioning::columns() const { return impl_->colum
 std::string Partitioning::time_sql() const { return impl_->time_sql(); }
 
 std::string Partitioning::predicate(std::span<const TimeRange> ranges) const {
-  std::vector<TimeRange> sorted(ranges.begin(), ranges.end());
-  std::ranges::sort(sorted);
-  std::vector<TimeRange> joined;
-  for (const TimeRange range : sorted) {
-    if (!joined.empty() && range.start <= joined.back().end) {
-      joined.back() = joined.back().hull(range);
-    } else if (!range.empty()) {
-      joined.push_back(range);
-    }
+  TimeSet joined;
+  for (const TimeRange range : ranges) {
+    joined.add(range);
   }
   std::vector<std::string> each;
-  for (const TimeRange range : joined) {
+  for (const TimeRange range : joined.ranges()) {
     each.push_back('(' + impl_->predicate(range) + ')');
   }
   if (each.size() <= 1) {
     return each.empty() ? "false" : each.front();
   }
-  return fmt::format("(({}) AND ({}))", impl_->predicate(joined.front().hull(joined.back())),
-                     join(each, " OR "));
+  return fmt::format("(({}) AND ({}))", impl_->predicate(joined.hull()), join(each, " OR "));
 }
 
 Time Partitioning::next_time(Time time) const {

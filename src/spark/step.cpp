@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "base/version.hpp"
 #include "build/inputs.hpp"
 #include "build/shares.hpp"
 #include "model/stored_form.hpp"
@@ -150,9 +151,9 @@ Step read_step(const std::string& folder) {
         "This executor cannot see {}. Set the cube's 'work_folder' to a folder that all have mounted.",
         folder);
   }
-  if (message.at("version") != CUBIT_VERSION) {
+  if (message.at("version") != version()) {
     throw UserError(ErrorCode::kUnsupported,
-                    "An executor has cubit " CUBIT_VERSION ", and the job has {}. Install the same on both.",
+                    "An executor has cubit {}, and the job has {}. Install the same on both.", version(),
                     message.at("version").get<std::string>());
   }
   return message.get<Step>();
@@ -162,7 +163,7 @@ Step read_step(const std::string& folder) {
 
 void write_step(const Step& step, const std::string& folder) {
   nlohmann::json message = step;
-  message["version"] = CUBIT_VERSION;
+  message["version"] = version();
   write_message(folder + kStepFile, message);
 }
 

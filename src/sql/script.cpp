@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/parse.hpp"
 #include "sql/statement.hpp"
 #include "sql/tokens.hpp"
 
@@ -81,10 +82,7 @@ std::size_t token_length(std::string_view text) {
 /// Calls `visit(token)` for all but spaces and comments. What is never closed is one token, to the end.
 template <class Visit>
 void for_each_token(std::string_view script, Visit&& visit) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (script.starts_with(kByteOrderMark)) {
-    script.remove_prefix(kByteOrderMark.size());
-  }
+  script = without_byte_order_mark(script);
   while (!script.empty()) {
     const std::size_t length = token_length(script);
     const std::string_view token = script.substr(0, length);

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text.hpp"
+#include "model/text/encoding.hpp"
 #include "model/yaml.hpp"
 #include "source/messages/dead_letter.hpp"
 #include "source/messages/row_writer.hpp"
@@ -260,7 +261,7 @@ TEST(DamagedMessagesTest, AnyBytesGiveValidRowsOrAReadableDeadLetter) {
       }
       for (const Column& column : writer.take()) {
         ASSERT_TRUE(column.type().id != TypeId::kVarchar ||
-                    std::ranges::all_of(column.values<std::string_view>(), is_valid_utf8))
+                    std::ranges::all_of(column.values<std::string_view>(), is_utf8))
             << bytes;
       }
     }

@@ -30,7 +30,7 @@ std::string any_value_of(Type type) {
 ReadableQuery bind_readable(sql::Database& database, std::string text, bool translated) {
   ReadableQuery query{std::move(text), {}, translated};
   for (const sql::ResultColumn& parameter : sql::describe_statement(database, {query.sql}, {}).parameters) {
-    query.parameters.push_back({any_value_of(parameter.type)});
+    query.parameters.emplace_back().value = any_value_of(parameter.type);
   }
   return query;
 }

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
 #include "model/text/encoding.hpp"
 #include "source/messages/delimited.hpp"
@@ -42,12 +43,6 @@ std::uint64_t runs_in(std::string_view text) {
   std::uint32_t runs = 1;
   std::from_chars(text.data(), text.data() + text.size(), runs);
   return std::max(runs, 1U);
-}
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
 }
 
 void add_script(std::string_view script, const std::string& origin, std::uint64_t runs, Log& log) {
@@ -263,7 +258,7 @@ std::vector<LoggedQuery> read_query_log(std::string_view contents, const std::st
   std::string converted;
   if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF")) {
     contents = converted = to_utf8(contents, "UTF-16");
-  } else if (contents.starts_with("\xEF\xBB\xBF")) {
+  } else if (contents.starts_with(kByteOrderMark)) {
     contents.remove_prefix(3);
   }
   if (contents.find('\0') != kNowhere) {

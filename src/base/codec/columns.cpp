@@ -11,8 +11,10 @@ void write_type(Type type, ByteWriter& out) {
 }
 
 Type read_type(ByteReader& in) {
+  constexpr std::uint64_t kMaxDigits = 38;
   return {static_cast<TypeId>(in.number_up_to(static_cast<std::uint8_t>(TypeId::kBlob))),
-          static_cast<std::uint8_t>(in.number()), static_cast<std::uint8_t>(in.number())};
+          static_cast<std::uint8_t>(in.number_up_to(kMaxDigits)),
+          static_cast<std::uint8_t>(in.number_up_to(kMaxDigits))};
 }
 
 void write_column(const Column& column, ByteWriter& out) {

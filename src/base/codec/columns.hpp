@@ -11,6 +11,7 @@ void write_column(const Column& column, ByteWriter& out);
 /// The column holds its own strings.
 Column read_column(ByteReader& in);
 
+/// Segment files hold types in this form too.
 void write_type(Type type, ByteWriter& out);
 Type read_type(ByteReader& in);
 

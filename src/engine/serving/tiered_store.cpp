@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/version.hpp"
 #include "catalog/documents.hpp"
 #include "engine/serving/query_service.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 /// The same for all processes of one version of cubit on one home, as no others may share results.
 std::string shared_secret(Home& home) {
-  return CUBIT_VERSION + home.catalog().write([](catalog::Writer& writer) {
+  return version() + home.catalog().write([](catalog::Writer& writer) {
     constexpr std::string_view kKind = "secret";
     const std::string name = "memcached";
     std::optional<std::string> secret = catalog::find_document(writer, kKind, "", name);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/file_system.hpp"
+#include "base/parse.hpp"
 #include "base/time_range.hpp"
 
 namespace cubit::kylin {
@@ -87,12 +87,11 @@ std::int64_t Json::number(std::int64_t otherwise) const {
   if (digits.empty()) {
     return otherwise;
   }
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc() || end != digits.data() + digits.size()) {
+  const std::optional number = parse_number<std::int64_t>(digits);
+  if (!number) {
     throw fault("Expected {} to be a whole number, but it is '{}'.", key_, digits);
   }
-  return number;
+  return *number;
 }
 
 std::vector<Json> Json::items() const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <simdjson.h>
 #include "base/error.hpp"
 
 namespace cubit {
@@ -27,8 +28,9 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
 }
 
 bool is_utf8(std::string_view bytes) {
-  return std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; }) ||
-         to_utf8(bytes, "UTF-8").size() == bytes.size();
+  constexpr std::size_t kShort = 32;
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  return (bytes.size() < kShort && std::ranges::all_of(bytes, is_ascii)) || simdjson::validate_utf8(bytes);
 }
 
 }  // namespace cubit

@@ -8,6 +8,7 @@
 #include "model/schedule.hpp"
 #include "model/sources.hpp"
 #include "model/yaml.hpp"
+#include "model/yaml/keys.hpp"
 #include "model/yaml/sources.hpp"
 #include "model/yaml/tree.hpp"
 
@@ -100,11 +101,7 @@ class Settings {
   /// `what` is "a cube", "a join", ...
   Settings(const Node& node, std::string_view what, const Names& keys) : node_(node), what_(what) {
     for (const Node& entry : children(node, Kind::kMap)) {
-      const Text& key = entry.key;
-      if (std::ranges::count(keys, key.text) == 0) {
-        throw mistake(key, "'{}' is not a key of {}.{} The keys are {}.", key.text, what,
-                      suggestion(key.text, keys), join(keys, ", "));
-      }
+      check_key(entry.key.text, entry.key, keys, what);
     }
   }
 
@@ -169,7 +166,6 @@ Text absolute_path(Text path) {
   return path;
 }
 
-/// It shows no value in a mistake, as that may be a secret.
 /// The files of a dialect, of an SQLite database and of a warehouse are relative to the YAML.
 Text with_absolute_path(const std::string& key, Text setting) {
   const std::size_t scheme = setting.text.starts_with("jdbc:") ? setting.text.find(':') + 1 : 0;
@@ -185,6 +181,7 @@ Text with_absolute_path(const std::string& key, Text setting) {
   return setting;
 }
 
+/// It shows no value in a mistake, as that may be a secret.
 SourceDefinition read_source(const Node& node) {
   SourceDefinition source{checked_name(node.key)};
   for (const Node& setting : node.children) {

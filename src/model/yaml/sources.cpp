@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "model/mistake.hpp"
 #include "model/sources.hpp"
+#include "model/yaml/keys.hpp"
 
 namespace cubit {
 namespace {
@@ -27,13 +28,6 @@ Keys keys_of(SourceKind kind) {
                "config", "start_offsets", "max_bad_messages"}};
     default:
       return {{"hive", "mounts", "timeout"}, {"name", "encoding", "delimiter", "null_string"}};
-  }
-}
-
-void check_key(const std::string& key, const Text& place, const Names& keys, std::string_view what) {
-  if (std::ranges::count(keys, key) == 0) {
-    throw mistake(place, "'{}' is not a key of {}.{} The keys are {}.", key, what, suggestion(key, keys),
-                  join(keys, ", "));
   }
 }
 

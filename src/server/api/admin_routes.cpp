@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/version.hpp"
 #include "model/mistake.hpp"
 #include "server/api/query_support.hpp"
 #include "server/api/route_groups.hpp"
@@ -96,7 +97,7 @@ void add_admin_routes(Routes& routes) {
               .reply = R"({"kylin.version":"3.1.3","kylin.version.commitId":"cubit-0.1.0"})",
               .handler = [](Call& call) {
                 call.reply(
-                    {{"kylin.version", kKylinVersion}, {"kylin.version.commitId", "cubit-" CUBIT_VERSION}});
+                    {{"kylin.version", kKylinVersion}, {"kylin.version.commitId", "cubit-" + version()}});
               }});
   routes.add(
       {.pattern = "/kylin/api/admin/public_config",

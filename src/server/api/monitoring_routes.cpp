@@ -2,6 +2,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "base/version.hpp"
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
 #include "server/api/openapi.hpp"
@@ -106,7 +107,7 @@ void add_monitoring_routes(Routes& routes) {
               .permission = anyone(),
               .summary = "Check that the server answers",
               .reply = R"({"status":"up","version":"0.1.0"})",
-              .handler = [](Call& call) { call.reply({{"status", "up"}, {"version", CUBIT_VERSION}}); }});
+              .handler = [](Call& call) { call.reply({{"status", "up"}, {"version", version()}}); }});
   routes.add({.pattern = "/api/health/ready",
               .permission = anyone(),
               .summary = "Check that the server can read its metastore; 503 if not",

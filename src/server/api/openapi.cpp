@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "base/version.hpp"
 #include "server/api/credentials.hpp"
 
 namespace cubit::server {
@@ -129,7 +130,7 @@ Json describe_api(const Routes& routes) {
   return {{"openapi", "3.0.3"},
           {"info",
            {{"title", "cubit"},
-            {"version", CUBIT_VERSION},
+            {"version", version()},
             {"description", "cubit's own routes are under /api, and Apache Kylin's under /kylin/api."}}},
           {"security", Json::parse(R"([{"password":[]},{"token":[]},{"session":[]}])")},
           {"paths", std::move(paths)},

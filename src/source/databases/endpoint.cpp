@@ -119,8 +119,7 @@ DialectPtr dialect_of_odbc(const Login& login) {
   if (driver == nullptr && find(login.settings, "DSN") == nullptr) {
     throw login.failure(
         "Its 'url' is neither a URL, such as jdbc:postgresql://host/database, nor an ODBC string with a "
-        "Driver "
-        "or a DSN.");
+        "Driver or a DSN.");
   }
   if (DialectPtr dialect = driver == nullptr ? nullptr : of_product(*driver)) {
     return dialect;

@@ -257,8 +257,7 @@ std::string signatures(const std::string& sums, const std::optional<Partitioning
   }
   return fmt::format(
       "SELECT (t - (t % {0} + {0}) % {0})::BIGINT, {1} FROM (SELECT \"cubit rows\", \"cubit checksum\", {2} "
-      "AS t "
-      "FROM (SELECT {3}, c2 AS {4} FROM ({5}))) GROUP BY 1",
+      "AS t FROM (SELECT {3}, c2 AS {4} FROM ({5}))) GROUP BY 1",
       kDay, signature, partitioning->without_time_column().time_sql(), renamed,
       quote_name(partitioning->columns().front()), sums);
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
-#include <charconv>
 #include <filesystem>
 
 #include <cstdlib>
+#include "base/parse.hpp"
 #include "base/remote/s3.hpp"
 #include "base/text.hpp"
 
@@ -33,10 +33,8 @@ std::string property(const Table& table, const Storage& storage, const std::stri
 
 /// Hive takes a delimiter that reads as a number for that byte.
 std::string delimiter_byte(const std::string& text) {
-  signed char byte = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, failure] = std::from_chars(text.data(), end, byte);
-  return stop == end && failure == std::errc() ? std::string(1, byte) : text.substr(0, 1);
+  const std::optional byte = parse_number<signed char>(text);
+  return byte ? std::string(1, *byte) : text.substr(0, 1);
 }
 
 Properties text_options(const Table& table, const Storage& storage) {

@@ -1,11 +1,11 @@
 #include "source/kafka/topic.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/file_system.hpp"
 #include "base/hash.hpp"
+#include "base/parse.hpp"
 #include "base/text.hpp"
 #include "model/mistake.hpp"
 #include "model/stored_form.hpp"
@@ -46,17 +46,17 @@ std::string topic_of(const TableDefinition& table) {
 }
 
 template <class Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() && number >= 0 ? std::optional(number) : std::nullopt;
+std::optional<Number> parse_not_negative(std::string_view text) {
+  const std::optional<Number> number = parse_number<Number>(text);
+  return number >= 0 ? number : std::nullopt;
 }
 
 double max_bad_share_of(const TableDefinition& table) {
   const auto found = table.options.find("max_bad_messages");
   const std::string_view text = found == table.options.end() ? "1%" : std::string_view(found->second.text);
-  const auto percent =
-      text.ends_with('%') ? number_in<double>(trimmed(text.substr(0, text.size() - 1))) : std::nullopt;
+  const auto percent = text.ends_with('%')
+                           ? parse_not_negative<double>(trimmed(text.substr(0, text.size() - 1)))
+                           : std::nullopt;
   if (!percent || *percent > 100) {
     throw mistake(found->second, "'max_bad_messages' takes a share from 0% to 100%, not '{}'.", text);
   }
@@ -67,8 +67,8 @@ Offsets start_offsets_of(const TableDefinition& table) {
   Offsets offsets;
   for (const auto& [key, value] : table.options) {
     if (key.starts_with("start_offsets.")) {
-      const auto partition = number_in<std::int32_t>(key.substr(key.find('.') + 1));
-      const auto offset = number_in<std::int64_t>(value.text);
+      const auto partition = parse_not_negative<std::int32_t>(key.substr(key.find('.') + 1));
+      const auto offset = parse_not_negative<std::int64_t>(value.text);
       if (!partition || !offset) {
         throw mistake(value, "'start_offsets' takes an offset for each partition, like {{0: 120, 1: 98}}.");
       }

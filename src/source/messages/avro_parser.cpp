@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include <boost/algorithm/hex.hpp>
 #include "source/messages/avro.hpp"
 #include "source/messages/format.hpp"
 #include "source/messages/parser.hpp"
@@ -154,9 +155,7 @@ class Decoder {
   void write_bytes(const AvroType& type, std::string_view bytes) {
     if (type.precision == 0) {
       json_ += '"';
-      for (const unsigned char byte : bytes) {
-        print("{:02x}", byte);
-      }
+      boost::algorithm::hex_lower(bytes, std::back_inserter(json_));
       json_ += '"';
       return;
     }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <boost/algorithm/hex.hpp>
 #include "model/text/encoding.hpp"
 #include "source/messages/parser.hpp"
 
@@ -14,14 +15,12 @@ using Json = nlohmann::ordered_json;
 void keep_message(DeadLetter& letter, std::string_view bytes, std::size_t max_bytes) {
   const std::string_view kept = bytes.substr(0, max_bytes);
   letter.is_cut = kept.size() < bytes.size();
-  letter.is_hex = !is_valid_utf8(bytes);
+  letter.is_hex = !is_utf8(bytes);
   if (!letter.is_hex) {
     letter.message = letter.is_cut ? to_utf8(kept, "UTF-8") : kept;
     return;
   }
-  for (const unsigned char byte : kept) {
-    fmt::format_to(std::back_inserter(letter.message), "{:02x}", byte);
-  }
+  boost::algorithm::hex_lower(kept, std::back_inserter(letter.message));
 }
 
 std::string to_json_line(const DeadLetter& letter) {

@@ -4,6 +4,8 @@
 #include <forward_list>
 #include <vector>
 
+#include "base/parse.hpp"
+#include "model/text/encoding.hpp"
 #include "source/messages/row_writer.hpp"
 
 namespace cubit::source {
@@ -75,7 +77,7 @@ class DelimitedParser final : public Parser {
 
 void split_delimited(std::string_view text, const Delimiters& delimiters,
                      const std::function<void(std::span<const FieldValue>)>& take) {
-  if (!is_valid_utf8(text)) {
+  if (!is_utf8(text)) {
     throw BadMessage("It is not UTF-8 text.");
   }
   text = without_byte_order_mark(text);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "base/file_system.hpp"
 #include "base/text.hpp"
 #include "model/mistake.hpp"
@@ -77,11 +78,7 @@ std::optional<With> filled_with(const ColumnDefinition& column, Type type, const
 
 /// "user|first_name" as "user_first_name".
 std::string flattened(std::string_view path, const std::string& separator) {
-  std::string name;
-  for (const char letter : lower_case(path)) {
-    name += letter == '|' ? separator : std::string(1, letter);
-  }
-  return name;
+  return boost::replace_all_copy(lower_case(path), "|", separator);
 }
 
 TimeFormat time_format_at(const Text* option) {
@@ -216,11 +213,6 @@ std::map<std::string, std::string> read_avro_schemas(const TableDefinition& tabl
     }
   }
   return schemas;
-}
-
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
 }  // namespace cubit::source

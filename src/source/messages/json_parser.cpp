@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "base/parse.hpp"
 #include "source/messages/row_writer.hpp"
 
 namespace cubit::source {
@@ -146,12 +147,6 @@ class JsonParser final : public Parser {
 
 std::unique_ptr<Parser> make_json_parser(const MessageFormat& format) {
   return std::make_unique<JsonParser>(format);
-}
-
-bool is_valid_utf8(std::string_view text) {
-  constexpr std::size_t kShort = 32;
-  const auto is_ascii = [](unsigned char letter) { return letter < 0x80; };
-  return (text.size() < kShort && std::ranges::all_of(text, is_ascii)) || simdjson::validate_utf8(text);
 }
 
 }  // namespace cubit::source

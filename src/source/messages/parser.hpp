@@ -46,9 +46,4 @@ std::unique_ptr<Parser> make_avro_parser(const MessageFormat& format);
 /// Throws UserError(kBadSource) if the plug-in cannot be loaded, or refuses the table.
 std::unique_ptr<Parser> make_plugin_parser(const MessageFormat& format);
 
-/// Without the byte order mark that some producers start with.
-std::string_view without_byte_order_mark(std::string_view text);
-
-bool is_valid_utf8(std::string_view text);
-
 }  // namespace cubit::source

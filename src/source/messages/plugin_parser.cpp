@@ -70,7 +70,7 @@ class PluginParser final : public Parser, private cubit_rows {
     }
     try {
       for (const std::size_t field : self.text_fields_) {
-        if (values[field].kind == CUBIT_TEXT && !is_valid_utf8({values[field].as.text, values[field].size})) {
+        if (values[field].kind == CUBIT_TEXT && !is_utf8({values[field].as.text, values[field].size})) {
           throw BadMessage("The plug-in gave text that is not UTF-8.");
         }
       }

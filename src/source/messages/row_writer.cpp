@@ -1,11 +1,12 @@
 #include "source/messages/row_writer.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <cmath>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
+#include "model/text/encoding.hpp"
 #include "model/text/value.hpp"
 
 namespace cubit::source {
@@ -191,18 +192,14 @@ void RowWriter::put(std::size_t index, const FieldValue& value) {
 void RowWriter::put_text(std::size_t index, std::string_view text) {
   Column& column = columns_[index];
   const Type type = column.type();
-  const auto is_all = [&](std::from_chars_result read) {
-    return read.ec == std::errc() && read.ptr == text.end();
-  };
+
   if (type.layout() == Layout::kString) {
     column.values<std::string_view>()[rows_] = column.hold(text);
-  } else if (std::int64_t whole = 0; type.is_integer() &&
-                                     is_all(std::from_chars(text.begin(), text.end(), whole)) &&
-                                     holds_plainly(type, whole)) {
-    column.values<std::int64_t>()[rows_] = whole;
-  } else if (double real = 0;
-             type.id == TypeId::kDouble && is_all(std::from_chars(text.begin(), text.end(), real))) {
-    column.values<double>()[rows_] = real;
+  } else if (const auto whole = type.is_integer() ? parse_number<std::int64_t>(text) : std::nullopt;
+             whole && holds_plainly(type, *whole)) {
+    column.values<std::int64_t>()[rows_] = *whole;
+  } else if (const auto real = type.id == TypeId::kDouble ? parse_number<double>(text) : std::nullopt) {
+    column.values<double>()[rows_] = *real;
   } else if (const std::optional<Value> value = value_of(text, type); !value) {
     throw BadMessage("Column '{}' has the value {}, which is no {}.", format_.columns[index].name,
                      excerpt(text), type.name());
@@ -239,7 +236,7 @@ void RowWriter::fill(const FilledColumn& filled, const std::optional<Int128>& ev
     put_time(column, kafka_time());
   } else if (filled.with == With::kKey) {
     const std::string_view key(message_->key, message_->key_size);
-    if (columns_[column].type().id != TypeId::kBlob && !is_valid_utf8(key)) {
+    if (columns_[column].type().id != TypeId::kBlob && !is_utf8(key)) {
       throw BadMessage("Its key is not UTF-8 text. Make _key a BLOB.");
     }
     put(column, message_->key != nullptr ? text_value(key) : FieldValue{});

@@ -1,10 +1,10 @@
 #include "source/messages/time_format.hpp"
 
 #include <array>
-#include <charconv>
 #include <chrono>
 
 #include "base/error.hpp"
+#include "base/parse.hpp"
 #include "model/text/value.hpp"
 
 namespace cubit::source {
@@ -111,12 +111,10 @@ std::optional<Int128> TimeFormat::parse_count(std::string_view text) const {
 
 std::optional<Int128> TimeFormat::parse(std::string_view text) const {
   std::optional<Int128> time;
-  std::int64_t number = 0;
   if (pattern_) {
     time = parse_with(text, *pattern_);
-  } else if (const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-             error == std::errc() && end == text.end()) {
-    return parse(number);
+  } else if (const std::optional number = parse_number<std::int64_t>(text)) {
+    return parse(*number);
   } else if (kind_ != Kind::kOrdinalDate) {
     time = parse_count(text);
   }

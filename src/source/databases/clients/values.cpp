@@ -1,9 +1,9 @@
 #include "source/databases/clients/values.hpp"
 
 #include <boost/algorithm/hex.hpp>
-#include <charconv>
 #include <limits>
 
+#include "base/parse.hpp"
 #include "model/text/encoding.hpp"
 #include "model/text/value.hpp"
 
@@ -13,10 +13,8 @@ namespace {
 /// Rounds once, to the precision of `Float`.
 template <class Float>
 std::optional<Value> parse_float(std::string_view text) {
-  Float value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional<Value>(double{value})
-                                                                  : std::nullopt;
+  const std::optional<Float> value = parse_number<Float>(text);
+  return value ? std::optional<Value>(double{*value}) : std::nullopt;
 }
 
 std::optional<Value> parse_uuid(std::string_view text) {

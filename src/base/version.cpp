@@ -1,0 +1,7 @@
+#include "base/version.hpp"
+
+namespace cubit {
+
+std::string version() { return CUBIT_VERSION; }
+
+}  // namespace cubit
