@@ -20,10 +20,9 @@ NPM = npm --prefix console --loglevel error
 .NOTPARALLEL:
 
 all: build/build.ninja build/console/index.html
-	cmake --build --preset release -j $(JOBS) --target cubit
+	cmake --build --preset release -j $(JOBS) --target cubit write_sample
 
 demo: all
-	cmake --build --preset release -j $(JOBS) --target write_sample
 	examples/shop/demo build/cubit build/write_sample build/demo
 
 package: all
@@ -36,7 +35,7 @@ test: build/build.ninja
 
 integration: all $(INTEGRATION_VENV)/pyvenv.cfg
 	@scripts/install-packages integration browser
-	cmake --build --preset release -j $(JOBS) --target write_sample answers_test catalog_test engine_test
+	cmake --build --preset release -j $(JOBS) --target answers_test catalog_test engine_test
 	for test in tests/integration/*_test; do echo "$$test"; "$$test" || exit; done
 	$(INTEGRATION_VENV)/bin/pytest tests/integration
 	$(NPM) test

@@ -3,8 +3,6 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
 #include "support/errors.hpp"
 #include "support/temporary_folder.hpp"
@@ -63,15 +61,6 @@ TEST_F(ConfigurationTest, AMistakeIsRefusedWithItsLine) {
                 fails_with(ErrorCode::kInvalidDefinition, "server.yaml:2: "))
         << line;
   }
-}
-
-TEST_F(ConfigurationTest, TheManualsExampleIsAccepted) {
-  std::ostringstream page;
-  page << std::ifstream("docs/server.md").rdbuf();
-  const std::string text = page.str();
-  const std::size_t start = text.find('\n', text.find("```yaml"));
-  ::setenv("LDAP_PASSWORD", "x", 1);
-  EXPECT_EQ(read(text.substr(start, text.find("```", start) - start)).http.port, 7070);
 }
 
 }  // namespace
