@@ -221,7 +221,9 @@ class Grammar {
 
   void add_serve() {
     CLI::App* added = command(app_, "serve", "Serve the REST API and the PostgreSQL protocol", serve);
-    added->add_option("--config", arguments_.path, "The settings [server.yaml in the home, if it exists]")
+    added
+        ->add_option("--config", arguments_.configuration,
+                     "The settings [server.yaml in the home, if it exists]")
         ->envname("CUBIT_CONFIG")
         ->type_name("FILE");
     added->add_option("--role", arguments_.role, "Whether it answers queries, runs jobs, or both [all]")

@@ -40,6 +40,7 @@ struct Arguments {
   Format format = Format::kTable;
 
   std::string path;
+  std::string configuration;  ///< Not `path`: the environment fills it in for every command.
   std::string data;
   std::vector<std::string> encodings;
   std::string budget;

@@ -50,9 +50,10 @@ void wait_until_asked_to_stop() {
 }
 
 server::Configuration configuration_of(const Arguments& arguments) {
-  const std::string path = arguments.path.empty() ? arguments.home + "/server.yaml" : arguments.path;
+  const std::string path =
+      arguments.configuration.empty() ? arguments.home + "/server.yaml" : arguments.configuration;
   server::Configuration configuration;
-  if (!arguments.path.empty() || std::filesystem::exists(path)) {
+  if (!arguments.configuration.empty() || std::filesystem::exists(path)) {
     configuration = server::read_configuration(path);
   }
   configuration.host = arguments.host.value_or(configuration.host);

@@ -53,6 +53,11 @@ TEST_F(CommandsTest, JsonKeepsEveryDigitAndIsAlwaysValid) {
           R"("rows":[[-0.50,170141183460469231731687303715884105727,1e+100,"nan",true,null,"2024-01-31","é\"\\\n\u001b","[1, 2]"]])"));
 }
 
+TEST_F(CommandsTest, TheServersVariableLeavesOtherCommandsAlone) {
+  folder_.write("q.sql", "SELECT 1 AS one");
+  EXPECT_EQ(output("CUBIT_CONFIG=server.yaml cubit sql --format csv --file q.sql"), "one\n1\n");
+}
+
 TEST_F(CommandsTest, EachParamIsTheValueOfOneParameter) {
   EXPECT_EQ(output("cubit sql --format csv --param 'a, b' --param -2 'SELECT ? AS x, 1 + ? AS y'"),
             "x,y\n\"a, b\",-1\n");
