@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "base/pause.hpp"
 #include "spark/messages.hpp"
 #include "spark/process.hpp"
 #include "spark/step.hpp"
@@ -19,7 +20,6 @@ namespace {
 using nlohmann::json;
 
 constexpr std::string_view kLauncher =
-#include "base/pause.hpp"
 #include "launcher.inc"
     ;
 

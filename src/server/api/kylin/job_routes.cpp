@@ -72,13 +72,9 @@ std::optional<catalog::JobFilter> filter_in(Call& call) {
 }
 
 void list_jobs(Call& call) {
-  const auto number = [&](const QueryParameter& parameter, std::int64_t usual, std::int64_t most) {
-    return static_cast<std::uint64_t>(
-        std::clamp<std::int64_t>(call.query_integer(parameter.name).value_or(usual), 0, most));
-  };
   const catalog::JobPage page{.by_change = true,
-                              .offset = number(kOffset, 0, INT32_MAX),
-                              .limit = number(kLimit, kUsualLimit, kMaxLimit)};
+                              .offset = call.query_count(kOffset.name, 0, INT32_MAX),
+                              .limit = call.query_count(kLimit.name, kUsualLimit, kMaxLimit)};
   Json jobs = Json::array();
   if (const auto filter = filter_in(call)) {
     for (const catalog::Job& job : jobs_of(call).list(*filter, page, &call.caller())) {
