@@ -6,12 +6,11 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/order_word.hpp"
 #include "base/simd/kernels.hpp"
 
 namespace cubit {
 namespace {
-
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 
 /// Sorts rows whose items compare as sequences of 64-bit words. `Items` has `word(row, level)`, and
 /// `has_word(row, level)`, which is false once an item's sequence has ended.
@@ -118,41 +117,25 @@ struct KeyItems {
 
 template <class T>
 struct ValueItems {
-  /// A string's word is seven bytes and, below them, how many are left, up to eight.
-  static constexpr std::size_t kWordBytes = 7;
-
   bool may_have_word(std::size_t level) const {
     return std::is_same_v<T, std::string_view> || level < kLevels;
   }
 
   bool has_word(std::size_t row, std::size_t level) const {
     if constexpr (std::is_same_v<T, std::string_view>) {
-      return level * kWordBytes < values[row].size();
+      return level * kBytesInOrderWord < values[row].size();
     } else {
       return level < kLevels;
     }
   }
 
   std::uint64_t word(std::size_t row, std::size_t level) const {
-    const T value = values[row];
-    if constexpr (std::is_same_v<T, std::int64_t>) {
-      return static_cast<std::uint64_t>(value) ^ kSignBit;
-    } else if constexpr (std::is_same_v<T, Int128>) {
-      return level == 0 ? static_cast<std::uint64_t>(value >> 64) ^ kSignBit
-                        : static_cast<std::uint64_t>(value);
-    } else if constexpr (std::is_same_v<T, double>) {
+    if constexpr (std::is_same_v<T, double>) {
       if (level == 1) {
-        return equality == Equality::kBits ? std::bit_cast<std::uint64_t>(value) : 0;
+        return equality == Equality::kBits ? std::bit_cast<std::uint64_t>(values[row]) : 0;
       }
-      const auto bits = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
-      return std::isnan(value) ? ~std::uint64_t{0} : (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-    } else {
-      const std::size_t left = value.size() - level * kWordBytes;
-      const char* start = value.data() + level * kWordBytes;
-      std::uint64_t bytes = 0;
-      left >= sizeof(bytes) ? std::memcpy(&bytes, start, sizeof(bytes)) : std::memcpy(&bytes, start, left);
-      return (__builtin_bswap64(bytes) & ~std::uint64_t{0xff}) | std::min(left, kWordBytes + 1);
     }
+    return order_word(values[row], level);
   }
 
   static constexpr std::size_t kLevels = std::is_same_v<T, std::int64_t> ? 1 : 2;

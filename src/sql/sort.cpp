@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstring>
 #include <numeric>
+#include "base/order_word.hpp"
 
 /// Every key is read as a sequence of 64-bit words that compare as its values do. Rows are sorted by the
 /// first word, and only the runs that tie go on to the next, so no comparison ever looks at a type or a
@@ -13,45 +13,10 @@
 namespace cubit::sql {
 namespace {
 
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
-
-/// A string's word holds this many of its bytes, then how many of them exist, plus one if more follow.
-constexpr std::size_t kWordBytes = 7;
-
 struct Entry {
   std::uint64_t word;
   std::uint32_t row;
 };
-
-std::uint64_t word_of(std::int64_t value, std::size_t /*depth*/) {
-  return static_cast<std::uint64_t>(value) ^ kSignBit;
-}
-
-std::uint64_t word_of(Int128 value, std::size_t depth) {
-  return depth == 0 ? word_of(static_cast<std::int64_t>(value >> 64), 0) : static_cast<std::uint64_t>(value);
-}
-
-std::uint64_t word_of(double value, std::size_t /*depth*/) {
-  if (std::isnan(value)) {
-    return ~std::uint64_t{0};
-  }
-  const auto bits = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-}
-
-std::uint64_t word_of(std::string_view text, std::size_t depth) {
-  static_assert(std::endian::native == std::endian::little);
-  text.remove_prefix(depth * kWordBytes);
-  std::uint64_t word = 0;
-  if (text.size() > kWordBytes) {
-    std::memcpy(&word, text.data(), sizeof word);
-    return (__builtin_bswap64(word) & ~std::uint64_t{0xFF}) | (kWordBytes + 1);
-  }
-  for (std::size_t index = 0; index < text.size(); ++index) {
-    word |= std::uint64_t{static_cast<unsigned char>(text[index])} << (56 - 8 * index);
-  }
-  return word | text.size();
-}
 
 void insertion_sort(std::span<Entry> entries) {
   for (std::size_t next = 1; next < entries.size(); ++next) {
@@ -134,14 +99,14 @@ class Sorter {
     with_layout(key.column->type().layout(), [&]<class T>() {
       const T* values = key.column->values<T>().data();
       for (Entry& entry : entries) {
-        entry.word = word_of(values[entry.row], depth) ^ flip;
+        entry.word = order_word(values[entry.row], depth) ^ flip;
       }
     });
   }
 
   static bool has_more_words(const SortKey& key, std::size_t depth, const Entry& entry) {
     if (key.column->type().layout() == Layout::kString) {
-      return key.column->values<std::string_view>()[entry.row].size() > (depth + 1) * kWordBytes;
+      return key.column->values<std::string_view>()[entry.row].size() > (depth + 1) * kBytesInOrderWord;
     }
     return key.column->type().layout() == Layout::kInt128 && depth == 0;
   }
