@@ -12,6 +12,7 @@ namespace {
 class Quiet final : public Control {
  public:
   explicit Quiet(Control& outer) : outer_(outer) {}
+  bool cancelled() const noexcept override { return outer_.cancelled(); }
   void check() override { outer_.check(); }
 
  private:

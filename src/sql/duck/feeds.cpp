@@ -36,6 +36,8 @@ class Run final : public FeedRun, public duckdb::ClientContextState {
     return context.registered_state->Get<Run>(kFunctionName);
   }
 
+  bool cancelled() const noexcept override { return control_.cancelled() || context_.interrupted; }
+
   void check() override {
     control_.check();
     if (context_.interrupted) {
