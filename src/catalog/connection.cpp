@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::size_t kKeysPerStatement = 100;
 
-std::string placeholders(std::size_t count) { return join(std::vector<std::string>(count, "?"), ", "); }
-
 }  // namespace
 
 std::string with_numbered_placeholders(std::string_view sql, std::string_view prefix) {
@@ -65,6 +63,8 @@ void Connection::select(std::string_view columns, std::string_view rest, const P
                         const std::function<void(Row&)>& visit) {
   driver_->run(fmt::format("SELECT {} FROM {}", columns, rest), parameters, column_count(columns), visit);
 }
+
+std::string placeholders(std::size_t count) { return join(std::vector<std::string>(count, "?"), ", "); }
 
 std::size_t column_count(std::string_view columns) { return std::ranges::count(columns, ',') + 1; }
 

@@ -74,6 +74,9 @@ class Connection {
   std::unique_ptr<Driver> driver_;
 };
 
+/// "?, ?, ?" for three.
+std::string placeholders(std::size_t count);
+
 /// How many names a list of columns has.
 std::size_t column_count(std::string_view columns);
 

@@ -27,7 +27,7 @@ struct Condition {
     if (values.empty()) {
       return;
     }
-    add(fmt::format("{} IN ({})", column, join(std::vector<std::string>(values.size(), "?"), ", ")), {});
+    add(fmt::format("{} IN ({})", column, placeholders(values.size())), {});
     for (const Value& value : values) {
       if constexpr (std::is_enum_v<Value>) {
         parameters.emplace_back(name_of(value));

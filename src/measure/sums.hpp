@@ -8,6 +8,7 @@ namespace cubit {
 /// UserError(kOverflow).
 std::unique_ptr<States> make_exact_sums();
 
+/// Sums of doubles. Their last bits depend on the order of adding.
 std::unique_ptr<States> make_float_sums();
 
 }  // namespace cubit

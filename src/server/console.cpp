@@ -15,8 +15,7 @@ namespace fs = std::filesystem;
 // Editors and component libraries set styles from scripts; scripts themselves come only from files.
 constexpr std::string_view kPolicy =
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' "
-    "data:; "
-    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+    "data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 fs::path installed_folder() {
   std::error_code ignored;

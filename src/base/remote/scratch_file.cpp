@@ -21,32 +21,28 @@ const char* cache_folder() {
                   cache_folder(), std::generic_category().message(errno));
 }
 
-}  // namespace
-
-ScratchFile::ScratchFile() {
+Descriptor make_nameless_file() {
   std::string path = std::string(cache_folder()) + "/cubit-XXXXXX";
-  descriptor_ = ::mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) {
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file.is_open()) {
     fail_to_cache();
   }
   ::unlink(path.c_str());
+  return file;
 }
 
-ScratchFile::~ScratchFile() { ::close(descriptor_); }
+}  // namespace
+
+ScratchFile::ScratchFile() : file_(make_nameless_file()) {}
 
 void ScratchFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t written = ::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (written <= 0) {
-      fail_to_cache();
-    }
-    offset += written;
-    bytes = bytes.subspan(written);
+  if (!file_.write_at(offset, bytes)) {
+    fail_to_cache();
   }
 }
 
 std::shared_ptr<const MappedFile> ScratchFile::map() const {
-  return local_file_system().map("/proc/self/fd/" + std::to_string(descriptor_));
+  return local_file_system().map("/proc/self/fd/" + std::to_string(file_.number()));
 }
 
 }  // namespace cubit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/descriptor.hpp"
 #include "base/file_system.hpp"
 
 namespace cubit {
@@ -9,16 +10,13 @@ namespace cubit {
 class ScratchFile {
  public:
   ScratchFile();
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
 
   /// As WritableFile's. Mappings see it, within the size that the file had when they were made.
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
   std::shared_ptr<const MappedFile> map() const;
 
  private:
-  int descriptor_;
+  Descriptor file_;
 };
 
 }  // namespace cubit

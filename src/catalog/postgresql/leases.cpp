@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include <fmt/ranges.h>
 #include "base/pause.hpp"
-#include "base/text.hpp"
 #include "catalog/postgresql/session.hpp"
 #include "catalog/unreachable.hpp"
 
@@ -21,15 +21,6 @@ using std::chrono::milliseconds;
 constexpr std::string_view kNow = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
 constexpr std::string_view kServerStart = "(extract(epoch FROM pg_postmaster_start_time()) * 1000)::bigint";
 constexpr int kRenewalsPerTerm = 5;
-
-std::string array_of(const std::set<std::int64_t>& numbers) {
-  std::vector<std::string> texts;
-  texts.reserve(numbers.size());
-  for (const std::int64_t number : numbers) {
-    texts.push_back(std::to_string(number));
-  }
-  return '{' + join(texts, ",") + '}';
-}
 
 /// None of its statements waits for a lock that a Catalog's transaction holds, so it can be used inside one.
 class RowLeases final : public Leases {
@@ -148,7 +139,8 @@ class RowLeases final : public Leases {
           fmt::format(
               "UPDATE leases SET expires = {} + term WHERE holder = ? AND number = ANY(?) RETURNING number",
               kNow),
-          {holder_, array_of(numbers)}, [&](Row& row) { missing.erase(row.integer()); });
+          {holder_, fmt::format("{{{}}}", fmt::join(numbers, ","))},
+          [&](Row& row) { missing.erase(row.integer()); });
       note_lost(missing);
     }
   }

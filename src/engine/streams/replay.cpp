@@ -10,8 +10,7 @@ namespace {
 UserError no_raw_rows(const Cube& cube, const std::string& cause) {
   return {ErrorCode::kNoCube,
           "The raw rows of table {} that cube {} was built from cannot be had again. {} Only a cube can "
-          "answer for "
-          "them; 'cubit explain' tells why none does.",
+          "answer for them; 'cubit explain' tells why none does.",
           cube.fact().name(), cube.name(), cause};
 }
 

@@ -106,7 +106,8 @@ class Settings {
   }
 
   const Node* find(std::string_view key) const {
-    const auto found = std::ranges::find_if(node_.children, [&](const Node& n) { return n.key.text == key; });
+    const auto found =
+        std::ranges::find_if(node_.children, [&](const Node& child) { return child.key.text == key; });
     return found == node_.children.end() ? nullptr : &*found;
   }
 

@@ -34,7 +34,7 @@ std::string Gzip::compress(std::string_view input, bool last) {
       stream_.next_out = reinterpret_cast<Bytef*>(output.data() + output.size() - kStepBytes);
       stream_.avail_out = kStepBytes;
       deflate(&stream_, input.empty() ? at_end : Z_NO_FLUSH);
-      output.resize(output.size() - stream_.avail_out);
+      output.erase(output.size() - stream_.avail_out);
     } while (stream_.avail_out == 0);
   } while (!input.empty());
   return output;

@@ -62,8 +62,8 @@ TableSchema schema_of(const TableDefinition& table, const Table& found, bool is_
       schema.columns.push_back({column.name, declared != nullptr
                                                  ? declared->type
                                                  : sql::parse_type(sql_type(column.type, is_text)).name});
-      schema
-          .reading[reading::kNullable + column.name];  // Older files lack the columns that were added since.
+      // Older files lack the columns that were added since.
+      schema.reading.try_emplace(reading::kNullable + column.name);
     }
   }
   for (const ColumnDefinition& column : given.declared) {

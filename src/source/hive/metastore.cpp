@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
-#include <charconv>
 #include <span>
 
+#include "base/parse.hpp"
 #include "model/mistake.hpp"
 #include "model/sources.hpp"
 
@@ -14,7 +14,7 @@ namespace cubit::source::hive {
 namespace {
 
 constexpr std::string_view kThriftScheme = "thrift://";
-constexpr int kUsualPort = 9083;
+constexpr std::uint16_t kUsualPort = 9083;
 constexpr Duration kUsualTimeout = 20'000;
 constexpr std::size_t kPartitionsInACall = 500;
 
@@ -45,14 +45,13 @@ std::pair<std::string, int> host_and_port(std::string_view address, const Text& 
   address.remove_prefix(has_scheme ? kThriftScheme.size() : 0);
   address.remove_suffix(address.ends_with('/') ? 1 : 0);
   const std::size_t colon = std::min(address.rfind(':'), address.size());
-  const char* end = address.data() + address.size();
-  int port = kUsualPort;
-  if (!has_scheme || colon == 0 ||
-      (colon < address.size() && std::from_chars(address.data() + colon + 1, end, port).ptr != end)) {
+  const std::optional<std::uint16_t> port =
+      colon == address.size() ? kUsualPort : parse_number<std::uint16_t>(address.substr(colon + 1));
+  if (!has_scheme || colon == 0 || !port) {
     throw mistake(place,
                   "Write the address of a metastore as thrift://HOST:PORT, with commas between several.");
   }
-  return {std::string(address.substr(0, colon)), port};
+  return {std::string(address.substr(0, colon)), *port};
 }
 
 }  // namespace

@@ -8,19 +8,13 @@
 #include "base/error.hpp"
 #include "model/bound.hpp"
 #include "model/definition.hpp"
+#include "model/mistake.hpp"
 #include "sql/aggregation.hpp"
 #include "sql/duck/session.hpp"
 
 namespace cubit::sql {
 
 using ParsedPtr = duckdb::unique_ptr<duckdb::ParsedExpression>;
-
-/// The error for a mistake in `source`.
-template <class... Args>
-UserError mistake(const Text& source, fmt::format_string<Args...> message, Args&&... args) {
-  return {ErrorCode::kInvalidDefinition, "{}{}", source.where(),
-          fmt::format(message, std::forward<Args>(args)...)};
-}
 
 /// The tables of a model under their aliases, for the expressions of a definition to be read against.
 /// Methods throw `mistake`s in `source`, the text that the expression came from.

@@ -245,8 +245,7 @@ std::string types_script() {
   }
   return fmt::format(
       "CREATE TABLE known_types(oid BIGINT, name TEXT, standard_name TEXT, size INTEGER, category TEXT, "
-      "element "
-      "INTEGER, array_oid INTEGER); INSERT INTO known_types VALUES {};"
+      "element INTEGER, array_oid INTEGER); INSERT INTO known_types VALUES {};"
       "CREATE MACRO type_names() AS MAP {{{}}}; CREATE MACRO type_numbers() AS MAP {{{}}};",
       join(rows, ", "), join(names, ", "), join(numbers, ", "));
 }

@@ -60,8 +60,7 @@ bool set_from_text(std::string_view text, Column& column, std::size_t row) {
 std::string misfit(const Output& output, std::string_view text) {
   return fmt::format(
       "Column {} has the value {}, which its type, {}, cannot hold. Correct the row, or give the column "
-      "another "
-      "type under 'columns'.",
+      "another type under 'columns'.",
       output.name, excerpt(text), output.wanted().name());
 }
 
