@@ -77,7 +77,7 @@ def all_commands(parent=()):
 def command_lines(text):
     """What follows each `cubit` that is run in a text, without its quoted arguments."""
     plain = re.sub(r"\"[^\"\n]*\"|'[^'\n]*'", "TEXT", text)
-    start = r"(?:^|[$&|;(] ?|^ExecStart=|^\w+=\S+ )(?:[\w/]*/)?cubit (?!\()"
+    start = r"(?:^|[$&|;(] ?|^ExecStart=|^sudo -u \w+ |^\w+=\S+ )(?:[\w/]*/)?cubit (?!\()"
     return [re.split(r" [|&<>#]|[;)]", rest)[0] for rest in re.findall(start + "(.*)", plain, re.MULTILINE)]
 
 
