@@ -99,6 +99,7 @@ Run::Thread& Run::add_thread() {
     }
   }
   thread.lanes.resize(aggregators_.size());
+  thread.bounds.resize(lookups_.shape.states.size());
   return thread;
 }
 
@@ -108,6 +109,11 @@ void Run::flush(Thread& thread) {
     return;
   }
   thread.inputs.make(staged.inputs);
+  for (std::size_t state = 0; state < thread.bounds.size(); ++state) {
+    if (storage::has_bounds(lookups_.shape.states[state])) {
+      thread.bounds[state].add(bounds_of(staged.inputs[lookups_.shape.state_inputs[state].value()]));
+    }
+  }
   std::vector<CodeCount> counts;
   for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {
     const std::optional<LookupOrigin>& origin = origins_[dimension];
@@ -133,13 +139,24 @@ std::size_t Run::bytes() const {
   return total;
 }
 
-Summary Run::write(WritableFile& file, const Seen& seen, bool last, std::uint64_t memory_bytes,
-                   Control& control) && {
-  parallel_for(threads_.size(), [&](std::size_t i) { flush(threads_[i]); });
+storage::SourceFacts Run::source_facts(const Seen& seen) const {
   storage::SourceFacts source{.dropped_rows = seen.dropped_rows, .repeating_joins = lookups_.repeating_joins};
   for (const Thread& thread : threads_) {
     source.rows += thread.rows;
   }
+  for (std::size_t state = 0; state < lookups_.shape.states.size(); ++state) {
+    if (const StateSpec& spec = lookups_.shape.states[state]; storage::has_bounds(spec)) {
+      Bounds& bounds = source.bounds.emplace_back(spec.input).bounds;
+      std::ranges::for_each(threads_, [&](const Thread& thread) { bounds.add(thread.bounds[state]); });
+    }
+  }
+  return source;
+}
+
+Summary Run::write(WritableFile& file, const Seen& seen, bool last, std::uint64_t memory_bytes,
+                   Control& control) && {
+  parallel_for(threads_.size(), [&](std::size_t i) { flush(threads_[i]); });
+  const storage::SourceFacts source = source_facts(seen);
 
   Dictionaries dictionaries(lookups_.shape);
   for (std::size_t dimension = 0; dimension < encoders_.size(); ++dimension) {

@@ -32,6 +32,7 @@ class Run {
     std::uint64_t rows = 0;
     std::vector<std::optional<SharedEncoder::Client>> encoders;  ///< For each dimension of the scan.
     std::vector<Aggregator::Lane> lanes;
+    std::vector<Bounds> bounds;  ///< For each state.
   };
 
   /// `max_bytes` is where the caller will spill it.
@@ -48,6 +49,8 @@ class Run {
                 Control& control) &&;
 
  private:
+  storage::SourceFacts source_facts(const Seen& seen) const;
+
   const Lookups::Impl& lookups_;
   Inputs inputs_;
   std::vector<std::optional<LookupOrigin>> origins_;

@@ -93,6 +93,11 @@ class SegmentMerge {
       write(targets_[i], writer, resources);
       resources.control.advance(1);
     });
+    return finish_segment(writer, source_facts());
+  }
+
+ private:
+  storage::SourceFacts source_facts() const {
     storage::SourceFacts source;
     for (const auto& segment : segments_) {
       source.rows += segment->source().rows;
@@ -101,10 +106,16 @@ class SegmentMerge {
           segment->source().repeating_joins, std::back_inserter(source.repeating_joins),
           [&](const auto& join) { return std::ranges::count(source.repeating_joins, join) == 0; });
     }
-    return finish_segment(writer, source);
+    for (const StateSpec& state : states_) {
+      if (storage::has_bounds(state)) {
+        Bounds& bounds = source.bounds.emplace_back(state.input).bounds;
+        std::ranges::for_each(segments_,
+                              [&](const auto& one) { bounds.add(one->source().bounds_of(state)); });
+      }
+    }
+    return source;
   }
 
- private:
   struct MergedDimension {
     std::string meaning;
     std::vector<std::uint32_t> in_segment;

@@ -28,7 +28,19 @@ bool read_alike(const SegmentPlan& left, const SegmentPlan& right, std::size_t s
 
 struct CubeScan::Impl {
   explicit Impl(ScanContext given)
-      : context(std::move(given)), groupings(groupings_of(context.match)), planner(context, groupings) {}
+      : context(std::move(given)), groupings(groupings_of(context.match)), planner(context, groupings) {
+    context.bounds_of = std::bind_front(&Impl::bounds_of, this);
+  }
+
+  Bounds bounds_of(std::size_t state) const {
+    Bounds bounds;
+    for (const SegmentPlan& plan : plans) {
+      if (!plan.choices.empty()) {
+        bounds.add(plan.segment->source().bounds_of(context.match.states[state]));
+      }
+    }
+    return bounds;
+  }
 
   using Plans = std::span<const SegmentPlan* const>;
 

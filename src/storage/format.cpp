@@ -1,5 +1,7 @@
 #include "storage/format.hpp"
 
+#include <bit>
+
 #include "base/codec/integers.hpp"
 
 namespace cubit::storage {
@@ -35,6 +37,16 @@ void write(const RepeatingJoin& repeating, ByteWriter& out) {
 
 void read(ByteReader& in, RepeatingJoin& repeating) {
   repeating = {std::string(in.text()), std::string(in.text())};
+}
+
+void write(const InputBounds& entry, ByteWriter& out) {
+  out.text(entry.input);
+  out.fixed(std::bit_cast<std::uint64_t>(entry.bounds.least));
+  out.fixed(std::bit_cast<std::uint64_t>(entry.bounds.greatest));
+}
+
+void read(ByteReader& in, InputBounds& entry) {
+  entry = {std::string(in.text()), {std::bit_cast<double>(in.fixed()), std::bit_cast<double>(in.fixed())}};
 }
 
 void write(const DimensionEntry& dimension, ByteWriter& out);
@@ -115,6 +127,11 @@ void read(ByteReader& in, CuboidEntry& cuboid) {
 
 }  // namespace
 
+Bounds SourceFacts::bounds_of(const StateSpec& state) const {
+  const auto found = std::ranges::find(bounds, state.input, &InputBounds::input);
+  return found != bounds.end() ? found->bounds : rows == 0 ? Bounds() : cubit::bounds_of(state.input_type);
+}
+
 void write_footer(const Footer& footer, ByteWriter& out) {
   out.number(footer.source.rows);
   out.number(footer.source.dropped_rows ? 1 : 0);
@@ -122,6 +139,7 @@ void write_footer(const Footer& footer, ByteWriter& out) {
   write(footer.dimensions, out);
   write(footer.states, out);
   write(footer.cuboids, out);
+  write(footer.source.bounds, out);
 }
 
 Footer read_footer(ByteReader in) {
@@ -130,6 +148,9 @@ Footer read_footer(ByteReader in) {
   read(in, footer.dimensions);
   read(in, footer.states);
   read(in, footer.cuboids);
+  if (!in.rest().empty()) {
+    read(in, footer.source.bounds);
+  }
   for (const CuboidEntry& cuboid : footer.cuboids) {
     for (const std::uint32_t dimension : cuboid.dimensions) {
       ByteReader::expect(dimension < footer.dimensions.size());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/codec/bytes.hpp"
+#include "measure/bounds.hpp"
 #include "measure/state_spec.hpp"
 
 /// The frame of a segment file, which docs/storage-format.md describes byte by byte.
@@ -55,12 +56,25 @@ struct RepeatingJoin {
   friend bool operator==(const RepeatingJoin&, const RepeatingJoin&) = default;
 };
 
+struct InputBounds {
+  std::string input;  ///< As StateSpec has it.
+  Bounds bounds;
+};
+
 /// What a build learnt about its rows.
 struct SourceFacts {
+  /// Those of the input's type, unless narrower ones are known.
+  Bounds bounds_of(const StateSpec& state) const;
+
   std::uint64_t rows = 0;     ///< That passed the model's filter.
   bool dropped_rows = false;  ///< Whether any did not.
   std::vector<RepeatingJoin> repeating_joins;
+  std::vector<InputBounds> bounds;  ///< Of the inputs of the states for which `has_bounds` holds.
 };
+
+inline bool has_bounds(const StateSpec& state) {
+  return state.kind == StateKind::kNulls && state.input_type.is_numeric();
+}
 
 struct Footer {
   SourceFacts source;

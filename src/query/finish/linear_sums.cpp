@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "measure/counts.hpp"
+#include "query/finish/overflow.hpp"
 
 namespace cubit::query {
 namespace {
@@ -124,6 +125,9 @@ LinearSums sum_linear(const Linear& linear, const CellRows& source, const RowLis
   std::vector<Column> operands;
   for (const CellExpr& operand : linear.operands) {
     operands.push_back(source.evaluate(operand, Rows::list(rows)));
+  }
+  if (!cannot_overflow(linear, operands, source.context())) {
+    undecided();
   }
   // With every variable at its mean, but for `changed`.
   const auto evaluate = [&](std::size_t changed, const Column& values) {

@@ -12,7 +12,7 @@ struct LinearSums {
 
 /// Finds each cell's slopes by evaluating the expression at the variables' means and one unit beyond.
 /// Throws UserError(kEvaluation) where the sums do not decide the answer: when an expression of several
-/// variables meets a NULL, or floating-point terms cancel or are not finite.
+/// variables meets a NULL, floating-point terms cancel or are not finite, or a fact row may overflow.
 LinearSums sum_linear(const Linear& linear, const CellRows& source, const RowList& rows);
 
 }  // namespace cubit::query

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "measure/bounds.hpp"
 #include "query/code_cache.hpp"
 #include "query/lookup_copy.hpp"
 #include "query/matched.hpp"
@@ -17,6 +18,9 @@ struct ScanContext {
   sql::Evaluator& evaluator;
   CodeCache& cache;
   LookupCopies copies;
+
+  /// Of the input of one of Match::states, in the segments that are read.
+  std::function<Bounds(std::size_t state)> bounds_of;
 };
 
 /// Gives expressions the values of their leaves for some cells, or for each value of one dimension.
