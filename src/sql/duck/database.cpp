@@ -5,6 +5,7 @@
 #include "sql/duck/feeds.hpp"
 #include "sql/duck/files/functions.hpp"
 #include "sql/duck/functions/functions.hpp"
+#include "sql/duck/functions/long_calls.hpp"
 #include "sql/duck/metering.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
@@ -90,6 +91,7 @@ Database::Impl::Impl(const DatabaseOptions& options, const Impl* sibling)
   instance.instance->config.SetOption("TimeZone", duckdb::Value(kTimeZone));
   instance.instance->config.SetOption("Calendar", duckdb::Value("gregorian"));
   register_aggregates(*instance.instance);
+  tame_long_calls(*instance.instance);
   register_readers(*instance.instance);
   register_parsers(*instance.instance);
   register_feeds(*instance.instance);

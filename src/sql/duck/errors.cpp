@@ -22,6 +22,7 @@ ErrorCode code_of(const duckdb::ErrorData& error, ErrorCode otherwise) {
     case duckdb::ExceptionType::INTERRUPT:
       return ErrorCode::kCancelled;
     case duckdb::ExceptionType::OUT_OF_MEMORY:
+    case duckdb::ExceptionType::OBJECT_SIZE:
       return ErrorCode::kLimitExceeded;
     case duckdb::ExceptionType::IO:
     case duckdb::ExceptionType::INVALID:  // Not DuckDB's own exception, but a decoder's.

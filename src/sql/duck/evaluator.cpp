@@ -5,6 +5,7 @@
 #include "sql/duck/errors.hpp"
 #include "sql/duck/flat/translator.hpp"
 #include "sql/duck/vectors.hpp"
+#include "sql/interruption.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -105,6 +106,9 @@ Column Operands::compute(duckdb::ClientContext& context, const duckdb::Expressio
   output.Initialize(context, {expression.return_type});
   for (std::size_t first = 0; first < rows.size(); first += STANDARD_VECTOR_SIZE) {
     control.check();
+    if (Interruptible::is_cancelled()) {
+      throw duckdb::InterruptException();
+    }
     const Rows batch = rows.slice(first, std::min<std::size_t>(STANDARD_VECTOR_SIZE, rows.size() - first));
     input.Reset();
     output.Reset();
