@@ -226,8 +226,10 @@ TEST_F(RulesTest, ExplainNamesNoHiddenDimensionAndCountsNoHiddenCell) {
   };
   EXPECT_THAT(describe(plan().obstacles.at(0)), Not(HasSubstr("cost")));
   set({.table = "sales", .hidden_columns = {"code"}});
-  EXPECT_EQ(plan().cube, "c");
+  EXPECT_EQ(plan().cube, "(hidden)");
   EXPECT_THAT(plan().cuboids, IsEmpty());
+  set({.table = "sales", .hidden_columns = {"cost"}});
+  EXPECT_EQ(plan().cube, "c");
 }
 
 TEST_F(RulesTest, AJobCountsNoHiddenRow) {

@@ -204,13 +204,14 @@ TEST_F(QueueTest, CallersNeedTheirRolesAndRulesHideWhatMayQuoteRows) {
   const engine::Caller stranger = caller(engine::Role::kNone);
   const engine::Caller reader = caller(engine::Role::kQuery);
   const engine::Caller operating = caller(engine::Role::kOperation);
-  const engine::Caller restricted = caller(engine::Role::kOperation, {{.table = "shops", .hidden = true}});
+  const engine::Caller restricted =
+      caller(engine::Role::kOperation, {{.table = "shops", .row_conditions = {"id = 1"}}});
   write_shops("77,Oslo,ann\n77,Riga,di\n");
   EXPECT_THAT([&] { queue_.submit({.cube = {"c"}}, &reader); }, fails_with(ErrorCode::kForbidden));
   const JobId id = queue_.submit({.cube = {"c"}}, &restricted).id;
   drain();
   EXPECT_THAT([&] { queue_.resume(id, &reader); }, fails_with(ErrorCode::kForbidden));
-  EXPECT_THAT([&] { queue_.find(id, &stranger); }, fails_with(ErrorCode::kForbidden));
+  EXPECT_THAT([&] { queue_.find(id, &stranger); }, fails_with(ErrorCode::kNotFound));
   EXPECT_THAT(queue_.list({}, {}, &stranger), IsEmpty());
   EXPECT_THAT(
       queue_.list({.projects = {"SHOP"}}, {}, &operating),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <future>
+#include <regex>
 #include <thread>
 
 #include "engine/access/caller.hpp"
@@ -264,6 +265,48 @@ TEST_F(ServingTest, HeavyQueriesTakeTurnsAndLightOnesPassThem) {
   EXPECT_THAT([&] { first.get(); }, fails_with(ErrorCode::kCancelled));
   EXPECT_THAT([&] { second.get(); }, fails_with(ErrorCode::kCancelled));
   EXPECT_EQ(ask(kRaw), "tea");
+}
+
+TEST_F(ServingTest, AQueryThatProvesHeavyTakesATurnThoughItReadsNoFacts) {
+  build_daily(1);
+  serve({.max_heavy_queries = 1, .max_waiting_queries = 2});
+  const std::string endless = "(SELECT max(hash(n)) AS id FROM range(1000000000000) t(n))";
+  std::vector<std::future<std::string>> asked;
+  for (const std::string& sql :
+       {"FROM " + endless, "FROM shops JOIN " + endless + " USING (id)",
+        "SELECT sum(amount) FROM sales JOIN " + endless + " ON dt = DATE '2024-01-01' + id::INT"}) {
+    asked.push_back(std::async(std::launch::async, [=, this] { return ask(sql); }));
+  }
+  wait_until([&] { return queries().counters().waiting == 2; });
+  EXPECT_EQ(ask("SELECT count(*) FROM shops"), "3");
+  for (const engine::RunningQuery& running : queries().running()) {
+    queries().stop(running.id);
+  }
+  for (std::future<std::string>& one : asked) {
+    EXPECT_THAT([&] { one.get(); }, fails_with(ErrorCode::kCancelled));
+  }
+}
+
+TEST_F(ServingTest, ATimeoutStopsEvenOneLongCallOfAFunction) {
+  build_daily(1);
+  serve();
+  for (const std::string call :
+       {"list_sum([levenshtein(repeat('a', 5000 + k), repeat(#, 5000)) FOR k IN range(2000)])",
+        "list_sum([list_sum([list_sum(range(i + j + len(#))) FOR j IN range(5000)]) FOR i IN range(5000)])",
+        "repeat(#, 500000) LIKE '%' || repeat('_', 200000) || '?'"}) {
+    // While it is bound, for a dimension's values, and on raw rows.
+    for (const char* text : {"'b'", "city[1]", "item[1]"}) {
+      const std::string sql =
+          fmt::format("SELECT count(*) FROM sales JOIN shops ON shop = id WHERE ({})::INT > 0",
+                      std::regex_replace(call, std::regex("#"), text));
+      EXPECT_THAT([&] { answer(sql, {.timeout = 50ms}); }, fails_with(ErrorCode::kTimeout)) << sql;
+    }
+  }
+  EXPECT_THAT([&] { answer("SELECT levenshtein(repeat('a', 1000000), repeat('b', 1000000))"); },
+              fails_with(ErrorCode::kLimitExceeded, "levenshtein"));
+  EXPECT_EQ(ask("SELECT repeat('a', 500) ILIKE repeat('%a', 30) || '%b', repeat('a', 500) GLOB repeat('*a', "
+                "30) || 'b'"),
+            "false false");
 }
 
 TEST_F(ServingTest, AQueryPastItsTimeOrMemoryFailsAlone) {

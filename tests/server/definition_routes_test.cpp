@@ -1,7 +1,10 @@
 #include <gmock/gmock.h>
 
+#include <regex>
+
 #include "engine/access/access.hpp"
 #include "engine/access/accounts.hpp"
+#include "server/api/route_groups.hpp"
 #include "server/results/reports.hpp"
 #include "server/test_server.hpp"
 
@@ -177,6 +180,58 @@ TEST_F(DefinitionRoutesTest, RulesHoldInEveryListingAndSample) {
   EXPECT_EQ(statistics["rows"], 3);
   EXPECT_EQ(statistics["columns"][1]["max"], "1");
   EXPECT_EQ(apply(manager_, {{"views", {{"v", "FROM shops"}}}}).status, 403);
+}
+
+TEST_F(DefinitionRoutesTest, AHiddenCubeAndItsJobsAreAsIfTheyDidNotExist) {
+  server_.home().apply("project: other\ntables: {shops: {path: shops.csv}}");
+  server_.add_user("olga", Role::kProjectAdmin, "other");
+  server_.add_user("quinn", Role::kQuery);
+  for (const char* user : {"mia", "quinn"}) {
+    server_.services().access->accounts().change_rules(
+        "shop", {user}, "shops", [](engine::TableRules& rules) { rules.hidden = true; });
+  }
+  const server::Routes routes = server::all_routes();
+  for (const Client& client : {manager_, server_.as("quinn"), server_.as("olga")}) {
+    for (const server::Routes::Entry& entry : routes.entries()) {
+      const auto reply_for = [&](const std::string& cube, const std::string& model, const std::string& job) {
+        const std::map<std::string, std::string> values{
+            {"{project}", "shop"}, {"{cube}", cube}, {"{model}", model}, {"{job}", job}};
+        std::string target;
+        for (const std::string& segment : entry.segments) {
+          target += '/' + (values.contains(segment)   ? values.at(segment)
+                           : segment.starts_with('{') ? "x"
+                                                      : segment);
+        }
+        const Reply reply = client.send(name_of(entry.route.method), target, entry.route.body);
+        return fmt::format(
+            "{} {}", reply.status,
+            std::regex_replace(reply.body, std::regex(cube + '|' + model + "|\\b" + job + "\\b"), "NAME"));
+      };
+      if (std::regex_search(entry.route.pattern, std::regex("[{](cube|model|job)[}]"))) {
+        EXPECT_EQ(reply_for("sales_cube", "sales_star", "1"), reply_for("sales_cub", "sales_sta", "77"))
+            << entry.route.pattern;
+      }
+    }
+    EXPECT_EQ(client.get("/api/jobs").json()["total"], 0);
+    EXPECT_EQ(client.get("/kylin/api/dashboard/metric/cube").json()["totalCube"], 0);
+    for (const char* path : {"/api/jobs", "/kylin/api/jobs?timeFilter=4", "/metrics"}) {
+      EXPECT_THAT(client.get(path).body, Not(HasSubstr("sales_cube"))) << path;
+    }
+  }
+  const Reply answer = manager_.post("/api/query", {{"sql", "SELECT sum(amount) FROM sales"}});
+  EXPECT_EQ(answer.json()["route"], "cube");
+  EXPECT_THAT(answer.body + manager_.get("/api/projects/shop/history").body, Not(HasSubstr("sales_cube")));
+  EXPECT_EQ(admin_.get("/api/jobs").json()["total"], 1);
+}
+
+TEST_F(DefinitionRoutesTest, AManagersSqlCannotTakeAllMemory) {
+  const std::string huge = "len(list_resize([1], 50000000000))";
+  for (const Json& definitions :
+       {Json{{"views", {{"v", "FROM range(" + huge + ")"}}}},
+        Json{{"cubes", {{"c", {{"model", "sales_star"}, {"dimensions", {"shop + " + huge}}}}}}}}) {
+    EXPECT_EQ(apply(manager_, definitions).json()["code"], "limit_exceeded") << definitions;
+  }
+  EXPECT_EQ(apply(manager_, {{"views", {{"v", "FROM shops"}}}}).status, 200);
 }
 
 }  // namespace

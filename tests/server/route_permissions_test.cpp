@@ -30,6 +30,17 @@ std::string title_of(const Routes::Entry& entry) {
   return std::string(name_of(entry.route.method)) + ' ' + entry.route.pattern;
 }
 
+/// Where a name alone leads to a project, one who has no role there is not told that the name exists.
+int refusal_of(const Routes::Entry& entry, std::size_t level) {
+  const auto has = [&](const char* segment) { return std::ranges::count(entry.segments, segment) > 0; };
+  const bool goes_by_name =
+      !has("{project}") && (has("{cube}") || has("{model}") || has("{job}") || has("{uuid}"));
+  if (kLevels[level] == "user" && goes_by_name) {
+    return entry.route.refusals == server::KylinRefusals::kAlways500 ? 500 : 404;
+  }
+  return level == 0 ? 401 : 403;
+}
+
 std::map<std::string, Expectation> read_expectations() {
   std::map<std::string, Expectation> expectations;
   std::ifstream file("tests/server/route_expectations.txt");
@@ -64,10 +75,11 @@ class RoutePermissionsTest : public testing::Test {
       const auto expected = expectations_.find(title_of(entry));
       for (std::size_t level = 0; expected != expectations_.end() && level < kLevels.size(); ++level) {
         SCOPED_TRACE(title_of(entry) + " as " + kLevels[level]);
-        check(entry, level >= expected->second.least_level, level == 0 ? 401 : 403, [&](std::uint16_t port) {
-          return client_for(level, port)
-              .send(name_of(entry.route.method), target_of(entry, expected->second), body_of(entry));
-        });
+        check(entry, level >= expected->second.least_level, refusal_of(entry, level),
+              [&](std::uint16_t port) {
+                return client_for(level, port)
+                    .send(name_of(entry.route.method), target_of(entry, expected->second), body_of(entry));
+              });
       }
     }
   }

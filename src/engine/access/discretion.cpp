@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/access/visibility.hpp"
+
 namespace cubit::engine {
 namespace {
 
 constexpr const char* kAskAnOperator = "An operator of the project can see the details.";
+constexpr const char* kApproximate = "The answer is approximate";
 
 /// A division is written with a space on either side.
 bool may_name_a_path(std::string_view text) {
@@ -18,9 +21,7 @@ bool may_name_a_path(std::string_view text) {
 }
 
 void withhold(std::vector<std::string>& warnings) {
-  const auto is_about_sources = [](const std::string& warning) {
-    return !warning.starts_with("The answer is approximate");
-  };
+  const auto is_about_sources = [](const std::string& warning) { return !warning.starts_with(kApproximate); };
   if (std::erase_if(warnings, is_about_sources) != 0) {
     warnings.push_back(
         fmt::format("A source has changed since its cube was built, or cannot be reached, so rows may be "
@@ -29,19 +30,31 @@ void withhold(std::vector<std::string>& warnings) {
   }
 }
 
+void hide_name(std::string& cube, std::vector<std::string>& warnings) {
+  for (std::string& warning : warnings) {
+    if (warning.starts_with(kApproximate) && warning.find(cube) != std::string::npos) {
+      warning = fmt::format("{}: a cube estimates COUNT(DISTINCT ...).", kApproximate);
+    }
+  }
+  cube = "(hidden)";
+}
+
 }  // namespace
 
 bool sees_details(std::string_view project, const Caller* caller) {
   return caller == nullptr || (caller->may(Role::kOperation, project) && !caller->has_rules(project));
 }
 
-void withhold_details(QueryReport& report, std::string_view project, const Caller* caller) {
-  if (sees_details(project, caller)) {
+void withhold_details(QueryReport& report, const Project& project, const Caller* caller) {
+  if (sees_details(project.name(), caller)) {
     return;
   }
   withhold(report.warnings);
   for (AggregationPlan& plan : report.aggregations) {
-    if (caller->has_rules(project)) {
+    if (!plan.cube.empty() && !sees_cube_named(project, caller, plan.cube)) {
+      hide_name(plan.cube, report.warnings);
+    }
+    if (caller->has_rules(project.name())) {
       plan.cuboids.clear();
       plan.segments_skipped = 0;
       if (!plan.obstacles.empty()) {

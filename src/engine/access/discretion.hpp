@@ -11,10 +11,12 @@
 /// is hidden. A null caller is the home's owner.
 namespace cubit::engine {
 
+class Project;
+
 /// Whether the caller may be told of paths and of what is wrong in a source, as in a job's log.
 bool sees_details(std::string_view project, const Caller* caller);
 
-void withhold_details(QueryReport& report, std::string_view project, const Caller* caller);
+void withhold_details(QueryReport& report, const Project& project, const Caller* caller);
 
 /// Throws an error with the same code and fewer details, if `error` has any that the caller may not see.
 void refuse_discreetly(const UserError& error, std::string_view project, const Caller* caller);

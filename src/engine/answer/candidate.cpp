@@ -132,7 +132,9 @@ std::optional<std::vector<Column>> Candidate::run() {
   if (scan_.value().cost() > kHeavyCells) {
     context_.gate.before_heavy_work();
   }
-  std::vector<Column> result = scan_.value().run(context_.control, context_.store);
+  GatedWork joining(context_.control, context_.gate);
+  std::vector<Column> result =
+      scan_.value().run(match_->outside.empty() ? context_.control : joining, context_.store);
   return top_ ? top_->prove(result) : std::move(result);
 }
 

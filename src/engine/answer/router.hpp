@@ -45,7 +45,8 @@ class Router {
   const QueryContext& context_;
   const Text& sql_;
   bool explaining_;
-  source::databases::StatementViews views_{context_.control};
+  GatedWork work_{context_.control, context_.gate};
+  source::databases::StatementViews views_{work_};
   sql::Statement statement_;
   std::vector<AggregationPlan> plans_;
   std::vector<std::string> signatures_;

@@ -9,6 +9,7 @@
 #include "engine/access/caller.hpp"
 #include "engine/access/discretion.hpp"
 #include "engine/access/restricted.hpp"
+#include "engine/access/visibility.hpp"
 #include "engine/admin/cubes.hpp"
 #include "engine/core.hpp"
 #include "engine/freshness/records.hpp"
@@ -18,23 +19,6 @@
 
 namespace cubit::engine {
 namespace {
-
-/// Each expression that the cube stores or derives.
-std::vector<const BoundExpr*> expressions_of(const BoundCube& cube) {
-  std::vector<const BoundExpr*> all;
-  for (const Dimension& dimension : cube.dimensions) {
-    all.push_back(&dimension.expr);
-  }
-  for (const DerivedTable& table : cube.derived) {
-    std::ranges::transform(table.columns, std::back_inserter(all),
-                           [](const Dimension& one) { return &one.expr; });
-  }
-  for (const Measure& measure : cube.measures) {
-    std::ranges::transform(measure.arguments, std::back_inserter(all),
-                           [](const BoundExpr& one) { return &one; });
-  }
-  return all;
-}
 
 /// 0 if the segment that would tell has just been replaced, or is damaged: a listing must not fail for that.
 double known_row_bytes(Home& home, const Cube& cube, const CubeRecords& records) {
@@ -71,37 +55,6 @@ Overview::Overview(Core& core, const std::string& project, const Caller* caller)
 }
 
 bool Overview::has_rules() const { return caller_ != nullptr && caller_->has_rules(name()); }
-
-bool Overview::sees(const BoundModel& model, const BoundExpr& expr) const {
-  return std::ranges::all_of(expr.columns, [&](const BoundColumn& column) {
-    return caller_->sees_column(name(), model.nodes[column.node].table, column.name);
-  });
-}
-
-bool Overview::sees(const Model& model) const {
-  if (!has_rules()) {
-    return true;
-  }
-  const auto sees_expression = [&](const BoundExpr& expr) { return sees(model.bound, expr); };
-  const auto sees_node = [&](const ModelNode& node) {
-    return caller_->sees_table(name(), node.table) &&
-           std::ranges::all_of(node.keys, sees_expression, &JoinKey::foreign) &&
-           std::ranges::all_of(node.keys, sees_expression, &JoinKey::primary);
-  };
-  const auto sees_fact_column = [&](const std::string& column) {
-    return caller_->sees_column(name(), model.tables.front()->name(), column);
-  };
-  return std::ranges::all_of(model.bound.nodes, sees_node) &&
-         std::ranges::all_of(model.bound.filter, sees_expression) &&
-         (!model.partitioning || std::ranges::all_of(model.partitioning->columns(), sees_fact_column));
-}
-
-bool Overview::sees(const Cube& cube) const {
-  return !has_rules() ||
-         (sees(*cube.model) && std::ranges::all_of(expressions_of(cube.bound()), [&](const BoundExpr* expr) {
-            return sees(cube.model->bound, *expr);
-          }));
-}
 
 std::vector<ColumnDefinition> Overview::columns_of(const Table& table) const {
   std::vector<ColumnDefinition> columns = table.schema.columns;
@@ -178,7 +131,7 @@ std::map<std::string, std::uint64_t> Overview::cardinalities(const Relation& tab
 std::vector<const Model*> Overview::models() const {
   std::vector<const Model*> models;
   for (const Model& model : project_->models()) {
-    if (sees(model)) {
+    if (sees_model(*project_, caller_, model)) {
       models.push_back(&model);
     }
   }
@@ -200,7 +153,7 @@ kylin::ModelParts Overview::parts(const Model& model) const {
 std::vector<const Cube*> Overview::cubes() const {
   std::vector<const Cube*> cubes;
   for (const Cube& cube : project_->cubes()) {
-    if (sees(cube)) {
+    if (sees_cube(*project_, caller_, cube)) {
       cubes.push_back(&cube);
     }
   }

@@ -105,9 +105,6 @@ class Overview {
 
  private:
   bool has_rules() const;
-  bool sees(const BoundModel& model, const BoundExpr& expr) const;
-  bool sees(const Model& model) const;
-  bool sees(const Cube& cube) const;
   std::vector<ColumnDefinition> columns_of(const Table& table) const;
   Relation relation_of(const std::string& name, const char* kind,
                        std::vector<ColumnDefinition> columns) const;

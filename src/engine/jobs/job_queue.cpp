@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "engine/access/discretion.hpp"
+#include "engine/access/visibility.hpp"
 #include "engine/core.hpp"
 #include "engine/jobs/job_run.hpp"
 #include "engine/jobs/jobs.hpp"
@@ -70,6 +71,50 @@ bool narrow(catalog::JobFilter& filter, catalog::Reader& reader, const Caller* c
   return !filter.projects.empty();
 }
 
+bool has_rules_in_any(const Caller* caller, const std::vector<std::string>& projects) {
+  return caller != nullptr &&
+         std::ranges::any_of(projects, [&](const auto& one) { return caller->has_rules(one); });
+}
+
+void remove_hidden(Core& core, std::vector<Job>& jobs, const Caller* caller) {
+  std::map<std::string, std::shared_ptr<const Project>> projects;
+  std::erase_if(jobs, [&](const Job& job) {
+    if (caller == nullptr || !caller->has_rules(job.project)) {
+      return caller != nullptr && !caller->may(Role::kQuery, job.project);
+    }
+    std::shared_ptr<const Project>& project = projects[job.project];
+    project = project ? project : core.project(job.project);
+    return !caller->may(Role::kQuery, job.project) || !sees_cube_named(*project, caller, job.cube);
+  });
+}
+
+/// The metastore knows nothing of rules, so under them all jobs are read, and the page is cut here.
+std::vector<Job> seen_jobs(Core& core, catalog::JobFilter filter, catalog::JobPage page,
+                           const Caller* caller) {
+  std::vector<Job> jobs = core.home().catalog().read([&](catalog::Reader& reader) {
+    if (!narrow(filter, reader, caller)) {
+      return std::vector<Job>();
+    }
+    return reader.jobs(filter,
+                       has_rules_in_any(caller, filter.projects) ? catalog::JobPage{page.by_change} : page);
+  });
+  if (has_rules_in_any(caller, filter.projects)) {
+    remove_hidden(core, jobs, caller);
+    jobs.erase(jobs.begin(), jobs.begin() + static_cast<std::ptrdiff_t>(std::min(page.offset, jobs.size())));
+    jobs.resize(std::min(page.limit, jobs.size()));
+  }
+  return jobs;
+}
+
+Job seen_job(Core& core, catalog::JobId id, const Caller* caller) {
+  std::vector<Job> jobs{find_job(core.home(), id)};
+  remove_hidden(core, jobs, caller);
+  if (jobs.empty()) {
+    throw no_such_job(id);
+  }
+  return std::move(jobs.front());
+}
+
 /// The segments in the range may still change before the job's turn.
 bool has_jobs_ahead(Home& home, const Cube& cube, TimeRange range) {
   const auto ahead = home.catalog().read([&](catalog::Reader& reader) {
@@ -114,12 +159,11 @@ Job with_cube(Core& core, const CubeName& name, const Caller* caller, Action&& a
 }
 
 /// Returns the job as `action` leaves it, or as it was if that removes it.
-Job steer(Home& home, catalog::JobId id, const Caller* caller,
+Job steer(Core& core, catalog::JobId id, const Caller* caller,
           const std::function<void(catalog::Writer&, const Job&)>& action) {
-  return as_seen_by(caller, home.catalog().write([&](catalog::Writer& writer) {
-    notice_dead_jobs(home, writer);
+  require(caller, Role::kOperation, seen_job(core, id, caller).project);
+  return as_seen_by(caller, core.home().catalog().write([&](catalog::Writer& writer) {
     const Job job = existing_job(writer, id);
-    require(caller, Role::kOperation, job.project);
     action(writer, job);
     return writer.job(id).value_or(job);
   }));
@@ -157,9 +201,7 @@ Job JobQueue::submit_automatic_merge(const CubeName& cube, const Caller* caller)
 
 std::vector<Job> JobQueue::list(catalog::JobFilter filter, catalog::JobPage page, const Caller* caller) {
   notice_dead_jobs(core_.home());
-  std::vector<Job> jobs = core_.home().catalog().read([&](catalog::Reader& reader) {
-    return narrow(filter, reader, caller) ? reader.jobs(filter, page) : std::vector<Job>();
-  });
+  std::vector<Job> jobs = seen_jobs(core_, std::move(filter), page, caller);
   catch_up_with(core_, jobs);
   for (Job& job : jobs) {
     job = as_seen_by(caller, std::move(job));
@@ -168,32 +210,38 @@ std::vector<Job> JobQueue::list(catalog::JobFilter filter, catalog::JobPage page
 }
 
 std::map<JobStatus, std::uint64_t> JobQueue::count(catalog::JobFilter filter, const Caller* caller) {
-  return core_.home().catalog().read([&](catalog::Reader& reader) {
+  auto counts = core_.home().catalog().read([&](catalog::Reader& reader) {
     return narrow(filter, reader, caller) ? reader.count_jobs(filter) : std::map<JobStatus, std::uint64_t>();
   });
+  if (has_rules_in_any(caller, filter.projects)) {
+    counts.clear();
+    for (const Job& job : seen_jobs(core_, std::move(filter), {}, caller)) {
+      ++counts[job.status];
+    }
+  }
+  return counts;
 }
 
 Job JobQueue::find(catalog::JobId id, const Caller* caller) {
-  Job job = find_job(core_.home(), id);
-  require(caller, Role::kQuery, job.project);
+  Job job = seen_job(core_, id, caller);
   catch_up_with(core_, {&job, 1});
   return as_seen_by(caller, std::move(job));
 }
 
 Job JobQueue::cancel(catalog::JobId id, const Caller* caller) {
-  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, const Job& job) {
+  return steer(core_, id, caller, [&](catalog::Writer& writer, const Job& job) {
     stop_job(writer, job, JobStatus::kCancelled, core_.home().now());
   });
 }
 
 Job JobQueue::pause(catalog::JobId id, const Caller* caller) {
-  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, const Job& job) {
+  return steer(core_, id, caller, [&](catalog::Writer& writer, const Job& job) {
     stop_job(writer, job, JobStatus::kPaused, core_.home().now());
   });
 }
 
 Job JobQueue::resume(catalog::JobId id, const Caller* caller) {
-  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, Job job) {
+  return steer(core_, id, caller, [&](catalog::Writer& writer, Job job) {
     require_resumable(id, job.status);
     job.queued = true;
     job.interruptions = 0;
@@ -203,7 +251,7 @@ Job JobQueue::resume(catalog::JobId id, const Caller* caller) {
 }
 
 Job JobQueue::drop(catalog::JobId id, const Caller* caller) {
-  return steer(core_.home(), id, caller, [&](catalog::Writer& writer, const Job& job) {
+  return steer(core_, id, caller, [&](catalog::Writer& writer, const Job& job) {
     if (job.status == JobStatus::kPending || job.status == JobStatus::kRunning ||
         job.status == JobStatus::kPaused) {
       throw UserError(ErrorCode::kConflict, "Job {} is {}. Cancel it before you drop it.", id,

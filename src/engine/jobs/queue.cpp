@@ -112,10 +112,14 @@ std::vector<Job> startable_jobs(catalog::Reader& reader) {
   return startable;
 }
 
+UserError no_such_job(catalog::JobId id) {
+  return {ErrorCode::kNotFound, "There is no job {}. 'cubit job list' shows them.", id};
+}
+
 Job existing_job(catalog::Reader& reader, catalog::JobId id) {
   std::optional<Job> job = reader.job(id);
   if (!job) {
-    throw UserError(ErrorCode::kNotFound, "There is no job {}. 'cubit job list' shows them.", id);
+    throw no_such_job(id);
   }
   return std::move(*job);
 }

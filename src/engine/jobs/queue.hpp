@@ -23,6 +23,7 @@ std::vector<catalog::Job> startable_jobs(catalog::Reader& reader);
 
 /// Throws UserError(kNotFound).
 catalog::Job existing_job(catalog::Reader& reader, catalog::JobId id);
+UserError no_such_job(catalog::JobId id);
 
 /// Throws UserError(kConflict) unless the job is paused, failed or cancelled.
 void require_resumable(catalog::JobId id, catalog::JobStatus status);

@@ -108,7 +108,7 @@ void ActiveQuery::throw_if_past_a_limit() const {
 }
 
 void ActiveQuery::before_heavy_work() {
-  if (arena_ != nullptr && !has_turn_) {
+  if (arena_ != nullptr && !has_turn_ && !has_sent_) {
     arena_->turns_.take(*this);
     has_turn_ = true;
   }

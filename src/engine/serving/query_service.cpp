@@ -13,6 +13,7 @@
 #include "engine/serving/result_cache.hpp"
 #include "engine/serving/snapshots.hpp"
 #include "engine/serving/tiered_store.hpp"
+#include "sql/interruption.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -104,6 +105,7 @@ struct QueryService::Impl {
       const QueryContext context{*snapshot, options,   options.use_cache ? caches : no_caches, query,
                                  query,     *database, shares ? &*serving->store : nullptr};
       const Meter::Scope metered(serving || options.caller ? &query.meter() : nullptr);
+      const sql::Interruptible interruptible(query);
       try {
         return work(context);
       } catch (const Outdated&) {
@@ -124,6 +126,9 @@ struct QueryService::Impl {
   } catch (const std::exception& error) {
     query.throw_if_past_a_limit();
     if (const auto* refusal = dynamic_cast<const UserError*>(&error); refusal != nullptr && project) {
+      if (refusal->code() == ErrorCode::kInvalidSql) {
+        query.check();  // Binding that is interrupted blames the SQL.
+      }
       refuse_discreetly(*refusal, project->name(), options.caller.get());
     }
     throw;
@@ -224,7 +229,7 @@ QueryReport QueryService::query(const Text& sql, const QueryOptions& options, sq
     throw;
   }
   finished.report.microseconds = query.microseconds();
-  withhold_details(finished.report, finished.project->name(), options.caller.get());
+  withhold_details(finished.report, *finished.project, options.caller.get());
   QueryReport report = finished.report;
   impl_->record(std::move(finished));
   return report;
@@ -236,7 +241,7 @@ Explanation QueryService::explain(const Text& sql, const QueryOptions& options, 
   return impl_->in_context(options, query, project, [&](QueryContext context) {
     context.store = nullptr;  // It tells of the cells that a query reads.
     Explanation explanation = Router(context, sql, /*explaining=*/true).explanation();
-    withhold_details(explanation.report, project->name(), options.caller.get());
+    withhold_details(explanation.report, *project, options.caller.get());
     return explanation;
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/meter.hpp"
 #include "base/text.hpp"
 #include "engine/answer/snapshot.hpp"
 #include "engine/core.hpp"
@@ -12,6 +13,7 @@
 #include "server/api/errors.hpp"
 #include "server/log.hpp"
 #include "server/metrics.hpp"
+#include "sql/interruption.hpp"
 
 namespace cubit::server {
 namespace {
@@ -91,6 +93,26 @@ void refuse_unknown_parameters(const Route& route, const http::Request& request)
   }
 }
 
+/// Managers send SQL too, in definitions and rules, and binding it works out its constants. So their requests
+/// get the memory of a query, each and together, and stop when the client goes.
+void handle_within_limits(const Route& route, Call& call, Meter& all) {
+  Meter meter(all.memory_limit(), &all);
+  try {
+    const Meter::Scope metered(&meter);
+    const sql::Interruptible interruptible(call.control());
+    route.handler(call);
+  } catch (const std::exception&) {
+    if (meter.ran_out_of_memory()) {
+      throw UserError(
+          ErrorCode::kLimitExceeded,
+          "The request needs more than the {} of memory that the server has for it. Look for huge "
+          "constants in its SQL, or have the server's --memory raised.",
+          format_size(meter.memory_limit()));
+    }
+    throw;
+  }
+}
+
 /// The status of a response that has started cannot be taken back. So that no client takes what it got for
 /// the whole, the body gets no proper end.
 [[noreturn]] void break_off(const Failure& failure, http::Response& response) {
@@ -102,7 +124,10 @@ void refuse_unknown_parameters(const Route& route, const http::Request& request)
 }  // namespace
 
 Dispatcher::Dispatcher(const Services& services, const Routes& routes)
-    : services_(services), entries_(routes.entries()), console_(services.configuration.http.console) {
+    : services_(services),
+      entries_(routes.entries()),
+      console_(services.configuration.http.console),
+      managers_memory_(services.engine.core().home().memory_bytes() / 4 * 5) {
   std::ranges::stable_sort(entries_, [](const Routes::Entry& left, const Routes::Entry& right) {
     return std::ranges::lexicographical_compare(left.segments, right.segments, {}, is_variable, is_variable);
   });
@@ -138,7 +163,11 @@ void Dispatcher::run(const Routes::Entry& entry, Call& call) const {
   if (request.method == Method::kGet && request.header("User-Agent") == "KylinODBCDriver") {
     call.response().never_compress();
   }
-  entry.route.handler(call);
+  if (permission.role >= engine::Role::kManagement && !call.caller().is_system_admin()) {
+    handle_within_limits(entry.route, call, managers_memory_);
+  } else {
+    entry.route.handler(call);
+  }
 }
 
 void Dispatcher::respond_without_route(Call& call) const {

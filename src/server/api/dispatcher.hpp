@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/meter.hpp"
 #include "server/api/route.hpp"
 #include "server/console.hpp"
 #include "server/http/protocol.hpp"
@@ -27,6 +28,7 @@ class Dispatcher final : public http::Application {
   const Services& services_;
   std::vector<Routes::Entry> entries_;  ///< The more specific first.
   Console console_;
+  mutable Meter managers_memory_;
 };
 
 }  // namespace cubit::server

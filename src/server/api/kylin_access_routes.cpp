@@ -7,6 +7,7 @@
 #include "engine/engine.hpp"
 #include "model/labels.hpp"
 #include "server/api/account_support.hpp"
+#include "server/api/projects/facades.hpp"
 #include "server/api/route_groups.hpp"
 
 namespace cubit::server {
@@ -42,16 +43,18 @@ Role role_in(const Json& body) {
                   "The permission is READ, OPERATION, MANAGEMENT or ADMINISTRATION, not '{}'.", name);
 }
 
-bool has_entity(engine::Core& core, const std::string& project, const std::string& type,
-                const std::string& uuid) {
+bool has_entity(Call& call, const std::string& project, const std::string& type, const std::string& uuid) {
   if (type == "ProjectInstance") {
     return uuid == uuid_of("project", project);
   }
-  const std::string_view kind = type == "CubeInstance" ? engine::kCubeKind : engine::kModelKind;
-  const std::shared_ptr<const engine::Project> defined = core.project(project);
-  return std::ranges::any_of(defined->stored(), [&](const catalog::Definition& stored) {
-    return stored.kind == kind && uuid == uuid_of(kind, project, stored.name);
-  });
+  const auto any_of = [&](std::string_view kind, const auto& entries) {
+    return std::ranges::any_of(entries, [&](const auto* entry) {
+      return uuid == uuid_of(kind, project, entry->definition.name.text);
+    });
+  };
+  const engine::Overview seen = overview_of(call, project);
+  return type == "CubeInstance" ? any_of(engine::kCubeKind, seen.cubes())
+                                : any_of(engine::kModelKind, seen.models());
 }
 
 std::string project_of_entity(Call& call) {
@@ -64,10 +67,8 @@ std::string project_of_entity(Call& call) {
                     "The type is ProjectInstance, CubeInstance, DataModelDesc or JobInstance, not '{}'.",
                     type);
   }
-  engine::Core& core = call.engine().core();
-  for (const std::string& project :
-       core.home().catalog().read([](catalog::Reader& reader) { return reader.projects(); })) {
-    if (has_entity(core, project, type, lower_case(call.path("uuid")))) {
+  for (const std::string& project : projects_of(call, call.caller())) {
+    if (has_entity(call, project, type, lower_case(call.path("uuid")))) {
       return project;
     }
   }

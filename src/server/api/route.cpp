@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "engine/access/visibility.hpp"
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
 #include "engine/serving/snapshots.hpp"
@@ -14,25 +15,24 @@ namespace {
 
 catalog::Catalog& metastore_of(Call& call) { return call.engine().core().home().catalog(); }
 
-/// The one of the caller's projects for which `has` is true.
-template <class Has>
-std::string project_with(Call& call, std::string_view kind, const std::string& name, Has&& has) {
+/// The one of the caller's projects for which `has` is true, and `sees` too if rules apply there. What they
+/// may not see is refused in the same words as what does not exist.
+template <class Has, class Sees>
+std::string project_with(Call& call, std::string_view kind, const std::string& name, Has&& has, Sees&& sees) {
   const std::optional<std::string> chosen = call.query("project");
   std::vector<std::string> found = metastore_of(call).read([&](catalog::Reader& reader) {
     std::vector<std::string> projects = reader.projects();
     std::erase_if(projects, [&](const std::string& project) {
-      return (chosen && !same_name(project, *chosen)) || !has(reader, project);
+      return (chosen && !same_name(project, *chosen)) || !call.caller().may(engine::Role::kQuery, project) ||
+             !has(reader, project);
     });
     return projects;
   });
+  std::erase_if(found, [&](const std::string& project) {
+    return call.caller().has_rules(project) && !sees(*call.engine().core().project(project));
+  });
   if (found.empty()) {
     throw UserError(ErrorCode::kNotFound, "Cannot find {} '{}'.", kind, name);
-  }
-  std::erase_if(found,
-                [&](const auto& project) { return !call.caller().may(engine::Role::kQuery, project); });
-  if (found.empty()) {
-    throw UserError(ErrorCode::kForbidden,
-                    "You have no role in the project of {} '{}'. Ask its admin for one.", kind, name);
   }
   if (found.size() > 1) {
     throw UserError(ErrorCode::kInvalidArgument,
@@ -60,23 +60,33 @@ std::vector<std::string> projects_of(Call& call, const engine::Caller& caller, e
 }
 
 std::string find_project_of_cube(Call& call, const std::string& cube) {
-  return project_with(call, "cube", cube, [&](catalog::Reader& reader, const std::string& project) {
+  const auto has = [&](catalog::Reader& reader, const std::string& project) {
     return reader.cube_version({project, lower_case(cube)}).has_value();
+  };
+  return project_with(call, "cube", cube, has, [&](const engine::Project& project) {
+    return engine::sees_cube_named(project, &call.caller(), cube);
   });
 }
 
 std::string find_project_of_model(Call& call, const std::string& model) {
-  return project_with(call, "model", model, [&](catalog::Reader& reader, const std::string& project) {
+  const auto has = [&](catalog::Reader& reader, const std::string& project) {
     return std::ranges::any_of(reader.definitions(project), [&](const catalog::Definition& definition) {
       return definition.kind == engine::kModelKind && same_name(definition.name, model);
     });
+  };
+  return project_with(call, "model", model, has, [&](const engine::Project& project) {
+    const engine::Model* found = project.find_model(model);
+    return found != nullptr && engine::sees_model(project, &call.caller(), *found);
   });
 }
 
 std::string find_project_of_job(Call& call, std::int64_t job) {
   const auto found = metastore_of(call).read([&](catalog::Reader& reader) { return reader.job(job); });
-  return project_with(call, "job", std::to_string(job), [&](catalog::Reader&, const std::string& project) {
+  const auto has = [&](catalog::Reader&, const std::string& project) {
     return found && same_name(found->project, project);
+  };
+  return project_with(call, "job", std::to_string(job), has, [&](const engine::Project& project) {
+    return engine::sees_cube_named(project, &call.caller(), found.value().cube);
   });
 }
 

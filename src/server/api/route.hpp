@@ -22,8 +22,8 @@ ProjectFinder project_in_path(std::string name = "project");
 ProjectFinder project_in_query(std::string name = "project");
 ProjectFinder project_in_body(std::vector<std::string> names = {"project"});
 
-/// The project of the cube, model or job that the pattern's {name} names; kNotFound if there is none. Where
-/// several of the caller's projects have the name, the query string's `project` must choose.
+/// The project of the cube, model or job that the pattern's {name} names; kNotFound if the caller sees none.
+/// Where several of the caller's projects have the name, the query string's `project` must choose.
 ProjectFinder project_of_cube(std::string name = "cube");
 ProjectFinder project_of_model(std::string name = "model");
 ProjectFinder project_of_job(std::string name = "job");

@@ -73,17 +73,16 @@ Json tree_json(const engine::CuboidTree& tree, std::size_t dimensions, std::uint
 }
 
 void get_current(Call& call) {
-  const engine::CubeStatistics statistics =
-      planning_of(call).built_statistics(cube_in_path(call), call.control());
+  const engine::CubeStatistics statistics = planning_of(call).built_statistics(cube_of(call), call.control());
   call.reply(tree_json(statistics.cuboids, statistics.dimensions.size(), statistics.queries));
 }
 
 void get_recommended(Call& call) {
-  if (planning_of(call).built_statistics(cube_in_path(call), call.control()).source_rows == 0) {
+  if (planning_of(call).built_statistics(cube_of(call), call.control()).source_rows == 0) {
     call.reply(tree_json({}, 0, 0));
     return;
   }
-  const engine::Forecast forecast = planning_of(call).forecast(cube_in_path(call), 0, call.control());
+  const engine::Forecast forecast = planning_of(call).forecast(cube_of(call), 0, call.control());
   call.reply(tree_json(forecast.changes_anything() ? forecast.cuboids : engine::CuboidTree(),
                        forecast.dimensions.size(), forecast.queries));
 }
@@ -112,7 +111,7 @@ void submit(Call& call, const std::function<void(std::set<CuboidId>&, std::size_
   const std::shared_ptr<const engine::Project> project = core.project(call.project());
   const engine::Cube& cube = project->cube(call.path("cube"));
   const std::vector<Dimension>& dimensions = cube.bound().dimensions;
-  if (planning_of(call).built_statistics(cube_in_path(call), call.control()).segments == 0) {
+  if (planning_of(call).built_statistics(cube_of(call), call.control()).segments == 0) {
     throw UserError(ErrorCode::kInvalidArgument, "Cube {} has no segment to optimize. Build it first.",
                     cube.name());
   }
@@ -130,9 +129,8 @@ void submit(Call& call, const std::function<void(std::set<CuboidId>&, std::size_
     ids.insert(id_of(key, dimensions.size()));
   }
   choose(ids, dimensions.size());
-  engine::OptimizeRequest request{.cube = cube_in_path(call),
-                                  .cuboids = std::vector<std::vector<std::string>>(),
-                                  .keeps_key_orders = false};
+  engine::OptimizeRequest request{
+      .cube = cube_of(call), .cuboids = std::vector<std::vector<std::string>>(), .keeps_key_orders = false};
   for (const CuboidId id : ids) {
     std::vector<std::string>& names = request.cuboids->emplace_back();
     for (std::size_t dimension = 0; dimension < dimensions.size(); ++dimension) {

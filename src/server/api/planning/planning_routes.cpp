@@ -51,8 +51,8 @@ void get_statistics(Call& call) {
   const std::string segment = call.query("segment").value_or("");
   const bool estimates = call.query_boolean("estimate").value_or(false);
   call.reply(results::json_of(estimates || !segment.empty()
-                                  ? planning_of(call).statistics(cube_in_path(call), segment, call.control())
-                                  : planning_of(call).built_statistics(cube_in_path(call), call.control())));
+                                  ? planning_of(call).statistics(cube_of(call), segment, call.control())
+                                  : planning_of(call).built_statistics(cube_of(call), call.control())));
 }
 
 void estimate(Call& call) {
@@ -83,14 +83,14 @@ void advise(Call& call) {
 
 void get_forecast(Call& call) {
   const std::optional<std::string> budget = call.query("budget");
-  call.reply(results::json_of(planning_of(call).forecast(
-      cube_in_path(call), budget ? engine::parse_budget(*budget) : 0, call.control())));
+  call.reply(results::json_of(
+      planning_of(call).forecast(cube_of(call), budget ? engine::parse_budget(*budget) : 0, call.control())));
 }
 
 void optimize(Call& call) {
   const Json& body = call.body();
   allow_only_fields(body, {"budget", "cuboids", "reset"});
-  engine::OptimizeRequest request{.cube = cube_in_path(call),
+  engine::OptimizeRequest request{.cube = cube_of(call),
                                   .budget = budget_in(body),
                                   .reset = boolean_field(body, "reset").value_or(false)};
   if (body.contains("cuboids") && !body["cuboids"].is_null()) {
@@ -100,7 +100,7 @@ void optimize(Call& call) {
 }
 
 void get_autopilot_log(Call& call) {
-  call.reply(results::json_of(planning_of(call).autopilot_log(cube_in_path(call))));
+  call.reply(results::json_of(planning_of(call).autopilot_log(cube_of(call))));
 }
 
 }  // namespace
