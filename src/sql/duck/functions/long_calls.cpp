@@ -1,5 +1,6 @@
 #include "sql/duck/functions/long_calls.hpp"
 
+#include <array>
 #include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
 
 #include "base/text.hpp"

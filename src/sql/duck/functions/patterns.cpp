@@ -1,4 +1,6 @@
+#include <array>
 #include <duckdb/common/vector_operations/ternary_executor.hpp>
+#include <optional>
 
 #include "sql/duck/functions/long_calls.hpp"
 
