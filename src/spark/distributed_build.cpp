@@ -41,17 +41,14 @@ std::size_t tasks_for_dictionary(std::span<const std::shared_ptr<const Segment>>
 }  // namespace
 
 DistributedBuild::DistributedBuild(Cluster& cluster, const SparkSettings& settings, sql::Database& database,
-                                   const BoundCube& cube, std::vector<std::string> lookups,
-                                   std::string encoding)
+                                   const BoundCube& cube, std::vector<std::string> lookups)
     : cluster_(cluster),
       settings_(settings),
       database_(database),
       cube_(cube),
       counting_(counting_cube(cube)),
       chunk_folder_(cluster.new_folder()),
-      common_{.lookups = std::move(lookups),
-              .encoding = std::move(encoding),
-              .memory_bytes = settings.task_memory_bytes} {}
+      common_{.lookups = std::move(lookups), .memory_bytes = settings.task_memory_bytes} {}
 
 /// Gives the path of each task's file.
 std::vector<std::string> DistributedBuild::run(std::string_view name, Step::Kind kind, const BoundCube& cube,

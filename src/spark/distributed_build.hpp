@@ -10,9 +10,9 @@ namespace cubit::spark {
 /// segment of each split, then shares of their merge. The references must outlive it.
 class DistributedBuild {
  public:
-  /// `lookups` is what build::Lookups takes, for tasks to run. `encoding` is the fact table's, if it has one.
+  /// `lookups` is what build::Lookups takes, for tasks to run.
   DistributedBuild(Cluster& cluster, const SparkSettings& settings, sql::Database& database,
-                   const BoundCube& cube, std::vector<std::string> lookups, std::string encoding);
+                   const BoundCube& cube, std::vector<std::string> lookups);
 
   /// The same as build::build_segment of all the `splits`, of which there must be one. `resources` are this
   /// process's, and must have dictionaries, the same each time.

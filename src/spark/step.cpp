@@ -10,12 +10,11 @@
 #include "build/shares.hpp"
 #include "model/stored_form.hpp"
 #include "spark/messages.hpp"
-#include "sql/files.hpp"
 
 namespace cubit::spark {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step::Task, select, inputs, dictionary, share, shares)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, kind, cube, lookups, encoding, chunks, memory_bytes, tasks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, kind, cube, lookups, chunks, memory_bytes, tasks)
 
 namespace {
 
@@ -90,9 +89,6 @@ class TaskAttempt {
     constexpr std::uint64_t kLeastReaderBytes = std::uint64_t{128} << 20;
     sql::Database database(
         {std::max(step_.memory_bytes, kLeastReaderBytes), resources_.spill_prefix + "-sql"});
-    if (!step_.encoding.empty()) {
-      sql::add_code_page(database, step_.encoding);
-    }
     const build::Lookups lookups(database, cube_, step_.lookups, resources_.control);
     build::Resources resources = resources_;
     resources.dictionaries = &dictionaries;

@@ -32,7 +32,6 @@ struct Step {
   Kind kind = Kind::kAggregate;
   std::string cube;                                        ///< A BoundCube, in its stored form.
   std::vector<std::string> lookups;                        ///< What build::Lookups takes.
-  std::string encoding;                                    ///< Of the fact table, if it is text.
   std::map<std::string, std::vector<std::string>> chunks;  ///< The paths of each global dictionary.
   std::uint64_t memory_bytes = 0;
   std::vector<Task> tasks;

@@ -17,6 +17,13 @@ TEST_F(CsvTest, AFileAsPeopleSaveItReadsLikeTheCleanOne) {
         "day|city|amount\n13 Jan 2024|Oslo| 1 234.5 \n1 February 2024|Rome|\u22122\n",
         "day, city, amount\n2024/01/13, Oslo, 1.2345e3\n2024/02/01, Rome, -2\n",
         "Sales, by city\n\nday;city;amount\n\n13/01/2024;Oslo;1234,5\n;;\n01/02/2024;Rome;-2\n\n",
+        "Sales\nday,city,amount\r\n2024-01-13,Oslo,1234.5\n2024-02-01,Rome,\"-2\"\r",
+        "day,city,amount\r\r\n2024-01-13,Oslo,1234.5\r\r\n  \t\n2024-02-01,Rome,-2\n ",
+        "\"Q1\" sales\nday,city,amount\n2024-01-13,Oslo,1234.5\n,,,,\n2024-02-01,Rome,-2\n",
+        "day,city,amount,\n2024-01-13,Oslo,1234.5,\n2024-02-01,Rome,-2,\n",
+        "day,city,amount,\n2024-01-13,Oslo,1234.5\n2024-02-01,Rome,-2\n",
+        "day,city,amount\n2024-01-13,Oslo,1234.5,\n2024-02-01,Rome,-2,\n",
+        ",day,city,amount,,\n,2024-01-13,Oslo,1234.5,,\n,2024-02-01,Rome,-2,,\n",
         "Sales,,\n,,\nday,city,amount\n\"2024-01-13\",\"Oslo\",\"1234.5\"\n2024-02-01,Rome,-2\n"}) {
     SCOPED_TRACE(file);
     write("a", file);
@@ -26,13 +33,20 @@ TEST_F(CsvTest, AFileAsPeopleSaveItReadsLikeTheCleanOne) {
 }
 
 TEST_F(CsvTest, ALineBreakInAHeaderMayDifferFromThoseBetweenRows) {
-  for (const char* file : {"a,\"b\nc\"\r\n1,x\r\n2,y\r\n", "\"a\r\nb\",c\n1,x\n2,y\n",
-                           "\xEF\xBB\xBF\"a\",\"b\nc\"\r\n1,x\r\n2,y"}) {
+  for (const char* file :
+       {"a,\"b\nc\"\r\n1,x\r\n2,y\r\n", "\"a\r\nb\",c\n1,x\n2,y\n",
+        "\xEF\xBB\xBF\"a\",\"b\nc\"\r\n1,x\r\n2,y", "\xEF\xBB\xBF\"a\nb\",c\r\n1,x\r\n2,y"}) {
     SCOPED_TRACE(file);
     write("a", file);
     apply();
     EXPECT_EQ(rows(), "1|x; 2|y");
   }
+}
+
+TEST_F(CsvTest, AColumnWithNoNameStaysIfItHasValues) {
+  write("a.csv", ",a,\n0,x,\n1,y,NA\n");
+  EXPECT_EQ(apply(), "column0 BIGINT, a VARCHAR, column2 VARCHAR");
+  EXPECT_EQ(rows(), "0|x|NULL; 1|y|NA");
 }
 
 TEST_F(CsvTest, ASpreadsheetsErrorLeavesItsColumnANumber) {
@@ -108,11 +122,10 @@ TEST_F(CsvTest, RowsThatAreNoDataStopWithTheirCause) {
       {"a,b\nx,1\ny,2\nTotal,3\n", "a row of totals"},
       {"a,b\nx,1\na,b\ny,2\n", "repeats its header"},
       {"a,b\n,kg\nx,1\ny,2\nz,3\n", "a second header"},
-      {"Sales\na,b\r\nx,1\r\n", "do not all end alike"},
-      {"a,b\r\n1,\"x\"\n2,y\n", "do not all end alike"},
-      {"\"Q1\" sales\na,b\nx,1\ny,2\n", "row 1: a quote is not closed"},
+      {"a,b,c\nx,1,\ny,z,2,\n", "the row has more fields"},
+      {"a,b\r\nx,1\n\ry,\"2\"3\n", "line 4 ('y,\"2\"3'): a quote is not closed"},
+      {"\"Q1 sales\na,\"b\"\nx,1\ny,2\n", "row 1: a quote is not closed"},
       {"a,\"b\nx,1\ny,2\n", "row 1: a quote is not closed"},
-      {"\xEF\xBB\xBF\"a\nb\",c\r\nx,1\r\n", "byte order mark"},
       {"a,A\nx,1\n", "two columns called 'A'"},
       {"PK\x03\x04", "a spreadsheet"}};
   for (const auto& [file, cause] : files) {
@@ -155,6 +168,8 @@ TEST_F(CsvTest, FilesAreReadByColumnName) {
   EXPECT_EQ(apply(), "a BIGINT, b BIGINT, c VARCHAR");
   write("d.csv", "new,b,a\nx,6,5\n");
   EXPECT_EQ(rows(), "1|2|NULL; 3|4|x; 5|6|NULL");
+  EXPECT_EQ(apply(), "a BIGINT, b BIGINT, c VARCHAR, new VARCHAR");
+  EXPECT_EQ(rows(), "1|2|NULL|NULL; 3|4|x|NULL; 5|6|NULL|x");
   write("e.csv", "a,renamed\n7,8\n");
   expect_reading_fails("e.csv: the column 'b' is missing");
 }
@@ -170,6 +185,14 @@ TEST_F(CsvTest, OtherEncodingsAreReadOnRequest) {
   expect_apply_fails("'encoding'");
   EXPECT_EQ(apply("encoding: UTF-16"), "a VARCHAR, n BIGINT");
   EXPECT_EQ(rows(), "é|1");
+  write("a.csv", "\xFE\xFF\0a\0,\0n\0\n\0\xE9\0,\0"s + '1');
+  EXPECT_EQ(rows(), "é|1");
+  write("a.csv", "a,n\nx,1\n");
+  expect_reading_fails("is not utf-16 text");
+  write("a.csv", "\xEF\xBB\xBFn\né\n");
+  expect_apply_fails("is not latin1 text", "encoding: latin-1");
+  write("a.csv", "a,n\nx,1\n\x81,2\n");
+  expect_apply_fails("a.csv, line 3", "encoding: windows-1252");
 }
 
 TEST_F(CsvTest, CompressionIsKnownByContentAndAFileCutShortIsAnError) {
@@ -195,6 +218,8 @@ TEST_F(CsvTest, BadBytesAreNamedWhicheverColumnsAreRead) {
 TEST_F(JsonTest, LinesArraysAndSpreadObjectsReadAlike) {
   for (const char* file :
        {"{\"n\":1,\"zip\":\"12\"}\n\n{\"zip\":\"3\",\"n\":1.5,\"x\":{\"d\":[1]},\"d\":\"2024-01-02\"}",
+        "\xEF\xBB\xBF{\"n\":1,\"zip\":\"12\"},\r\n\xEF\xBB\xBF{\"n\": 1.5, \"zip\": \"3\", \"x\": {\"d\": "
+        "[1]}, \"d\": \"2024-01-02\"}",
         R"([{"n":1,"zip":"12"},{"n":1.5,"zip":"3","x":{"d":[1]},"d":"2024-01-02"}])",
         "{\n\"n\":1,\"zip\":\"12\"}\n{\n\"n\":1.5,\"zip\":\"3\",\"x\":{\"d\":[1]},\"d\":\"2024-01-02\"}"}) {
     write("a", file);
@@ -213,6 +238,24 @@ TEST_F(JsonTest, NumbersKeepEveryDigitAndTextsEveryLetter) {
       R"(0.01|a "long" text, with é and }|NULL|nan; 12345678901234567.89|1.10|{"a":[1.50,"b }\"é"]}|NULL)");
   write("a.jsonl", R"({"n": 1, "n": 2, "t": 1, "x": 1})");
   expect_reading_fails("has the key \"n\" twice");
+}
+
+TEST_F(JsonTest, WhatIsNotJsonIsRefusedWhicheverKeysAreRead) {
+  write("a.jsonl", R"({"a":1})");
+  apply();
+  for (const std::string& row :
+       {R"({"a":1,"z":01})"s, R"({"a":1,"z":1.})"s, R"({"a":1,"z":"\q"})"s, R"({"a":1 "z":1})"s,
+        R"({"a":1,"z":[1 2]})"s, R"({"a":1,"z":tru})"s, R"({"a":1,z:1})"s, R"({"a":1,"z":"open})"s,
+        R"({"a":1,"z":{"y"}})"s, R"({"a":1}})"s, R"([{"a":1}])"s, R"({"a":"\ud800"})"s,
+        "{\"a\":1,\"z\":\"\xFF\"}"s, "{\"a\":1,\"z\":\"\t\"}"s, "{\"a\":1}\0"s}) {
+    SCOPED_TRACE(row);
+    write("a.jsonl", "{\"a\":1}\n" + row + '\n');
+    expect_reading_fails("a.jsonl, line 2");
+  }
+  write("a.jsonl", R"([{"a":1},{"a":2})");
+  expect_reading_fails("cut short");
+  write("a.jsonl", R"([{"a":1}] {"a":2})");
+  expect_reading_fails("follows the end of the array");
 }
 
 TEST_F(JsonTest, LaterFilesMayOmitKeysButNotChangeTheirValuesOrNames) {

@@ -92,8 +92,7 @@ class DistributedBuildTest : public testing::Test {
   std::shared_ptr<const Segment> build_in_tasks(const std::vector<std::string>& splits) {
     const TableSchema schema{database.describe(shops)};
     DistributedBuild build(cluster, settings, database, cube,
-                           {"", export_select(database, shops, schema, schema.columns, cluster, control)},
-                           "");
+                           {"", export_select(database, shops, schema, schema.columns, cluster, control)});
     return make([&](auto& file, auto resources) { build.write(splits, file, resources); });
   }
 

@@ -135,7 +135,7 @@ build::Summary SparkBuild::aggregate(const Target& target, WritableFile& file,
   const Table& fact = cube_.fact();
   if (!build_) {
     build_.emplace(*cluster_, settings_, listings_.project().database(), cube_.bound(),
-                   export_lookups(control), listings_.source(fact).encoding());
+                   export_lookups(control));
   }
   const std::vector<spark::FileRows> rows = rows_of(target, control);
   std::vector<std::string> splits =

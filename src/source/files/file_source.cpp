@@ -62,11 +62,9 @@ class FileSource final : public Source {
     if (format_name(part) != "parquet" || find_column(schema_.columns, kRowNumber) != nullptr) {
       return std::nullopt;
     }
-    return fmt::format("{0} AND {1} >= {2} AND {1} < {3}", rows_of_alike({&part, 1}, false), kRowNumber,
+    return fmt::format("{0} WHERE {1} >= {2} AND {1} < {3}", rows_of_alike({&part, 1}, false), kRowNumber,
                        first, end);
   }
-
-  std::string encoding() const override { return options_.encoding; }
 
   std::vector<Extent> extents(std::span<const Part> parts, const Partitioning& partitioning,
                               Control& control) const override {
@@ -170,8 +168,8 @@ class FileSource final : public Source {
     }
     const std::string more = fmt::format(", filename := '{}'{}", kFileColumn,
                                          folders.empty() ? "" : ", folders := {" + join(folders, ", ") + '}');
-    return fmt::format("SELECT {}{} FROM {} WHERE {}", join(values, ", "),
-                       with_file ? ", " + kFileColumn : "", scan.from(parts, more), scan.filter);
+    return fmt::format("SELECT {}{} FROM {}", join(values, ", "), with_file ? ", " + kFileColumn : "",
+                       scan.from(parts, more));
   }
 
   std::string rows_of(std::span<const Part> parts, bool with_file, Control& control) const {

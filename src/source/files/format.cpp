@@ -39,8 +39,12 @@ std::string paths_sql(std::span<const Part> parts) {
 }
 
 std::string Scan::from(std::span<const Part> parts, std::string_view more) const {
-  const std::string call = fmt::format("{}({}{}{})", function, paths_sql(parts), arguments, more);
-  return beside.empty() ? call : fmt::format("(SELECT *, {} FROM {})", beside, call);
+  std::string sizes;
+  for (const Part& part : parts.first(takes_sizes ? parts.size() : 0)) {
+    sizes += fmt::format("{}{}", sizes.empty() ? "" : ", ", part.bytes);
+  }
+  return fmt::format("{}({}{}{}{})", function, paths_sql(parts),
+                     takes_sizes ? ", bytes := [" + sizes + ']' : "", arguments, more);
 }
 
 std::unique_ptr<Format> make_format(const std::string& name, sql::Database& database,
@@ -51,24 +55,18 @@ std::unique_ptr<Format> make_format(const std::string& name, sql::Database& data
 }
 
 std::string detect_format(sql::Database& database, const std::string& path) {
-  const std::string start = sql::read_start(database, path, detect_compression(database, path), 256);
+  const std::string start = sql::read_start(database, path, 256).text;
   if (start.starts_with("PAR1") || path.ends_with(".parquet")) {
     return "parquet";
   }
   refuse_other_formats(path, start);
-  std::string marks = start.substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  // What is left is the same with a byte order mark, and in UTF-16.
+  std::string marks = start.substr(std::min(start.find_first_not_of("\xEF\xBB\xBF\xFF\xFE"), start.size()));
   std::erase_if(marks, [](unsigned char letter) { return letter <= ' '; });
   return marks.starts_with('{') || marks.starts_with("[{") || marks == "[]" ||
                  (start.find("\n{\"") != std::string::npos && start.find(',') > start.find("\n{\""))
              ? "json"
              : "csv";
-}
-
-sql::Compression detect_compression(sql::Database& database, const std::string& path) {
-  const std::string start = sql::read_start(database, path, sql::Compression::kNone, 4);
-  return start.starts_with("\x1F\x8B") ? sql::Compression::kGzip
-         : start == "\x28\xB5\x2F\xFD" ? sql::Compression::kZstd
-                                       : sql::Compression::kNone;
 }
 
 Spelling spelling_of(const std::string& column, const Options& options, const TableSchema& schema) {

@@ -37,8 +37,7 @@ struct Scan {
   std::string function;
   std::string arguments;            ///< Each led by a comma.
   std::vector<std::string> values;  ///< An expression for each column.
-  std::string filter = "true";      ///< Which of the reader's rows are the table's.
-  std::string beside;  ///< If not empty, more columns that `values` read, made from the reader's.
+  bool takes_sizes = false;         ///< Whether the reader is told how large each file is.
 };
 
 /// Parquet, CSV or JSON. Any thread may call any method.
@@ -67,8 +66,6 @@ std::unique_ptr<Format> make_format(const std::string& name, sql::Database& data
 
 /// The name of a file's format, going by its first bytes.
 std::string detect_format(sql::Database& database, const std::string& path);
-
-sql::Compression detect_compression(sql::Database& database, const std::string& path);
 
 /// How the text of `column` is written.
 Spelling spelling_of(const std::string& column, const Options& options, const TableSchema& schema);

@@ -6,6 +6,7 @@
 #include "model/text/encoding.hpp"
 #include "source/text/profile.hpp"
 #include "source/text/text_format.hpp"
+#include "sql/text/csv_cursor.hpp"
 
 namespace cubit::source {
 namespace {
@@ -14,34 +15,19 @@ using Row = std::vector<std::string>;
 
 constexpr std::size_t kRowsToJudge = 50;
 
-/// A text that no field is taken to hold.
-constexpr const char* kNoField = "\x1e\x1f";
-
-/// How a row is written.
+/// Where a row is written.
 struct Line {
-  std::string_view end;  ///< As DuckDB's option spells it; empty for a last row without one.
-  bool misquoted = false;
-  std::size_t bytes_after = 0;
-
-  bool operator==(const Line&) const = default;
+  std::size_t start;
+  std::size_t end;
+  bool misquoted;
 };
 
-/// The first rows of a file, if `delimiter` is what separates its fields.
+/// The first rows of a file, if it is in `dialect`.
 class Sample {
  public:
-  Sample(const Head& head, std::string delimiter, const Options& options) : delimiter(std::move(delimiter)) {
-    std::string_view text = head.text;
-    for (int skipped = 0; !text.empty() && rows.size() < kRowsToJudge; ++skipped) {
-      Line line;
-      Row row = take_row(text, options, line);
-      if (!head.whole && text.empty()) {
-        break;
-      }
-      lines.push_back(line);
-      if (skipped >= options.skip.value_or(0)) {
-        rows.push_back(std::move(row));
-      }
-    }
+  Sample(const Head& head, sql::CsvDialect written_in, const Options& options)
+      : dialect(std::move(written_in)) {
+    take_rows(head, options.skip.value_or(0));
     std::map<std::size_t, std::size_t> rows_by_width;
     for (const Row& row : rows) {
       rows_by_width[row.size()] += filled(row) > 0 ? 1 : 0;
@@ -77,7 +63,7 @@ class Sample {
         std::ranges::count_if(row, [](const auto& field) { return !trimmed(field).empty(); }));
   }
 
-  std::string delimiter;
+  sql::CsvDialect dialect;
   std::vector<Row> rows;
   std::vector<Line> lines;   ///< Of the rows that `skip` leaves out, and then of `rows`.
   std::size_t width = 0;     ///< The commonest number of fields.
@@ -85,90 +71,70 @@ class Sample {
   std::size_t first = 0;     ///< The first row that is neither empty nor a title.
 
  private:
-  /// Whether `rest` may follow a closing quote.
-  bool ends_field(std::string_view rest) const {
-    while (rest.starts_with(' ') && !rest.starts_with(delimiter)) {
-      rest.remove_prefix(1);
-    }
-    return rest.empty() || rest.starts_with(delimiter) || rest.starts_with('\n') || rest.starts_with('\r');
-  }
-
-  Row take_row(std::string_view& text, const Options& options, Line& line) const {
-    Row row(1);
-    bool quoted = false;
-    while (!text.empty() && (quoted || (text.front() != '\n' && text.front() != '\r'))) {
-      std::size_t taken = 1;
-      if (quoted && !options.escape.empty() &&
-          (text.starts_with(options.escape + options.quote) ||
-           text.starts_with(options.escape + options.escape))) {
-        row.back() += text[1];
-        taken = 2;
-      } else if (options.quote.starts_with(text.front()) && (quoted || trimmed(row.back()).empty())) {
-        quoted = !quoted;
-        line.misquoted = line.misquoted || (!quoted && !ends_field(text.substr(1)));
-      } else if (!quoted && text.starts_with(delimiter)) {
-        row.emplace_back();
-        taken = delimiter.size();
-      } else {
-        row.back() += text.front();
+  void take_rows(const Head& head, int skip) {
+    Buffer<char> text;
+    text.append(head.text);
+    sql::CsvCursor cursor(dialect);
+    cursor.start(text);
+    while (!cursor.at_end() && rows.size() < kRowsToJudge) {
+      const std::size_t start = cursor.position();
+      Row row;
+      cursor.take_row([&](std::size_t index, std::string_view field) {
+        if (index <= kMaxColumns) {
+          row.emplace_back(field);
+        }
+      });
+      if (!head.whole && cursor.at_end()) {
+        break;
       }
-      text.remove_prefix(taken);
+      lines.push_back({start, std::min(cursor.position(), text.size()), cursor.met_bad_quote()});
+      if (skip-- <= 0) {
+        rows.push_back(std::move(row));
+      }
     }
-    line.misquoted = line.misquoted || quoted;
-    line.end = text.empty()               ? ""
-               : text.starts_with("\r\n") ? R"(\r\n)"
-               : text.starts_with('\r')   ? R"(\r)"
-                                          : R"(\n)";
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
-    line.bytes_after = text.size();
-    return row;
   }
 };
 
-/// DuckDB would go by the file's first line break, even one inside quotes.
-std::string_view line_end_of(const std::string& path, std::span<const Line> lines) {
-  const std::string_view end = lines.front().end;
-  const auto other =
-      std::ranges::find_if(lines, [&](const Line& line) { return !line.end.empty() && line.end != end; });
-  if (other != lines.end()) {
-    throw UserError(
-        ErrorCode::kBadSource,
-        "{}: its lines do not all end alike: row 1 ends with {} and row {} with {}. Save it again "
-        "with one kind of line end.",
-        path, end, other - lines.begin() + 1, other->end);
-  }
-  return end.empty() ? R"(\n)" : end;
-}
-
-/// A fault in the `count` rows above the data makes DuckDB skip the whole file, and say nothing.
-void check_skipped_rows(const std::string& path, const Head& head, const Sample& sample, std::size_t count,
-                        const Options& options) {
-  const auto skipped = std::span(sample.lines).first(count);
-  if (const auto bad = std::ranges::find_if(skipped, &Line::misquoted); bad != skipped.end()) {
-    throw UserError(ErrorCode::kBadSource,
-                    "{}, row {}: a quote is not closed where its field ends. Correct it, or set the table's "
-                    "'quote' or 'escape'.",
-                    path, bad - skipped.begin() + 1);
-  }
-  // When it skips, DuckDB takes a byte order mark for the start of a field without quotes.
-  if (count > 0 && head.had_mark) {
-    const Sample marked({"\xEF\xBB\xBF" + head.text, head.whole}, sample.delimiter, options);
-    if (marked.lines.empty() || marked.lines.front() != skipped.front()) {
+/// Of the rows up to `first`, only a title may have stray quotes, as long as they hide no other line.
+void check_quotes(const std::string& path, const Head& head, const Sample& sample, std::size_t first) {
+  for (std::size_t index = 0; index <= first; ++index) {
+    const auto [start, end, misquoted] = sample.lines[index];
+    const std::string_view text = std::string_view(head.text).substr(start, end - start);
+    const bool is_one_line = text.find_first_of("\r\n") > text.find_last_not_of("\r\n");
+    if (misquoted && (!is_one_line || index == first)) {
       throw UserError(
           ErrorCode::kBadSource,
-          "{}: its first field has a line break or a quote in it, which cannot be read after a byte "
-          "order mark. Remove that, or save the file without the mark.",
-          path);
+          "{}, row {}: a quote is not closed where its field ends. Correct it, or set the table's "
+          "'quote' or 'escape'.",
+          path, index + 1);
     }
+  }
+}
+
+/// Allows for a delimiter at the end of the header alone, or of each row but the header.
+void allow_trailing_delimiters(const Row& header, std::span<const Row> rows, sql::CsvShape& shape) {
+  const auto is_blank_at = [](const Row& row, std::size_t index) {
+    return index >= row.size() || trimmed(row[index]).empty();
+  };
+  const auto is_unused = [&](std::size_t index) {
+    return is_blank_at(header, index) &&
+           std::ranges::all_of(rows, [&](const Row& row) { return is_blank_at(row, index); });
+  };
+  while (shape.fewest_fields > 1 && is_unused(shape.fewest_fields - 1)) {
+    --shape.fewest_fields;
+  }
+  const auto has_one_more = [&](const Row& row) {
+    return Sample::filled(row) == 0 || row.size() == header.size() + 1;
+  };
+  if (!rows.empty() && is_unused(header.size()) && std::ranges::all_of(rows, has_one_more)) {
+    ++shape.most_fields;
   }
 }
 
 class Csv final : public TextFormat {
  public:
   Csv(sql::Database& database, const Options& options)
-      : TextFormat(database, options), patterns_(date_patterns(options)) {
-    sql::add_code_page(database, options.encoding);
-  }
+      : TextFormat(database, options), patterns_(date_patterns(options)) {}
 
  private:
   bool is_json() const override { return false; }
@@ -177,7 +143,7 @@ class Csv final : public TextFormat {
     std::vector<Sample> samples;
     for (const std::string& delimiter :
          options_.delimiter ? Row{*options_.delimiter} : Row{",", ";", "\t", "|", "\x01"}) {
-      samples.emplace_back(head, delimiter, options_);
+      samples.emplace_back(head, sql::CsvDialect{delimiter, options_.quote, options_.escape}, options_);
     }
     return std::move(*std::ranges::max_element(samples, {}, &Sample::score));
   }
@@ -247,7 +213,7 @@ class Csv final : public TextFormat {
       std::string name = header                             ? std::string(trimmed(row[index]))
                          : index < options_.declared.size() ? options_.declared[index].name
                                                             : "";
-      name = name.empty() ? fmt::format("column{}", index) : name;
+      name = name.empty() ? default_name(index) : name;
       if (!is_utf8(name)) {
         throw UserError(ErrorCode::kBadSource,
                         "{}: its header is not UTF-8. Save it so, or set the table's 'encoding'.", path);
@@ -272,66 +238,35 @@ class Csv final : public TextFormat {
     if (sample.first == sample.rows.size()) {
       const auto any_filled = std::ranges::find_if(sample.rows, Sample::filled);
       if (any_filled == sample.rows.end() && sample.rows.size() < kRowsToJudge) {
-        return TextLayout{", delim := chr(31), header := false, encoding := " +
-                          quote_text(options_.encoding)};
+        return TextLayout{{.start = head.text.size(), .csv = sql::CsvShape{sample.dialect}}};
       }
       sample.first =
           any_filled == sample.rows.end() ? 0 : static_cast<std::size_t>(any_filled - sample.rows.begin());
     }
-    const std::string_view line_end = line_end_of(path, sample.lines);
     const Row& first = sample.rows[sample.first];
+    const std::size_t titles = options_.skip.value_or(0) + sample.first;
+    check_quotes(path, head, sample, titles);
     const bool header = is_header(path, first);
-    const std::size_t skip = options_.skip.value_or(0) + sample.first;
-    check_skipped_rows(path, head, sample, skip + (header ? 1 : 0), options_);
+    const std::size_t above = titles + (header ? 1 : 0);
     if (header && !options_.header) {
       refuse_second_header(path, sample);
     }
     const auto has_space = [](const std::string& name) { return name.starts_with(' '); };
     const bool spaced = header && first.size() > 1 && std::all_of(first.begin() + 1, first.end(), has_space);
-    // The reader needs some text for NULL.
-    const std::string nulls =
-        fmt::format(", nullstr := [{}{}]", options_.keep_empty_texts ? "" : "'', ",
-                    quote_text(options_.null_string.value_or(options_.keep_empty_texts ? kNoField : "")));
-    return TextLayout{
-        fmt::format(", delim := {}, quote := {}, escape := {}, new_line := '{}', skip := {}, header := {}, "
-                    "encoding := '{}'{}",
-                    quote_text(sample.delimiter), quote_text(options_.quote), quote_text(options_.escape),
-                    line_end, skip, header, options_.encoding, nulls),
-        names_of(path, first, header), header, sample.delimiter == ";", spaced};
+    sql::CsvShape shape{
+        sample.dialect,           first.size(), first.size(), first.size(), spaced, options_.keep_empty_rows,
+        options_.keep_empty_texts};
+    if (header) {
+      allow_trailing_delimiters(first, std::span(sample.rows).subspan(sample.first + 1), shape);
+    }
+    return TextLayout{{.start = above == 0 ? 0 : sample.lines[above - 1].end, .csv = shape},
+                      names_of(path, first, header),
+                      header};
   }
 
   Row all_names(std::span<const Part> /*parts*/, const TextLayout& layout,
                 Control& /*control*/) const override {
     return layout.names;
-  }
-
-  Scan texts(const TextLayout& layout, std::span<const std::string> names, bool /*as_json*/) const override {
-    Row fields;
-    for (std::size_t index = 0; index < std::max<std::size_t>(layout.names.size(), 1); ++index) {
-      fields.push_back(fmt::format("__field{}", index));
-    }
-    Scan scan{"cubit_csv", fmt::format("{}, auto_detect := false, columns := {{{}: 'VARCHAR'}}",
-                                       layout.arguments, join(fields, ": 'VARCHAR', "))};
-    for (const std::string& name : names) {
-      const auto found =
-          std::ranges::find_if(layout.names, [&](const auto& known) { return same_name(known, name); });
-      const std::string field = found == layout.names.end() ? "NULL" : fields[found - layout.names.begin()];
-      scan.values.push_back(layout.spaced && field != "NULL"
-                                ? fmt::format("NULLIF(NULLIF(ltrim({}), ''), {})", field,
-                                              quote_text(options_.null_string.value_or("")))
-                                : field);
-    }
-    if (layout.names.empty()) {
-      // No field holds its delimiter. Unlike `false`, this has the file opened, in case it is blank for being
-      // cut short.
-      scan.filter = "contains(__field0, chr(31))";
-    } else if (!options_.keep_empty_rows) {
-      scan.filter = fmt::format("COALESCE({}) IS NOT NULL", join(fields, ", "));
-    } else {
-      // Always true. Unless it reads every field, DuckDB fails to say where a file has bad bytes.
-      scan.filter = fmt::format("COALESCE({}) IS DISTINCT FROM {}", join(fields, ", "), quote_text(kNoField));
-    }
-    return scan;
   }
 
   std::vector<TimePattern> patterns_;

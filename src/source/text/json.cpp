@@ -13,8 +13,8 @@ class Keys final : public nlohmann::json_sax<nlohmann::json> {
   explicit Keys(int depth) : wanted_depth_(depth) {}
 
   bool key(std::string& name) override {
-    if (depth_ == wanted_depth_ && std::ranges::count(names, name) == 0) {
-      names.push_back(name);
+    if (depth_ == wanted_depth_) {
+      names.emplace(lower_case(name), name);
     }
     return true;
   }
@@ -34,7 +34,7 @@ class Keys final : public nlohmann::json_sax<nlohmann::json> {
     return false;
   }
 
-  std::vector<std::string> names;
+  std::map<std::string, std::string> names;  ///< By their lower case.
 
  private:
   int wanted_depth_;
@@ -48,27 +48,20 @@ class Json final : public TextFormat {
  private:
   bool is_json() const override { return true; }
 
-  std::optional<TextLayout> read_layout(const std::string& path, const Head& head) const override {
-    if (options_.encoding != "utf-8" ||
-        sql::read_start(database_, path, sql::Compression::kNone, 3) == "\xEF\xBB\xBF") {
-      throw UserError(ErrorCode::kBadSource, "{}: JSON must be UTF-8 with no byte order mark. Save it so.",
-                      path);
-    }
-    std::string_view text = head.text;
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-    const std::string_view first_line = text.substr(0, text.find('\n'));
+  std::optional<TextLayout> read_layout(const std::string& /*path*/, const Head& head) const override {
+    const std::size_t start = std::min(head.text.find_first_not_of(" \t\r\n"), head.text.size());
+    const std::string_view text = std::string_view(head.text).substr(start);
     const bool array = text.starts_with('[');
-    if (!array && !head.whole && first_line.size() == text.size()) {
+    Keys keys(array ? 2 : 1);
+    const bool complete = nlohmann::json::sax_parse(text, &keys, nlohmann::json::input_format_t::json, false);
+    if (!array && !complete && !head.whole && text.find('\n') == std::string_view::npos) {
       return std::nullopt;
     }
-    Keys keys(array ? 2 : 1);
-    const bool lines = !array && nlohmann::json::accept(first_line);
-    nlohmann::json::sax_parse(text, &keys, nlohmann::json::input_format_t::json, false);
-    std::ranges::sort(keys.names);
-    return TextLayout{fmt::format(", format := '{}'", array   ? "array"
-                                                      : lines ? "newline_delimited"
-                                                              : "unstructured"),
-                      std::move(keys.names)};
+    TextLayout layout{{.start = array ? start + 1 : 0, .json_array = array}};
+    for (auto& [lower, name] : keys.names) {
+      layout.names.push_back(std::move(name));
+    }
+    return layout;
   }
 
   std::vector<std::string> all_names(std::span<const Part> parts, const TextLayout& layout,
@@ -77,9 +70,9 @@ class Json final : public TextFormat {
     const std::string select = fmt::format(
         "SELECT key, min(filename) FROM (SELECT unnest(keys) AS key, generate_subscripts(keys, 1) AS "
         "position, filename "
-        "FROM (SELECT json_keys(json) AS keys, min(filename) AS filename FROM {} GROUP BY ALL)) "
+        "FROM (SELECT json_keys(__field0) AS keys, min(filename) AS filename FROM {} GROUP BY ALL)) "
         "WHERE key <> '' GROUP BY key ORDER BY max(position), key LIMIT 20000",
-        Scan{"cubit_json_objects", layout.arguments}.from(parts, ", filename := true"));
+        scan_of(layout, {{"row"}}, sql::JsonText::kWholeRow).from(parts, ", filename := 'filename'"));
     const sql::Result keys = database_.query(select, control);
     std::vector<std::string> names;
     std::map<std::string, std::string> spellings;
@@ -93,25 +86,6 @@ class Json final : public TextFormat {
       }
     }
     return names;
-  }
-
-  Scan texts(const TextLayout& layout, std::span<const std::string> names, bool as_json) const override {
-    Scan scan{"cubit_json_objects", layout.arguments};
-    std::vector<std::string> keys;
-    for (const std::string& name : names) {
-      const auto spelled =
-          std::ranges::find_if(layout.names, [&](const auto& key) { return same_name(key, name); });
-      keys.push_back(spelled != layout.names.end() ? *spelled : name);
-      const std::string text = fmt::format("struct_extract_at(__cubit_fields, {})", keys.size());
-      const std::optional<std::string>& null = options_.null_string;
-      scan.values.push_back(
-          !null ? text
-                : fmt::format("NULLIF({}, {})", text, quote_text(as_json ? '"' + *null + '"' : *null)));
-    }
-    if (!keys.empty()) {
-      scan.beside = sql::json_fields_sql("json", kFileColumn, keys, as_json) + " AS __cubit_fields";
-    }
-    return scan;
   }
 };
 

@@ -59,6 +59,7 @@ void Profile::add(std::string_view text, std::string_view file) {
 
 void Profile::add_quoted(std::string_view text, std::string_view file) {
   text = trimmed(text);
+  any_text_ = any_text_ || !text.empty();
   if (means_nothing(text)) {
     return;
   }
@@ -118,6 +119,7 @@ void Profile::add_moment(std::string_view text, std::string_view file) {
 }
 
 void Profile::merge(const Profile& other) {
+  any_text_ = any_text_ || other.any_text_;
   any_value_ = any_value_ || other.any_value_;
   any_unquoted_ = any_unquoted_ || other.any_unquoted_;
   booleans_ = booleans_ && other.booleans_;

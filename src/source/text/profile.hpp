@@ -24,6 +24,9 @@ class Profile {
 
   void merge(const Profile& other);
 
+  /// Whether every text was empty.
+  bool is_blank() const { return !any_text_; }
+
   /// The decimal mark, if the values are numbers under one but not the other.
   std::optional<DecimalMark> evident_mark() const;
 
@@ -67,6 +70,7 @@ class Profile {
   Type moment_type() const;
 
   std::span<const TimePattern> patterns_;
+  bool any_text_ = false;
   bool any_value_ = false;
   bool any_unquoted_ = false;
   bool booleans_ = true;

@@ -83,8 +83,8 @@ void profile_rows(sql::Database& database, const Scan& scan, std::span<const Par
                   const TextColumns& columns, std::span<Profile> profiles, Control& control) {
   Findings findings(columns, profiles);
   database.scan(
-      fmt::format("SELECT CAST({} AS VARCHAR), {} FROM {} WHERE {}", join(scan.values, " AS VARCHAR), CAST("),
-                  kFileColumn, scan.from(parts, fmt::format(", filename := '{}'", kFileColumn)), scan.filter),
+      fmt::format("SELECT CAST({} AS VARCHAR), {} FROM {}", join(scan.values, " AS VARCHAR), CAST("),
+                  kFileColumn, scan.from(parts, fmt::format(", filename := '{}'", kFileColumn))),
       findings, control);
   const std::string& first = columns.names.front();
   if (!findings.ends_with_total.empty() && !findings.total_is_a_value &&

@@ -2,33 +2,27 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
-#include "model/text/encoding.hpp"
 #include "source/text/profiler.hpp"
 
 namespace cubit::source {
 namespace {
 
 constexpr std::size_t kShortestHead = 16 << 10;
-constexpr std::size_t kLongestHead = 16 << 20;
-constexpr std::size_t kMaxColumns = 10'000;
+constexpr std::size_t kLongestHead = 64 << 20;
 
-Head read_head(sql::Database& database, const std::string& path, sql::Compression compression,
-               std::size_t size, const std::string& encoding) {
-  const std::string bytes = sql::read_start(database, path, compression, size);
-  Head head{encoding == "utf-8" ? bytes : to_utf8(bytes, encoding == "utf-16" ? "UTF-16LE" : encoding),
-            bytes.size() < size};
-  head.had_mark = head.text.starts_with("\xEF\xBB\xBF");
-  head.text.erase(0, head.had_mark ? 3 : 0);
-  if (head.text.substr(0, head.text.find('\n')).find('\0') != std::string::npos ||
-      bytes.starts_with("\xFE\xFF") || (encoding != "utf-16" && bytes.starts_with("\xFF\xFE"))) {
-    throw UserError(
-        ErrorCode::kBadSource,
-        "{} is not {} text. Save it as UTF-8, or set the table's 'encoding' (utf-16 is little-endian).", path,
-        encoding);
+void check_encoding(const std::string& path, std::string_view text, const std::string& encoding) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  const bool has_ascii = std::ranges::any_of(text, [](unsigned char byte) { return byte < 0x80; });
+  if (line.find('\0') != std::string::npos || text.starts_with("\xFE\xFF") || text.starts_with("\xFF\xFE") ||
+      (encoding != "utf-8" && (text.starts_with("ï»¿") || (!text.empty() && !has_ascii)))) {
+    throw UserError(ErrorCode::kBadSource,
+                    "{} is not {} text. Save it as UTF-8, or set the table's 'encoding' (utf-16, ...).", path,
+                    encoding);
   }
-  return head;
 }
 
 /// The decimal mark of a column whose own values do not tell.
@@ -66,18 +60,65 @@ void settle_types(std::span<const Profile> profiles, DecimalMark mark, const Opt
   }
 }
 
-bool has_name(std::span<const std::string> names, std::string_view name) {
-  return std::ranges::any_of(names, [&](const std::string& known) { return same_name(known, name); });
+/// Finds names as SQL compares them, however many there are.
+class Positions {
+ public:
+  explicit Positions(std::span<const std::string> names = {}) {
+    std::ranges::for_each(names, [this](const std::string& name) { add(name); });
+  }
+
+  /// False if it is there already.
+  bool add(const std::string& name) { return positions_.emplace(lower_case(name), positions_.size()).second; }
+
+  std::optional<std::size_t> find(const std::string& name) const {
+    const auto found = positions_.find(lower_case(name));
+    return found == positions_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  std::unordered_map<std::string, std::size_t> positions_;
+};
+
+/// A delimiter at the start or end of each row makes no column.
+void drop_blank_columns(std::vector<std::string>& names, std::vector<Profile>& profiles,
+                        const std::set<std::string>& unnamed, const Options& options) {
+  for (std::size_t index = names.size(); index-- > 0 && names.size() > 1;) {
+    if (profiles[index].is_blank() && unnamed.contains(names[index]) &&
+        find_column(options.declared, names[index]) == nullptr) {
+      names.erase(names.begin() + static_cast<std::ptrdiff_t>(index));
+      profiles.erase(profiles.begin() + static_cast<std::ptrdiff_t>(index));
+    }
+  }
 }
 
 void check_width(const std::string& path, std::size_t columns) {
   if (columns > kMaxColumns) {
-    throw UserError(ErrorCode::kLimitExceeded, "{} brings its table to {} columns; the limit is {}.", path,
-                    with_commas(columns), with_commas(kMaxColumns));
+    throw UserError(ErrorCode::kLimitExceeded, "{} brings its table past the limit of {} columns.", path,
+                    with_commas(kMaxColumns));
   }
 }
 
 }  // namespace
+
+std::string default_name(std::size_t position) { return fmt::format("column{}", position); }
+
+Scan TextFormat::scan_of(const TextLayout& layout, std::vector<sql::TextField> fields,
+                         sql::JsonText json_text) {
+  Scan scan{.function = "cubit_text", .takes_sizes = true};
+  sql::TextReading reading = layout.reading;
+  reading.json_text = json_text;
+  const Positions positions(layout.names);
+  for (sql::TextField& field : fields) {
+    const std::optional<std::size_t> position = reading.csv ? positions.find(field.name) : 0;
+    scan.values.push_back(position ? fmt::format("__field{}", reading.fields.size()) : "NULL");
+    if (position) {
+      field.position = *position;
+      reading.fields.push_back(std::move(field));
+    }
+  }
+  scan.arguments = ", reading := " + quote_text(reading.encode());
+  return scan;
+}
 
 TextLayout TextFormat::layout_of(const Part& part) const {
   const std::lock_guard lock(mutex_);
@@ -85,14 +126,16 @@ TextLayout TextFormat::layout_of(const Part& part) const {
       known != layouts_.end() && known->second.first == part.signature) {
     return known->second.second;
   }
-  const sql::Compression compression = detect_compression(database_, part.name);
   for (std::size_t size = kShortestHead; size <= kLongestHead; size *= 4) {
-    if (auto layout =
-            read_layout(part.name, read_head(database_, part.name, compression, size, options_.encoding))) {
+    const auto [text, compressed] = sql::read_start(database_, part.name, size, options_.encoding);
+    check_encoding(part.name, text, options_.encoding);
+    const std::size_t mark = text.size() - without_byte_order_mark(text).size();
+    if (auto layout = read_layout(part.name, {text.substr(mark), text.size() < size})) {
       check_width(part.name, layout->names.size());
-      layout->arguments += compression == sql::Compression::kGzip   ? ", compression := 'gzip'"
-                           : compression == sql::Compression::kZstd ? ", compression := 'zstd'"
-                                                                    : ", compression := 'uncompressed'";
+      layout->reading.encoding = options_.encoding;
+      layout->reading.compressed = compressed;
+      layout->reading.start += mark;
+      layout->reading.null_string = options_.null_string;
       layouts_[part.name] = {part.signature, *layout};
       return *layout;
     }
@@ -105,7 +148,7 @@ TextLayout TextFormat::layout_of(const Part& part) const {
 
 std::string TextFormat::layout(const Part& part) const {
   const TextLayout layout = layout_of(part);
-  return layout.arguments + list_sql(layout.names) + (layout.spaced ? " " : "");
+  return layout.reading.encode() + list_sql(layout.names);
 }
 
 TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) const {
@@ -121,10 +164,12 @@ TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) c
   TableSchema schema;
   std::vector<Profile> profiles;
   std::vector<std::string> names;
+  Positions positions;
+  std::set<std::string> unnamed;
   bool semicolons = false;
   for (const std::vector<Part>& group : groups) {
     TextLayout layout = layout_of(group.front());
-    const std::vector<std::string> shown = layout.names;
+    const Positions shown(layout.names);
     layout.names = all_names(group, layout, control);
     check_width(group.front().name, layout.names.size());
     if (layout.names.empty()) {
@@ -132,7 +177,7 @@ TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) c
     }
     const std::size_t known = names.size();
     std::ranges::copy_if(layout.names, std::back_inserter(names),
-                         [&](const auto& name) { return !has_name(names, name); });
+                         [&](const auto& name) { return positions.add(name); });
     if (known != 0 && names.size() == known + layout.names.size()) {
       throw UserError(ErrorCode::kBadSource,
                       "{} has none of the columns of {}. Give it the same header, or narrow the table's "
@@ -140,23 +185,31 @@ TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) c
                       group.front().name, parts.front().name);
     }
     for (std::size_t index = 0; index < names.size(); ++index) {
-      if ((known != 0 && index >= known) || !has_name(shown, names[index])) {
+      if ((known != 0 && index >= known) || !shown.find(names[index])) {
         schema.reading[reading::kNullable + names[index]];
       }
     }
     if (!layout.named) {
       schema.reading[reading::kNoHeader] = join(names, "\n");
     }
-    semicolons = semicolons || layout.semicolons;
-
+    semicolons = semicolons || (layout.reading.csv && layout.reading.csv->dialect.delimiter == ";");
+    for (std::size_t index = 0; index < layout.names.size() && layout.named && !is_json(); ++index) {
+      if (layout.names[index] == default_name(index)) {
+        unnamed.insert(layout.names[index]);
+      }
+    }
+    std::vector<sql::TextField> fields;
+    std::ranges::transform(names, std::back_inserter(fields),
+                           [](const auto& name) { return sql::TextField{name}; });
     profiles.resize(names.size(), Profile(patterns));
-    profile_rows(database_, texts(layout, names, true), group, {names, patterns, options_, is_json()},
-                 profiles, control);
+    profile_rows(database_, scan_of(layout, std::move(fields), sql::JsonText::kQuoted), group,
+                 {names, patterns, options_, is_json()}, profiles, control);
   }
   if (names.empty()) {
     throw UserError(ErrorCode::kBadSource, "{} has no columns. Correct the file, or the table's 'path'.",
                     parts.front().name);
   }
+  drop_blank_columns(names, profiles, unnamed, options_);
   for (const std::string& name : names) {
     schema.columns.push_back({name});
   }
@@ -167,22 +220,28 @@ TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) c
 Scan TextFormat::scan(const Part& part, const std::vector<ColumnDefinition>& columns,
                       const TableSchema& schema) const {
   const TextLayout layout = layout_of(part);
+  const Positions shown(layout.names);
   // JSON may leave a NULL out, so there a missing column is suspect only beside an unknown one.
-  const auto is_known = [&](const std::string& name) { return find_column(schema.columns, name) != nullptr; };
-  const bool complete = !layout.names.empty() && !(is_json() && std::ranges::all_of(layout.names, is_known));
-  std::vector<std::string> names;
+  const auto is_shown = [&](const ColumnDefinition& column) { return shown.find(column.name).has_value(); };
+  const bool complete =
+      !layout.names.empty() &&
+      !(is_json() && std::cmp_equal(std::ranges::count_if(schema.columns, is_shown), layout.names.size()));
+  std::vector<sql::TextField> fields;
   for (const ColumnDefinition& column : columns) {
-    if (complete && !has_name(layout.names, column.name) &&
-        !schema.reading.contains(reading::kNullable + column.name)) {
+    if (complete && !is_shown(column) && !schema.reading.contains(reading::kNullable + column.name)) {
       throw UserError(ErrorCode::kBadSource, "{}", describe_missing(part.name, column.name));
     }
-    names.push_back(column.name);
+    const Type type = column.type == "VARCHAR" ? Type{} : sql::parse_type(column.type).type;
+    fields.push_back(has_text_form(type)
+                         ? sql::TextField{column.name, 0, type, spelling_of(column.name, options_, schema)}
+                         : sql::TextField{column.name});
   }
-  Scan scan = texts(layout, names, false);
+  Scan scan = scan_of(layout, fields);
   for (std::size_t index = 0; index < columns.size(); ++index) {
     std::string& value = scan.values[index];
-    value =
-        value == "NULL" ? "NULL::" + columns[index].type : from_text(value, columns[index], options_, schema);
+    if (value == "NULL" || (!has_text_form(fields[index].type) && columns[index].type != "VARCHAR")) {
+      value = fmt::format("CAST({} AS {})", value, columns[index].type);
+    }
   }
   return scan;
 }

@@ -7,27 +7,29 @@
 #include <vector>
 
 #include "source/files/format.hpp"
+#include "sql/text/reading.hpp"
 
 namespace cubit::source {
+
+inline constexpr std::size_t kMaxColumns = 10'000;
 
 /// The start of a text file.
 struct Head {
   std::string text;  ///< In UTF-8, without a byte order mark.
   bool whole;        ///< Whether that is all of it.
-  bool had_mark = false;
 };
 
 /// How one text file is laid out.
 struct TextLayout {
-  std::string arguments;           ///< The reader's, but for its columns; each led by a comma.
+  sql::TextReading reading;        ///< With no fields yet.
   std::vector<std::string> names;  ///< The columns that its start shows.
   bool named = true;               ///< Whether the file itself names them.
-  bool semicolons = false;  ///< Whether they separate its fields, as where the decimal mark is a comma.
-  bool spaced = false;      ///< Whether its header has a space after each delimiter.
 };
 
-/// What CSV and JSON share: each file's start tells its layout, DuckDB splits it into texts, and those become
-/// values by the rules of model/text/value.hpp.
+/// What a column is called that has no name, by its position in a row.
+std::string default_name(std::size_t position);
+
+/// What CSV and JSON share: each file's start tells its layout, by which sql/text reads it.
 class TextFormat : public Format {
  public:
   TextFormat(sql::Database& database, const Options& options) : database_(database), options_(options) {}
@@ -38,16 +40,16 @@ class TextFormat : public Format {
             const TableSchema& schema) const final;
 
  protected:
-  /// Nothing if it takes more of the file to tell.
+  /// Nothing if it takes more of the file to tell. The reading's `start` counts from that of the head.
   virtual std::optional<TextLayout> read_layout(const std::string& path, const Head& head) const = 0;
 
   /// Every column of `parts`, which have `layout`.
   virtual std::vector<std::string> all_names(std::span<const Part> parts, const TextLayout& layout,
                                              Control& control) const = 0;
 
-  /// A scan of the text of each of `names`; "NULL" for one that is not there. With `as_json`, the texts of a
-  /// format that has strings are those of JSON, quotes and all.
-  virtual Scan texts(const TextLayout& layout, std::span<const std::string> names, bool as_json) const = 0;
+  /// A scan with a value for each of `fields`: NULL for one that a CSV file lacks.
+  static Scan scan_of(const TextLayout& layout, std::vector<sql::TextField> fields,
+                      sql::JsonText json_text = sql::JsonText::kUnquoted);
 
   /// Whether the texts are JSON, whose rows each name their own columns.
   virtual bool is_json() const = 0;

@@ -4,8 +4,6 @@
 #include <array>
 #include <string_view>
 
-#include "sql/duck/files/functions.hpp"
-
 namespace cubit::sql {
 namespace {
 
@@ -45,9 +43,6 @@ std::string message_of(const duckdb::ErrorData& error) {
   if (error.Type() == duckdb::ExceptionType::OUT_OF_MEMORY) {
     return fmt::format("The statement needs more memory than it may use: {}. Allow more with --memory.",
                        message.substr(0, message.find('\n')));
-  }
-  if (std::optional<std::string> reworded = reword_reader_error(message)) {
-    return *std::move(reworded);
   }
   // The last two are advice that needs statements which cubit does not take.
   for (const std::string_view appendix : {"\n\nLINE ", "\n\nStack Trace:", "\nThis error signals",

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "sql/duck/flat/translator.hpp"
+#include "sql/duck/nodes.hpp"
 #include "sql/duck/vectors.hpp"
 #include "sql/feed.hpp"
 
@@ -236,12 +237,7 @@ void register_feeds(duckdb::DatabaseInstance& instance) {
   };
   function.projection_pushdown = true;
   function.pushdown_complex_filter = note_filters;
-  // With this column to ask for, a count of rows reads no other.
-  function.get_virtual_columns = [](duckdb::ClientContext&, duckdb::optional_ptr<duckdb::FunctionData>) {
-    duckdb::virtual_column_map_t columns;
-    columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN));
-    return columns;
-  };
+  function.get_virtual_columns = column_for_counting;
   function.cardinality = [](duckdb::ClientContext&, const duckdb::FunctionData* data) {
     const auto& bound = data->Cast<BoundFeed>();
     const std::uint64_t rows = bound.feed->expected_rows(bound.argument);

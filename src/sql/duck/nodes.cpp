@@ -84,4 +84,11 @@ PlanPtr filtered(PlanPtr rows, duckdb::vector<ExpressionPtr> conjuncts) {
   return filter;
 }
 
+duckdb::virtual_column_map_t column_for_counting(duckdb::ClientContext& /*context*/,
+                                                 duckdb::optional_ptr<duckdb::FunctionData> /*data*/) {
+  duckdb::virtual_column_map_t columns;
+  columns.emplace(duckdb::COLUMN_IDENTIFIER_EMPTY, duckdb::TableColumn("", duckdb::LogicalType::BOOLEAN));
+  return columns;
+}
+
 }  // namespace cubit::sql

@@ -17,4 +17,8 @@ PlanPtr projected(PlanPtr rows, duckdb::vector<ExpressionPtr> columns, duckdb::i
 
 PlanPtr filtered(PlanPtr rows, duckdb::vector<ExpressionPtr> conjuncts);
 
+/// The virtual columns of a table function. With this one to ask for, a count of rows reads no other.
+duckdb::virtual_column_map_t column_for_counting(duckdb::ClientContext& context,
+                                                 duckdb::optional_ptr<duckdb::FunctionData> data);
+
 }  // namespace cubit::sql

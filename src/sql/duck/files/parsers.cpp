@@ -1,6 +1,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 
 #include "base/text.hpp"
+#include "model/text/column_values.hpp"
 #include "sql/duck/files/functions.hpp"
 #include "sql/duck/vectors.hpp"
 #include "sql/files.hpp"
@@ -10,17 +11,8 @@ namespace {
 
 std::string_view view_of(const duckdb::string_t& text) { return {text.GetData(), text.GetSize()}; }
 
-/// The text at `row` of `format`, if it is not NULL.
-std::optional<std::string_view> text_at(const duckdb::UnifiedVectorFormat& format, std::size_t row) {
-  const duckdb::idx_t index = format.sel->get_index(row);
-  if (!format.validity.RowIsValid(index)) {
-    return std::nullopt;
-  }
-  return view_of(duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(format)[index]);
-}
-
 /// cubit_parse(text, file, NULL of the type, column, decimal mark, date pattern or '', declared)
-void parse_values(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb::Vector& result) {
+void parse_texts(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb::Vector& result) {
   if (arguments.size() == 0) {
     return;
   }
@@ -28,18 +20,14 @@ void parse_values(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, 
   const Spelling spelling{static_cast<DecimalMark>(arguments.GetValue(4, 0).GetValue<int>()),
                           pattern.empty() ? std::nullopt : std::optional(TimePattern(pattern)),
                           arguments.GetValue(6, 0).GetValue<bool>()};
-  duckdb::UnifiedVectorFormat texts;
-  arguments.data[0].ToUnifiedFormat(arguments.size(), texts);
+  Column column(Type{TypeId::kVarchar});
+  view_vector(state.GetContext(), arguments.data[0], arguments.size(), column);
+  const std::span<const std::string_view> texts = column.values<std::string_view>();
   Column values(type_of(result.GetType()));
-  for (std::size_t row = 0; row < arguments.size(); ++row) {
-    const std::string_view text = text_at(texts, row).value_or("");
-    const std::optional<Value> value = parse_value(text, values.type(), spelling);
-    if (!value) {
-      throw duckdb::IOException(describe_misfit(arguments.GetValue(1, row).ToString(),
-                                                arguments.GetValue(3, 0).ToString(), text, values.type(),
-                                                spelling));
-    }
-    values.push_back(*value);
+  if (const std::optional<std::size_t> row = parse_values(texts, spelling, values)) {
+    throw duckdb::IOException(describe_misfit(arguments.GetValue(1, *row).ToString(),
+                                              arguments.GetValue(3, 0).ToString(), texts[*row], values.type(),
+                                              spelling));
   }
   result.SetVectorType(duckdb::VectorType::FLAT_VECTOR);
   duckdb::FlatVector::Validity(result).Reset();
@@ -74,14 +62,14 @@ void parse_times(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*
       });
 }
 
-}  // namespace
-
 duckdb::unique_ptr<duckdb::FunctionData> bind_type_of_third(duckdb::ClientContext& /*context*/,
                                                             duckdb::ScalarFunction& function,
                                                             duckdb::vector<ExpressionPtr>& arguments) {
   function.return_type = arguments[2]->return_type;
   return nullptr;
 }
+
+}  // namespace
 
 void register_parsers(duckdb::DatabaseInstance& instance) {
   using duckdb::LogicalType;
@@ -90,11 +78,10 @@ void register_parsers(duckdb::DatabaseInstance& instance) {
       "cubit_parse",
       {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::ANY, LogicalType::VARCHAR,
        LogicalType::INTEGER, LogicalType::VARCHAR, LogicalType::BOOLEAN},
-      LogicalType::ANY, parse_values, bind_type_of_third);
+      LogicalType::ANY, parse_texts, bind_type_of_third);
   parse.null_handling = duckdb::FunctionNullHandling::SPECIAL_HANDLING;
   parse.errors = duckdb::FunctionErrors::CAN_THROW_RUNTIME_ERROR;
   loader.RegisterFunction(std::move(parse));
-  register_json_fields(instance);
   loader.RegisterFunction(duckdb::ScalarFunction("cubit_time", {LogicalType::VARCHAR, LogicalType::VARCHAR},
                                                  LogicalType::BIGINT, parse_times));
 }

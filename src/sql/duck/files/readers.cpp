@@ -2,9 +2,9 @@
 #include <duckdb/common/multi_file/multi_file_reader.hpp>
 #include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
-#include <map>
 
 #include "base/text.hpp"
+#include "sql/duck/files/folders.hpp"
 #include "sql/duck/files/functions.hpp"
 #include "sql/files.hpp"
 
@@ -43,7 +43,7 @@ bool reads_exactly(duckdb::ClientContext& context, duckdb::BaseFileReader& file,
           duckdb::NumericStats::Max(*statistics).GetValue<double>() < kLeastInexact);
 }
 
-/// Steers one of DuckDB's readers over a list of files, as sql/files.hpp describes.
+/// Steers DuckDB's Parquet reader over a list of files, as sql/files.hpp describes.
 class ListedFiles final : public duckdb::MultiFileReader {
  public:
   duckdb::unique_ptr<MultiFileReader> Copy() const override { return duckdb::make_uniq<ListedFiles>(*this); }
@@ -67,12 +67,8 @@ class ListedFiles final : public duckdb::MultiFileReader {
         nullable_.insert(name.ToString());
       }
     } else if (key == "folders") {
-      const auto& lists = duckdb::StructValue::GetChildren(value);
-      for (std::size_t index = 0; index < lists.size(); ++index) {
-        folders_.emplace(duckdb::StructType::GetChildName(value.type(), index), lists[index]);
-      }
+      folders_ = FolderColumns(value);
     } else {
-      compression_ = key == "compression" ? value.ToString() : compression_;
       return MultiFileReader::ParseOption(key, value, options, context);
     }
     return true;
@@ -96,7 +92,7 @@ class ListedFiles final : public duckdb::MultiFileReader {
         types.push_back(type);
       }
     }
-    for (const auto& [name, values] : folders_) {
+    for (const auto& [name, values] : folders_.lists()) {
       bound.hive_partitioning_indexes.emplace_back(name, names.size());
       names.push_back(name);
       types.push_back(duckdb::ListType::GetChildType(values.type()));
@@ -104,35 +100,22 @@ class ListedFiles final : public duckdb::MultiFileReader {
     MultiFileReader::BindOptions(options, files, types, names, bound);
   }
 
-  /// Has DuckDB prune stand-in paths, in which it reads the folders' values as they are here.
-  /// The filters all stay, since a plan that is copied binds the whole list again.
   FileListPtr ComplexFilterPushdown(duckdb::ClientContext& context, duckdb::MultiFileList& files,
                                     const duckdb::MultiFileOptions& /*options*/,
                                     duckdb::MultiFilePushdownInfo& info,
                                     duckdb::vector<ExpressionPtr>& filters) override {
-    if (folders_.empty() || filters.empty()) {
+    if (folders_.lists().empty() || filters.empty()) {
       return nullptr;
     }
-    const duckdb::vector<duckdb::OpenFileInfo> all = files.GetAllFiles();
-    duckdb::vector<duckdb::OpenFileInfo> stand_ins;
-    for (const duckdb::OpenFileInfo& file : all) {
-      stand_ins.emplace_back(folder_path(file.path) + std::to_string(stand_ins.size()));
+    duckdb::vector<duckdb::OpenFileInfo> kept = files.GetAllFiles();
+    std::vector<std::size_t> positions;
+    for (const duckdb::OpenFileInfo& file : kept) {
+      positions.push_back(positions_.at(file.path));
     }
-    duckdb::vector<ExpressionPtr> copies;
-    for (const ExpressionPtr& filter : filters) {
-      copies.push_back(filter->Copy());
-    }
-    duckdb::MultiFileOptions hive;
-    hive.hive_partitioning = true;
-    const FileListPtr pruned =
-        duckdb::SimpleMultiFileList(std::move(stand_ins)).ComplexFilterPushdown(context, hive, info, copies);
-    if (!pruned) {
-      return nullptr;
-    }
-    duckdb::vector<duckdb::OpenFileInfo> kept;
-    for (const duckdb::OpenFileInfo& stand_in : pruned->GetAllFiles()) {
-      kept.push_back(all[std::stoul(stand_in.path.substr(stand_in.path.rfind('/') + 1))]);
-    }
+    positions = folders_.passing(context, positions, info, filters);
+    std::erase_if(kept, [&](const duckdb::OpenFileInfo& file) {
+      return !std::ranges::binary_search(positions, positions_.at(file.path));
+    });
     return duckdb::make_uniq<duckdb::SimpleMultiFileList>(std::move(kept));
   }
 
@@ -141,12 +124,11 @@ class ListedFiles final : public duckdb::MultiFileReader {
                     const duckdb::vector<MultiFileColumnDefinition>& columns,
                     const duckdb::vector<duckdb::ColumnIndex>& wanted, duckdb::ClientContext& context,
                     duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override {
-    check_whole(data.reader->GetFileName(), compression_, context);
     for (std::size_t position = 0; position < wanted.size(); ++position) {
       const duckdb::idx_t index = wanted[position].GetPrimaryIndex();
       std::optional<duckdb::Value> constant;
-      if (index < columns.size() && folders_.contains(columns[index].name)) {
-        constant = value_for(folders_.at(columns[index].name), data.reader->GetFileName());
+      if (index < columns.size() && folders_.lists().contains(columns[index].name)) {
+        constant = folders_.value(columns[index].name, positions_.at(data.reader->GetFileName()));
       } else if (stored_ && index < stored_->size() && !has_column(context, *data.reader, columns[index])) {
         constant = duckdb::Value(columns[index].type);
       }
@@ -165,7 +147,9 @@ class ListedFiles final : public duckdb::MultiFileReader {
                                                                duckdb::column_t index) {
     const auto& bound = data->Cast<duckdb::MultiFileBindData>();
     if (!bound.initial_reader || index >= bound.names.size() || bound.file_list->GetTotalFileCount() != 1 ||
-        static_cast<const ListedFiles&>(*bound.multi_file_reader).folders_.contains(bound.names[index])) {
+        static_cast<const ListedFiles&>(*bound.multi_file_reader)
+            .folders_.lists()
+            .contains(bound.names[index])) {
       return nullptr;
     }
     const MultiFileColumnDefinition* column = find_column(*bound.initial_reader, bound.names[index]);
@@ -174,24 +158,6 @@ class ListedFiles final : public duckdb::MultiFileReader {
   }
 
  private:
-  const duckdb::Value& value_for(const duckdb::Value& values, const std::string& path) const {
-    return duckdb::ListValue::GetChildren(values)[positions_.at(path)];
-  }
-
-  /// "name=value/" for each folder column. Every byte is escaped, so that the text "null" is not NULL.
-  std::string folder_path(const std::string& path) const {
-    std::string folders;
-    for (const auto& [name, values] : folders_) {
-      const duckdb::Value& value = value_for(values, path);
-      folders += name + (value.IsNull() ? "=NULL" : "=");
-      for (const unsigned char byte : value.IsNull() ? "" : value.ToString()) {
-        folders += fmt::format("%{:02X}", byte);
-      }
-      folders += '/';
-    }
-    return folders;
-  }
-
   /// Throws unless the file has `stored` in a form that reads exactly, or may lack it.
   bool has_column(duckdb::ClientContext& context, duckdb::BaseFileReader& file,
                   const MultiFileColumnDefinition& stored) const {
@@ -211,18 +177,17 @@ class ListedFiles final : public duckdb::MultiFileReader {
   std::unordered_map<std::string, std::size_t> positions_;  ///< Of the paths, in the list as it was given.
   std::optional<duckdb::child_list_t<LogicalType>> stored_;
   std::unordered_set<std::string> nullable_;
-  std::map<std::string, duckdb::Value> folders_;
-  std::string compression_;
+  FolderColumns folders_;
 };
 
 }  // namespace
 
 void register_readers(duckdb::DatabaseInstance& instance) {
   register_objects(instance);
+  register_text_scan(instance);
   duckdb::ExtensionLoader loader(instance, "cubit");
-  for (const auto& [ours, theirs] :
-       {std::pair("cubit_parquet", "read_parquet"), std::pair("cubit_parquet_metadata", "parquet_metadata"),
-        std::pair("cubit_csv", "read_csv"), std::pair("cubit_json_objects", "read_json_objects")}) {
+  for (const auto& [ours, theirs] : {std::pair("cubit_parquet", "read_parquet"),
+                                     std::pair("cubit_parquet_metadata", "parquet_metadata")}) {
     duckdb::TableFunction function = loader.GetTableFunction(theirs).functions.GetFunctionByOffset(0);
     function.name = ours;
     function.arguments = {LogicalType::LIST(LogicalType::VARCHAR)};
