@@ -18,6 +18,7 @@ from bench.suites.serving import run_serving, run_soak
 from bench.suites.spark import run_spark
 from bench.suites.spill import run_spill
 from bench.suites.streaming import run_streaming
+from bench.suites.text import run_text
 from bench.suites.trajectory import run_trajectory
 from bench.workload import WORKLOADS, Workload
 
@@ -37,6 +38,7 @@ SUITES = {
     "soak": (run_soak, "soak"),
     "cubes": (run_cubes, "daily"),
     "streaming": (run_streaming, "streaming"),
+    "text": (run_text, "formats"),
     "trajectory": (run_trajectory, "by-day"),
     "planner": (run_planner, "groups"),
     "advise": (run_advise, "advise"),

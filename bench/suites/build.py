@@ -44,7 +44,7 @@ def busiest_cells(select: str, cuboid: Cuboid) -> str:
     return f"{select} ORDER BY {', '.join([f'{len(cuboid) + 1} DESC', *cuboid])} LIMIT 1000"
 
 
-def _build_on_peer(peer: Peer, cube: Cube, star: str, decimals: list[bool]) -> PeerBuild:
+def build_on_peer(peer: Peer, cube: Cube, star: str, decimals: list[bool]) -> PeerBuild:
     """Makes each table from its smallest parent, which is faster than GROUP BY CUBE."""
     cells: dict[Cuboid, int] = {}
     start = time.perf_counter()
@@ -64,9 +64,9 @@ def _build_on_peers(context: Context, cube: Cube) -> dict[str, PeerBuild]:
     workload = context.workload
     with closing(DuckDbPeer(context.scratch / "cuboids.duckdb", workload)) as duckdb:
         decimals = [duckdb.is_decimal(measure) for measure in cube.measures]
-        builds = {"DuckDB": _build_on_peer(duckdb, cube, workload.star(), decimals)}
+        builds = {"DuckDB": build_on_peer(duckdb, cube, workload.star(), decimals)}
     with closing(ClickHousePeer(context.scratch / "clickhouse", workload)) as clickhouse:
-        builds["ClickHouse"] = _build_on_peer(clickhouse, cube, workload.star(), decimals)
+        builds["ClickHouse"] = build_on_peer(clickhouse, cube, workload.star(), decimals)
     return builds
 
 
