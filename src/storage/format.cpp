@@ -2,22 +2,11 @@
 
 #include <bit>
 
+#include "base/codec/columns.hpp"
 #include "base/codec/integers.hpp"
 
 namespace cubit::storage {
 namespace {
-
-void write(Type type, ByteWriter& out) {
-  out.number(static_cast<std::uint64_t>(type.id));
-  out.number(type.precision);
-  out.number(type.scale);
-}
-
-void read(ByteReader& in, Type& type) {
-  type.id = static_cast<TypeId>(in.number_up_to(static_cast<std::uint64_t>(TypeId::kBlob)));
-  type.precision = in.number_up_to(38);
-  type.scale = in.number_up_to(38);
-}
 
 void write(std::uint32_t number, ByteWriter& out) { out.number(number); }
 
@@ -74,7 +63,7 @@ void read(ByteReader& in, std::vector<T>& list) {
 
 void write(const DimensionEntry& dimension, ByteWriter& out) {
   out.text(dimension.meaning);
-  write(dimension.type, out);
+  write_type(dimension.type, out);
   out.number(dimension.values);
   out.number(dimension.has_null ? 1 : 0);
   out.fixed(dimension.content_hash);
@@ -83,7 +72,7 @@ void write(const DimensionEntry& dimension, ByteWriter& out) {
 
 void read(ByteReader& in, DimensionEntry& dimension) {
   dimension.meaning = in.text();
-  read(in, dimension.type);
+  dimension.type = read_type(in);
   dimension.values = in.number_up_to(UINT32_MAX - 1);
   dimension.has_null = in.number_up_to(1) == 1;
   dimension.content_hash = in.fixed();
@@ -94,7 +83,7 @@ void read(ByteReader& in, DimensionEntry& dimension) {
 void write(const StateSpec& state, ByteWriter& out) {
   out.number(static_cast<std::uint64_t>(state.kind));
   out.text(state.input);
-  write(state.input_type, out);
+  write_type(state.input_type, out);
   if (state.kind > StateKind::kMax) {
     write(state.setting, out);
   }
@@ -103,7 +92,7 @@ void write(const StateSpec& state, ByteWriter& out) {
 void read(ByteReader& in, StateSpec& state) {
   state.kind = static_cast<StateKind>(in.number_up_to(UINT8_MAX));
   state.input = in.text();
-  read(in, state.input_type);
+  state.input_type = read_type(in);
   if (state.kind > StateKind::kMax) {
     read(in, state.setting);
   }
