@@ -20,6 +20,7 @@ from bench.suites.spill import run_spill
 from bench.suites.streaming import run_streaming
 from bench.suites.text import run_text
 from bench.suites.trajectory import run_trajectory
+from bench.suites.width import run_fallback, run_width
 from bench.workload import WORKLOADS, Workload
 
 # Each runs on the workloads that have the folder named beside it.
@@ -41,6 +42,8 @@ SUITES = {
     "text": (run_text, "formats"),
     "trajectory": (run_trajectory, "by-day"),
     "planner": (run_planner, "groups"),
+    "width": (run_width, "width"),
+    "fallback": (run_fallback, "width"),
     "advise": (run_advise, "advise"),
 }
 
@@ -54,6 +57,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build", "distinct"]
     )
+    parser.add_argument("--cases", nargs="+", help="of width and fallback, by name (default: all)")
     parser.add_argument("--scale", type=float, default=10, help="10 is 60 million rows of SSB (default: 10)")
     parser.add_argument("--seconds", type=float, help="of each load (default: 10 for serving, 120 for soak)")
     parser.add_argument(
@@ -85,7 +89,8 @@ def main() -> None:
             scratch.mkdir(parents=True)
             report.print_heading()
             program = arguments.cubit.resolve()
-            run(Context(workload, program, scratch, arguments.only is None, report, arguments.seconds))
+            with_peers = arguments.only is None
+            run(Context(workload, program, scratch, with_peers, report, arguments.seconds, arguments.cases))
     report.print_summary()
 
 

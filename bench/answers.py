@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 Row = Sequence[object]
+Number = int | float | Decimal
 
 
 @dataclass(frozen=True)
@@ -14,20 +15,29 @@ class Answer:
     seconds: float
 
 
-def check_answers(engine: str, statements: list[str], actual: list[Answer], expected: list[Answer]) -> None:
-    """Ends the run unless `engine` gave DuckDB's rows. Any order will do, as ORDER BY leaves ties."""
+def check_answers(
+    engine: str, statements: list[str], actual: list[Answer], expected: list[Answer], tolerance: float = 0
+) -> None:
+    """Ends the run unless `engine` gave the expected rows. Any order will do, as ORDER BY leaves ties."""
     for sql, got, wanted in zip(statements, actual, expected, strict=True):
         if len(got.rows) != len(wanted.rows):
-            raise SystemExit(f"{engine} gave {len(got.rows)} rows and DuckDB {len(wanted.rows)} for: {sql}")
+            raise SystemExit(f"{engine} gave {len(got.rows)} rows, not {len(wanted.rows)}, for: {sql}")
+        if _as_text(got.rows) == _as_text(wanted.rows):
+            continue
         for row, wanted_row in zip(_sorted(got.rows), _sorted(wanted.rows), strict=True):
-            if not all(_same(value, other) for value, other in zip(row, wanted_row, strict=True)):
-                raise SystemExit(f"{engine} gave {row} and DuckDB {wanted_row} for: {sql}")
+            if not all(_same(value, other, tolerance) for value, other in zip(row, wanted_row, strict=True)):
+                raise SystemExit(f"{engine} gave {row}, not {wanted_row}, for: {sql}")
+
+
+def _as_text(rows: Sequence[Row]) -> list[str]:
+    """Most answers are spelled alike, and a million of them are compared much sooner so."""
+    return sorted("\0".join(["\1" if value is None else str(value) for value in row]) for row in rows)
 
 
 def _canonical(value: object) -> tuple[int, Decimal | str]:
     if value is None:
         return (0, "")
-    if isinstance(value, int | float | Decimal):
+    if isinstance(value, Number):
         return (1, Decimal(value))
     return (2, str(value))
 
@@ -36,7 +46,9 @@ def _sorted(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: [_canonical(value) for value in row])
 
 
-def _same(value: object, expected: object) -> bool:
-    if isinstance(expected, float) and isinstance(value, int | Decimal):
-        return math.isclose(value, expected, rel_tol=1e-9)
-    return _canonical(value) == _canonical(expected)
+def _same(value: object, expected: object, tolerance: float) -> bool:
+    if _canonical(value) == _canonical(expected):
+        return True
+    if not isinstance(value, Number) or not isinstance(expected, Number):
+        return False
+    return math.isclose(value, expected, rel_tol=tolerance or (1e-9 if isinstance(expected, float) else 0))

@@ -1,6 +1,7 @@
 """ClickHouse, in this process."""
 
 import json
+from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import duckdb
 from chdb.session import Session
 
 from bench.answers import Answer
-from bench.engines.peer import THREADS, literal
+from bench.engines.peer import THREADS, Until, literal
 from bench.workload import Workload
 
 SETTINGS = {
@@ -17,9 +18,12 @@ SETTINGS = {
     "use_query_cache": 0,
     "use_query_condition_cache": 0,
     "join_use_nulls": 1,
+    "group_by_use_nulls": 1,
+    "output_format_decimal_trailing_zeros": 1,
+    "max_query_size": 10**7,
     "output_format_json_quote_64bit_integers": 0,
 }
-TYPES = {"INTEGER": "Int32", "BIGINT": "Int64", "VARCHAR": "String", "DATE": "Date"}
+TYPES = {"INTEGER": "Int32", "BIGINT": "Int64", "VARCHAR": "String", "DATE": "Date", "TIMESTAMP": "DateTime"}
 FEW_VALUES = 10_000  # Up to this many, ClickHouse's manual advises LowCardinality.
 
 
@@ -77,9 +81,9 @@ class ClickHousePeer:
         )
         self._session.query(f"OPTIMIZE TABLE {name} FINAL")
 
-    def create_table(self, name: str, select: str) -> int:
+    def create_table(self, name: str, select: str, key: Sequence[str] = ()) -> int:
         self._session.query(
-            f"CREATE TABLE {name} ENGINE = MergeTree ORDER BY tuple() "
+            f"CREATE TABLE {name} ENGINE = MergeTree ORDER BY tuple({', '.join(key)}) "
             f"SETTINGS fsync_after_insert = 1, max_bytes_to_merge_at_max_space_in_pool = 0 AS {select}"
         )
         return self._number(f"SELECT count() FROM {name}")
@@ -95,12 +99,15 @@ class ClickHousePeer:
 
     def answer(self, statements: list[str]) -> list[Answer]:
         """Times each by ClickHouse's own clock with its output discarded, then runs it again for the rows."""
-        seconds = [self._session.query(sql, "Null").elapsed() for sql in statements]
+        seconds = [self.seconds(sql, Until.ALL_ROWS) for sql in statements]
         return [Answer(self._rows(sql), elapsed) for sql, elapsed in zip(statements, seconds, strict=True)]
+
+    def seconds(self, sql: str, until: Until) -> float:
+        return float(self._session.query(sql, "CSV" if until is Until.TEXT else "Null").elapsed())
 
     def _rows(self, sql: str) -> list[list[object]]:
         lines = self._session.query(sql, "JSONCompactEachRow").bytes().splitlines()
-        return [json.loads(line, parse_float=Decimal) for line in lines]
+        return list(json.loads(b"[" + b",".join(lines) + b"]", parse_float=Decimal))
 
     def _number(self, sql: str) -> int:
         return int(self._session.query(sql, "CSV").bytes())

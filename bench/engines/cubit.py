@@ -29,6 +29,13 @@ def run_program(command: list[str]) -> tuple[str, float]:
     return done.stdout, seconds
 
 
+def time_program(command: list[str], statement: str) -> float:
+    """From its start to its exit, reading `statement` and with its output discarded."""
+    start = time.perf_counter()
+    subprocess.run(command, input=statement, stdout=subprocess.DEVNULL, text=True, check=True)
+    return time.perf_counter() - start
+
+
 class Cubit:
     """A new home with the given YAML files applied."""
 
@@ -50,6 +57,10 @@ class Cubit:
         _, seconds = run_program(["time", "-f", "%M", "-o", str(peak), *command])
         return Cost(seconds, int(peak.read_text()) * 1024)
 
+    def time_build(self, *options: str) -> float:
+        """Without the start of the process, which a peer in this one does not have either."""
+        return float(json.loads(self.run("build", self._cube, "--format", "json", *options)[0])[0]["seconds"])
+
     def segments(self) -> Any:
         return json.loads(self.run("segments", self._cube, "--format", "json")[0])
 
@@ -59,14 +70,23 @@ class Cubit:
 
     def answer(self, statements: list[str], raw_rows: bool = False, may_miss: bool = False) -> list[Answer]:
         """Runs them in one process. Unless `raw_rows` or `may_miss`, any that no cube answers fails."""
-        script = self._home.with_suffix(".sql")
-        script.write_text("".join(f"{sql};\n" for sql in statements))
         route = ["--no-cube"] if raw_rows else [] if may_miss else ["--no-pushdown"]
-        output, _ = self.run(
-            "sql", "--file", str(script), "--format", "json", "--timer", "--no-cache", *route
-        )
-        results = [json.loads(line, parse_float=Decimal) for line in output.splitlines()]
+        lines = self._run_script(statements, route)
+        results = [json.loads(line, parse_float=Decimal) for line in lines]
         return [Answer(result["rows"], float(result["elapsed_us"]) / 1e6) for result in results]
 
+    def seconds(self, statements: list[str], may_miss: bool = False) -> list[float]:
+        """The times that `answer` gives, without the cost of reading long results."""
+        lines = self._run_script(statements, [] if may_miss else ["--no-pushdown"])
+        return [float(line.rpartition('"elapsed_us":')[2].rstrip("}")) / 1e6 for line in lines]
+
+    def _run_script(self, statements: list[str], options: list[str]) -> list[str]:
+        script = self._home.with_suffix(".sql")
+        script.write_text("".join(f"{sql};\n" for sql in statements))
+        output, _ = self.run(
+            "sql", "--file", str(script), "--format", "json", "--timer", "--no-cache", *options
+        )
+        return output.splitlines()
+
     def time_one_query(self, sql: str) -> float:
-        return self.run("sql", "--no-pushdown", "--format", "csv", sql)[1]
+        return time_program([*self.command, "sql", "--format", "csv"], sql)

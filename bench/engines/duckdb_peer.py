@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import Path
@@ -9,8 +10,8 @@ from pathlib import Path
 import duckdb
 
 from bench.answers import Answer
-from bench.engines.cubit import run_program
-from bench.engines.peer import THREADS, literal
+from bench.engines.cubit import time_program
+from bench.engines.peer import THREADS, Until, literal
 from bench.workload import Workload
 
 
@@ -22,7 +23,7 @@ class DuckDbPeer:
         self._connection = duckdb.connect(path, config={"threads": THREADS})
         self._connection.execute("SET enable_progress_bar = false")
         for name, file in workload.tables().items():
-            self._connection.execute(f"CREATE TEMP VIEW {name} AS FROM read_parquet({literal(file)})")
+            self._connection.execute(f"CREATE VIEW {name} AS FROM read_parquet({literal(file)})")
         self._connection.execute(f"CREATE TEMP VIEW star AS FROM {workload.star()}")
 
     def close(self) -> None:
@@ -31,7 +32,7 @@ class DuckDbPeer:
     def execute(self, sql: str) -> None:
         self._connection.execute(sql)
 
-    def create_table(self, name: str, select: str) -> int:
+    def create_table(self, name: str, select: str, key: Sequence[str] = ()) -> int:
         return int(self._connection.execute(f"CREATE TABLE {name} AS {select}").fetchall()[0][0])
 
     def total(self, expression: str, is_decimal: bool) -> str:
@@ -59,10 +60,20 @@ class DuckDbPeer:
     def answer(self, statements: list[str]) -> list[Answer]:
         return [self._run(sql) for sql in statements]
 
+    def seconds(self, sql: str, until: Until) -> float:
+        start = time.perf_counter()
+        if until is Until.TEXT:
+            self._connection.execute(f"COPY ({sql}) TO '/dev/null' (FORMAT csv, USE_TMP_FILE false)")
+        elif until is Until.ALL_ROWS:
+            self._connection.sql(sql).materialize()
+        else:
+            self._connection.execute(sql)
+        return time.perf_counter() - start
+
     def time_one_query(self, sql: str) -> float:
         """Call `close` first. This runs the program itself, not the Python script that wraps it."""
         program = files("duckdb_cli") / "duckdb"
-        return run_program([str(program), "-readonly", "-csv", str(self._path), "-c", sql])[1]
+        return time_program([str(program), "-readonly", "-csv", str(self._path)], sql)
 
     def _run(self, sql: str) -> Answer:
         """The clock stops when the result is ready, before it is turned into Python objects."""

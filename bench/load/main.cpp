@@ -21,6 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Connect = std::unique_ptr<Client> (*)(const Target&, std::span<const std::string>);
 
+constexpr std::size_t kLeastTries = 5;
 constexpr const char* kUsage =
     "Usage: CUBIT_PASSWORD=... cubit_load kylin|api|postgresql PORT USER PROJECT SCRIPT CONNECTIONS SECONDS";
 
@@ -109,7 +110,9 @@ class Load {
   void keep_asking(std::size_t next, Clock::time_point end) {
     std::vector<float> seconds;
     std::unique_ptr<Client> client;
-    for (; Clock::now() < end; next = (next + 1) % script_.statements().size()) {
+    // Checking a long answer for the first time can take all of the time.
+    for (std::size_t tries = 0; Clock::now() < end || tries < kLeastTries;
+         ++tries, next = (next + 1) % script_.statements().size()) {
       try {
         if (!client) {
           client = connect_(target_, script_.statements());

@@ -20,6 +20,10 @@ class Context:
     with_peers: bool
     report: Report
     seconds: float | None  # How long a load lasts, if not as long as its suite says.
+    cases: list[str] | None  # Those to run, if not all.
+
+    def wants(self, case: str) -> bool:
+        return self.cases is None or case in self.cases
 
     def new_cubit(
         self, folder: str, home: str = "home", model: Path | None = None, auto_merge: list[str] | None = None
