@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <random>
 
+#include "server/results/writers.hpp"
 #include "sql/result.hpp"
 
 namespace cubit::results {
@@ -36,6 +37,67 @@ TEST(CellsTest, DecimalsAreSpelledAsSqlCastsThem) {
       }
     }
   }
+}
+
+TEST(CellsTest, DatesAreSpelledAsSqlCastsThem) {
+  constexpr std::int64_t kFirstDay = -719'162;  // 0001-01-01
+  constexpr std::int64_t kLastDay = 2'932'896;  // 9999-12-31
+  for (const std::int64_t beyond : {0, 1}) {
+    Column column({TypeId::kDate});
+    for (std::int64_t day = kFirstDay - beyond; day < kLastDay; day += 173) {
+      column.push_back(day);
+      column.push_back(day);
+    }
+    column.push_back(kLastDay + beyond);
+    const Column expected = sql::to_text(column);
+    Cells cells(column);
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      ASSERT_EQ(cells.text(row), expected.values<std::string_view>()[row]);
+    }
+  }
+}
+
+TEST(CellsTest, ALetterThatNeedsCareIsFoundAnywhereInAText) {
+  for (std::size_t before = 0; before < 20; ++before) {
+    for (std::size_t after = 0; after < 10; ++after) {
+      const auto with = [&](std::string_view middle) {
+        return std::string(before, 'x').append(middle).append(after, 'y');
+      };
+      std::string json;
+      std::string csv;
+      for (const char* letter : {"\"", "\\", "\n", ";", "é"}) {
+        append_json_string(json, with(letter));
+        append_csv_text(csv, with(letter));
+      }
+      const auto quoted = [&](std::string_view middle) { return '"' + with(middle) + '"'; };
+      EXPECT_EQ(json, quoted("\\\"") + quoted("\\\\") + quoted("\\n") + quoted(";") + quoted("é"));
+      EXPECT_EQ(csv, quoted("\"\"") + with("\\") + quoted("\n") + quoted(";") + with("é"));
+    }
+  }
+}
+
+TEST(WritersTest, ALongResultKeepsItsOrderAndItsLimit) {
+  struct Kept final : Output {
+    std::string& text() override { return waiting; }
+    void flush() override { sent += std::exchange(waiting, {}); }
+    std::string waiting;
+    std::string sent;
+  } output;
+  JsonWriter writer(output);
+  writer.keep_at_most(70'001);
+  writer.begin(std::vector<sql::ResultColumn>{{"n", {TypeId::kBigInt}, "BIGINT"}});
+  std::string expected = R"({"columns":[{"name":"n","type":"BIGINT"}],"rows":[)";
+  for (std::int64_t number = 0; number < 80'000;) {
+    std::vector<Column> batch;
+    for (batch.emplace_back(Type{TypeId::kBigInt}); batch[0].size() < 40'000; ++number) {
+      batch[0].push_back(number);
+      expected += number > 70'000 ? "" : (number == 0 ? "[" : ",[") + std::to_string(number) + "]";
+    }
+    writer.add(std::move(batch));
+  }
+  writer.finish("");
+  EXPECT_TRUE(output.sent + output.waiting == expected + "]}\n");
+  EXPECT_TRUE(writer.truncated());
 }
 
 }  // namespace

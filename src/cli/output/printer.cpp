@@ -59,15 +59,15 @@ class JsonObjectsWriter final : public results::RowWriter {
   void finish(std::string_view /*more_json*/) override { out_ += row_count_ == 0 ? "[]\n" : "]\n"; }
 
  private:
-  void write_row(std::span<Cells> cells, std::size_t row) override {
-    out_ += row_count_ == 0 ? "[{" : ",{";
+  void write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) override {
+    out += number == 0 ? "[{" : ",{";
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      append_json_string(out_, columns_[column].name);
-      out_ += ':';
-      cells[column].append_json(out_, row);
-      out_ += ',';
+      append_json_string(out, columns_[column].name);
+      out += ':';
+      cells[column].append_json(out, row);
+      out += ',';
     }
-    out_.back() = '}';
+    out.back() = '}';
   }
 };
 
@@ -98,13 +98,15 @@ class TableWriter final : public results::RowWriter {
     std::size_t width = 0;
   };
 
-  void write_row(std::span<Cells> cells, std::size_t row) override {
-    if (row_count_ == kRowsMeasured) {
+  bool needs_order() const override { return true; }
+
+  void write_row(std::string& /*out*/, std::span<Cells> cells, std::size_t row, std::size_t number) override {
+    if (number == kRowsMeasured) {
       print_held();
     }
     for (std::size_t column = 0; column < cells.size(); ++column) {
       const std::string_view text = cells[column].is_null(row) ? "NULL" : cells[column].text(row);
-      if (row_count_ < kRowsMeasured) {
+      if (number < kRowsMeasured) {
         hold(column, text);
       } else {
         scratch_.text.clear();

@@ -3,7 +3,9 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <cstring>
 #include <iterator>
 
 #include "sql/result.hpp"
@@ -38,6 +40,25 @@ bool needs_escape(char letter) {
   return static_cast<unsigned char>(letter) < ' ' || letter == '"' || letter == '\\';
 }
 
+/// Whether `text` has a control character or one of `kLetters`. It looks at eight bytes at a time.
+template <char... kLetters>
+bool has_control_or(std::string_view text) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  if (text.size() < sizeof(kOnes)) {
+    return std::ranges::any_of(text, [](char letter) {
+      return static_cast<unsigned char>(letter) < ' ' || ((letter == kLetters) || ...);
+    });
+  }
+  const auto below = [](std::uint64_t word, std::uint64_t bound) { return (word - kOnes * bound) & ~word; };
+  std::uint64_t found = 0;
+  for (std::size_t at = 0; at < text.size(); at += sizeof(kOnes)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + std::min(at, text.size() - sizeof(word)), sizeof(word));
+    found |= below(word, ' ') | (below(word ^ (kOnes * kLetters), 1) | ...);
+  }
+  return (found & (kOnes << 7)) != 0;
+}
+
 void append_escape(std::string& out, char letter) {
   constexpr std::string_view kShort = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
@@ -48,17 +69,32 @@ void append_escape(std::string& out, char letter) {
   }
 }
 
+/// Whether they are dates of years with four digits, which need no era or other special form.
+bool are_plain_dates(const Column& values) {
+  constexpr std::chrono::sys_days kFirst = std::chrono::year(1) / 1 / 1;
+  constexpr std::chrono::sys_days kLast = std::chrono::year(9999) / 12 / 31;
+  return values.type().id == TypeId::kDate &&
+         std::ranges::all_of(values.values<std::int64_t>(), [&](std::int64_t days) {
+           return days >= kFirst.time_since_epoch().count() && days <= kLast.time_since_epoch().count();
+         });
+}
+
 }  // namespace
 
 Cells::Cells(const Column& values)
-    : values_(values), exact_numbers_(values.type().is_integer() || values.type().id == TypeId::kDecimal) {
+    : values_(values),
+      exact_numbers_(values.type().is_integer() || values.type().id == TypeId::kDecimal),
+      plain_dates_(are_plain_dates(values)) {
   const TypeId id = values.type().id;
-  if (!exact_numbers_ && id != TypeId::kVarchar && id != TypeId::kOther) {
+  if (!exact_numbers_ && !plain_dates_ && id != TypeId::kVarchar && id != TypeId::kOther) {
     texts_ = sql::to_text(values);
   }
 }
 
 std::string_view Cells::text(std::size_t row) {
+  if (plain_dates_) {
+    return date_text(values_.values<std::int64_t>()[row]);
+  }
   if (!exact_numbers_) {
     return (texts_ ? *texts_ : values_).values<std::string_view>()[row];
   }
@@ -73,12 +109,23 @@ std::string_view Cells::text(std::size_t row) {
   return {start, type.scale == 0 ? end : insert_point(start + (number < 0 ? 1 : 0), end, type)};
 }
 
+std::string_view Cells::date_text(std::int64_t days) {
+  if (std::exchange(last_date_, days) != days) {
+    const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
+    fmt::format_to(digits_.data(), FMT_COMPILE("{:04}-{:02}-{:02}"), static_cast<int>(date.year()),
+                   static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  }
+  return {digits_.data(), std::string_view("yyyy-mm-dd").size()};
+}
+
 void Cells::append_json(std::string& out, std::size_t row) {
   const Type type = values_.type();
   if (is_null(row)) {
     out += "null";
-  } else if (type.id == TypeId::kBoolean) {
+  } else if (type.id == TypeId::kBoolean || (exact_numbers_ && type.scale == 0)) {
     out += text(row);
+  } else if (plain_dates_) {
+    ((out += '"') += text(row)) += '"';
   } else if (type.is_numeric() &&
              (type.layout() != Layout::kDouble || std::isfinite(values_.values<double>()[row]))) {
     append_json_number(out, text(row));
@@ -112,6 +159,10 @@ void append_json_number(std::string& out, std::string_view digits) {
 
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';
+  if (!has_control_or<'"', '\\'>(text)) {
+    out.append(text) += '"';
+    return;
+  }
   for (const char* next = std::ranges::find_if(text, needs_escape); next != text.end();
        next = std::ranges::find_if(text, needs_escape)) {
     out.append(text.begin(), next);
@@ -122,6 +173,10 @@ void append_json_string(std::string& out, std::string_view text) {
 }
 
 void append_csv_text(std::string& out, std::string_view text) {
+  if (!text.empty() && !has_control_or<',', '"', ';'>(text) && !looks_like_a_formula(text)) {
+    out += text;
+    return;
+  }
   // Semicolons and tabs separate fields for spreadsheets in some locales.
   const bool quoted =
       text.empty() || std::ranges::any_of(text, [](char letter) {

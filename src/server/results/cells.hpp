@@ -25,8 +25,12 @@ class Cells {
   void append_csv(std::string& out, std::size_t row);
 
  private:
+  std::string_view date_text(std::int64_t days);
+
   const Column& values_;
   bool exact_numbers_;
+  bool plain_dates_;
+  std::optional<std::int64_t> last_date_;  ///< The one in `digits_`.
   std::optional<Column> texts_;
   std::array<char, 48> digits_{};
 };

@@ -73,47 +73,48 @@ void KylinWriter::begin(std::span<const sql::ResultColumn> columns) {
   out_ += R"({"results":[)";
 }
 
-void KylinWriter::write_row(std::span<Cells> cells, std::size_t row) {
-  out_ += row_count_ == 0 ? "[" : ",[";
+void KylinWriter::write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) {
+  out += number == 0 ? "[" : ",[";
   for (std::size_t column = 0; column < cells.size(); ++column) {
     if (cells[column].is_null(row)) {
-      out_ += "null";
+      out += "null";
     } else if (columns_[column].type.layout() == Layout::kString) {
-      append_json_string(out_, cells[column].text(row));
+      append_json_string(out, cells[column].text(row));
     } else {
-      out_ += '"';
-      write_cell(column, cells[column].text(row));
-      out_ += '"';
+      out += '"';
+      write_cell(out, column, cells[column].text(row));
+      out += '"';
     }
-    out_ += ',';
+    out += ',';
   }
-  out_.back() = ']';
+  out.back() = ']';
 }
 
-void KylinWriter::write_cell(std::size_t column, std::string_view text) {
+void KylinWriter::write_cell(std::string& out, std::size_t column, std::string_view text) {
   const TypeId id = columns_[column].type.id;
   if (id == TypeId::kFloat || id == TypeId::kDouble) {
-    out_ += respelled(text);
+    out += respelled(text);
   } else if (id >= TypeId::kTime && id <= TypeId::kTimestampTz) {
-    write_time(text.substr(0, text.find('+')), id == TypeId::kTime ? 0 : kMillisecondDigits);
+    write_time(out, text.substr(0, text.find('+')), id == TypeId::kTime ? 0 : kMillisecondDigits);
   } else if (id == TypeId::kDecimal) {
-    append_json_number(out_, text);
+    append_json_number(out, text);
   } else {
     if ((id == TypeId::kHugeInt || id == TypeId::kUBigInt) && !fits_bigint(text)) {
+      const std::scoped_lock lock(widening_);
       types_[column] = kWideInteger;
     }
-    out_ += text;
+    out += text;
   }
 }
 
 // The JDBC driver reads the fraction as a count of milliseconds, so that .5 would be .005.
-void KylinWriter::write_time(std::string_view text, std::size_t digits_for_driver) {
+void KylinWriter::write_time(std::string& out, std::string_view text, std::size_t digits_for_driver) const {
   const std::size_t point = std::min(text.find('.'), text.size());
-  out_ += text.substr(0, point);
+  out += text.substr(0, point);
   const std::string_view fraction =
       text.substr(std::min(point + 1, text.size()), for_driver_ ? digits_for_driver : text.size());
   if (!fraction.empty()) {
-    out_.append(1, '.').append(fraction).append(
+    out.append(1, '.').append(fraction).append(
         std::string_view("000").substr(std::min(fraction.size(), kMillisecondDigits)));
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -28,12 +29,13 @@ class KylinWriter final : public RowWriter {
   void finish(std::string_view more_json) override;
 
  private:
-  void write_row(std::span<Cells> cells, std::size_t row) override;
-  void write_cell(std::size_t column, std::string_view text);
-  void write_time(std::string_view text, std::size_t digits_for_driver);
+  void write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) override;
+  void write_cell(std::string& out, std::size_t column, std::string_view text);
+  void write_time(std::string& out, std::string_view text, std::size_t digits_for_driver) const;
 
   bool for_driver_;
   std::vector<KylinType> types_;
+  std::mutex widening_;
 };
 
 }  // namespace cubit::results

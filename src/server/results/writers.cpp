@@ -1,5 +1,8 @@
 #include "server/results/writers.hpp"
 
+#include "base/parallel.hpp"
+#include "server/results/slices.hpp"
+
 namespace cubit::results {
 namespace {
 
@@ -11,16 +14,18 @@ void RowWriter::add(std::vector<Column> rows) {
   const std::size_t given = rows.front().size();
   const std::size_t kept = std::min<std::uint64_t>(given, max_rows_ - row_count_);
   truncated_ = truncated_ || kept < given;
-  if (kept == 0) {
-    return;
-  }
-  std::vector<Cells> cells(rows.begin(), rows.end());
-  for (std::size_t row = 0; row < kept; ++row, ++row_count_) {
-    write_row(cells, row);
+  const auto write = [&](std::span<const Column> slice, std::size_t position, std::string& out) {
+    std::vector<Cells> cells(slice.begin(), slice.end());
+    for (std::size_t row = 0, count = slice.front().size(); row < count; ++row) {
+      write_row(out, cells, row, row_count_ + position + row);
+    }
+  };
+  write_in_slices(rows, Rows::range(0, kept), needs_order() ? 1 : thread_count(), out_, write, [&] {
     if (out_.size() >= kFlushBytes) {
       output_.flush();
     }
-  }
+  });
+  row_count_ += kept;
 }
 
 void CsvWriter::begin(std::span<const sql::ResultColumn> columns) {
@@ -31,12 +36,12 @@ void CsvWriter::begin(std::span<const sql::ResultColumn> columns) {
   out_.back() = '\n';
 }
 
-void CsvWriter::write_row(std::span<Cells> cells, std::size_t row) {
+void CsvWriter::write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t /*number*/) {
   for (Cells& column : cells) {
-    column.append_csv(out_, row);
-    out_ += ',';
+    column.append_csv(out, row);
+    out += ',';
   }
-  out_.back() = '\n';
+  out.back() = '\n';
 }
 
 void JsonWriter::begin(std::span<const sql::ResultColumn> columns) {
@@ -52,13 +57,13 @@ void JsonWriter::begin(std::span<const sql::ResultColumn> columns) {
   out_ += R"(,"rows":[)";
 }
 
-void JsonWriter::write_row(std::span<Cells> cells, std::size_t row) {
-  out_ += row_count_ == 0 ? "[" : ",[";
+void JsonWriter::write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) {
+  out += number == 0 ? "[" : ",[";
   for (Cells& column : cells) {
-    column.append_json(out_, row);
-    out_ += ',';
+    column.append_json(out, row);
+    out += ',';
   }
-  out_.back() = ']';
+  out.back() = ']';
 }
 
 void JsonWriter::finish(std::string_view more_json) { out_.append("]").append(more_json).append("}\n"); }

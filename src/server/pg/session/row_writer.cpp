@@ -4,14 +4,13 @@
 #include <limits>
 #include <optional>
 
+#include "base/parallel.hpp"
 #include "server/pg/values/encoder.hpp"
 #include "server/pg/wire/replies.hpp"
+#include "server/results/slices.hpp"
 
 namespace cubit::pg {
 namespace {
-
-/// As many as are turned into text at once.
-constexpr std::size_t kSliceRows = 2048;
 
 std::vector<WireType> wire_types_of(std::span<const sql::ResultColumn> columns, const Formats& formats) {
   constexpr std::size_t kMaxColumns = std::numeric_limits<std::int16_t>::max();
@@ -58,26 +57,22 @@ void RowWriter::begin(std::span<const sql::ResultColumn> columns) {
 }
 
 void RowWriter::write(const std::vector<Column>& batch, Rows rows) {
-  if (rows.size() == batch.front().size() && rows.size() <= kSliceRows) {
-    return write_whole(batch);
-  }
-  for (std::size_t first = 0; first < rows.size(); first += kSliceRows) {
-    std::vector<Column> slice;
-    slice.reserve(batch.size());
-    for (const Column& column : batch) {
-      slice.emplace_back(column.type())
-          .append_views(column, rows.slice(first, std::min(kSliceRows, rows.size() - first)));
+  const auto write = [&](std::span<const Column> slice, std::size_t /*position*/, std::string& out) {
+    put_rows(out, slice);
+  };
+  results::write_in_slices(batch, rows, thread_count(), connection_.output(), write, [&] {
+    if (connection_.output().size() >= kFlushBytes) {
+      connection_.flush();
     }
-    write_whole(slice);
-  }
+  });
+  rows_written_ += rows.size();
 }
 
-void RowWriter::write_whole(const std::vector<Column>& batch) {
+void RowWriter::put_rows(std::string& out, std::span<const Column> batch) const {
   std::vector<std::optional<Encoder>> encoders(batch.size());
   for (std::size_t index = 0; index < batch.size(); ++index) {
     encoders[index].emplace(batch[index], actual_[index], promised_[index], formats_.is_binary(index));
   }
-  std::string& out = connection_.output();
   for (std::size_t row = 0; row < batch.front().size(); ++row) {
     put_reply(out, Reply::kDataRow, [&] {
       put(out, static_cast<std::int16_t>(batch.size()));
@@ -85,11 +80,7 @@ void RowWriter::write_whole(const std::vector<Column>& batch) {
         encoder->put_value(out, row);
       }
     });
-    if (out.size() >= kFlushBytes) {
-      connection_.flush();
-    }
   }
-  rows_written_ += batch.front().size();
 }
 
 }  // namespace cubit::pg
