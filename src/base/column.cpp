@@ -1,6 +1,38 @@
 #include "base/column.hpp"
 
 namespace cubit {
+namespace {
+
+char* make_room(std::vector<Buffer<char>>& pages, std::size_t bytes) {
+  constexpr std::size_t kFirstPageBytes = 512;
+  constexpr std::size_t kLargestPageBytes = 1 << 20;
+  if (pages.empty() || pages.back().size() + bytes > pages.back().bytes()) {
+    const std::size_t doubled = pages.empty() ? kFirstPageBytes : pages.back().bytes() * 2;
+    pages.emplace_back().reserve(std::max(bytes, std::min(doubled, kLargestPageBytes)));
+  }
+  return pages.back().extend(bytes);
+}
+
+/// Most strings are short enough to move as two overlapping pieces, without a call. Gives `to`.
+char* copy_bytes(std::string_view text, char* to) {
+  const std::size_t size = text.size();
+  const auto copy_ends = [&](std::size_t piece) {
+    std::memcpy(to, text.data(), piece);
+    std::memcpy(to + size - piece, text.data() + size - piece, piece);
+  };
+  if (size >= 16 && size <= 32) {
+    copy_ends(16);
+  } else if (size >= 8 && size < 16) {
+    copy_ends(8);
+  } else if (size >= 4 && size < 8) {
+    copy_ends(4);
+  } else if (size > 0) {
+    std::memcpy(to, text.data(), size);
+  }
+  return to;
+}
+
+}  // namespace
 
 Column::Column(Type type, std::size_t size) : type_(type) { resize(size); }
 
@@ -75,8 +107,15 @@ void Column::append_views(const Column& from, Rows rows) {
 void Column::append(const Column& from, Rows rows) {
   append_views(from, rows);
   if (type_.layout() == Layout::kString) {
-    for (std::string_view& text : values<std::string_view>().last(rows.size())) {
-      text = hold(text);
+    const std::span<std::string_view> added = values<std::string_view>().last(rows.size());
+    std::size_t bytes = 0;
+    for (const std::string_view text : added) {
+      bytes += text.size();
+    }
+    char* next = bytes == 0 ? nullptr : make_room(string_pages_, bytes);
+    for (std::string_view& text : added) {
+      text = {copy_bytes(text, next), text.size()};
+      next += text.size();
     }
   }
 }
@@ -88,18 +127,7 @@ Column Column::take(Rows rows) const {
 }
 
 std::string_view Column::hold(std::string_view text) {
-  constexpr std::size_t kFirstPageBytes = 512;
-  constexpr std::size_t kLargestPageBytes = 1 << 20;
-  if (text.empty()) {
-    return {};
-  }
-  if (string_pages_.empty() || string_pages_.back().size() + text.size() > string_pages_.back().bytes()) {
-    const std::size_t doubled = string_pages_.empty() ? kFirstPageBytes : string_pages_.back().bytes() * 2;
-    string_pages_.emplace_back().reserve(std::max(text.size(), std::min(doubled, kLargestPageBytes)));
-  }
-  char* copy = string_pages_.back().extend(text.size());
-  std::memcpy(copy, text.data(), text.size());
-  return {copy, text.size()};
+  return {text.empty() ? nullptr : copy_bytes(text, make_room(string_pages_, text.size())), text.size()};
 }
 
 }  // namespace cubit

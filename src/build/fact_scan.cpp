@@ -24,7 +24,10 @@ void append_scanned(const sql::ScanColumn& column, Rows rows, Column& values) {
 class FactScan::Consumer final : public sql::ScanConsumer {
  public:
   explicit Consumer(FactScan& scan)
-      : scan_(scan), seen_(scan.seen_.add_thread(scan.lookups_)), rows_(scan.key_columns_.size()) {}
+      : scan_(scan),
+        seen_(scan.seen_.add_thread(scan.lookups_)),
+        rows_(scan.key_columns_.size()),
+        all_matched_(rows_.size()) {}
 
   void consume(std::span<const sql::ScanColumn> columns, std::size_t count) override {
     scan_.spill_if_full();
@@ -56,6 +59,7 @@ class FactScan::Consumer final : public sql::ScanConsumer {
     run_number_ = scan_.runs_started_;
     thread_ = &scan_.run_->add_thread();
     dimension_translators_ = std::vector<Translator>(scan_.dimensions_.size());
+    joined_translators_ = std::vector<Translator>(scan_.dimensions_.size());
     key_translators_.resize(rows_.size());
     for (std::size_t branch = 0; branch < rows_.size(); ++branch) {
       key_translators_[branch].resize(scan_.key_columns_[branch].size());
@@ -84,7 +88,8 @@ class FactScan::Consumer final : public sql::ScanConsumer {
     for (std::size_t i = 0; i < count; ++i) {
       marks[rows[i]] = 1;
     }
-    if (std::exchange(marks[keys.size()], 0) != 0) {
+    all_matched_[branch] = std::exchange(marks[keys.size()], 0) == 0;
+    if (!all_matched_[branch]) {
       note_unmatched(branch, columns, count);
     }
   }
@@ -118,6 +123,18 @@ class FactScan::Consumer final : public sql::ScanConsumer {
     }
   }
 
+  void encode(std::size_t dimension, const sql::ScanColumn& column, std::size_t count, std::uint32_t* codes) {
+    const auto encode = [&](auto&&... arguments) { thread_->encoders[dimension]->encode(arguments...); };
+    const std::optional<std::size_t> branch = scan_.dimensions_[dimension].key_of;
+    if (branch && all_matched_[*branch] && column.indexes == nullptr) {
+      // The join has hashed these values already: the lookup's keys serve as their dictionary.
+      const Column& keys = scan_.lookups_.branches[*branch].keys.parts().front().values();
+      joined_translators_[dimension].run({&keys, rows_[*branch].data()}, count, codes, encode);
+    } else {
+      dimension_translators_[dimension].run(column, count, codes, encode);
+    }
+  }
+
   void stage(std::span<const sql::ScanColumn> columns, std::size_t count) {
     EncodedRows& staged = thread_->staged;
     for (std::size_t dimension = 0; dimension < staged.codes.size(); ++dimension) {
@@ -126,9 +143,7 @@ class FactScan::Consumer final : public sql::ScanConsumer {
       if (source.lookup) {
         look_up(*source.lookup, count, codes);
       } else {
-        dimension_translators_[dimension].run(columns[source.column], count, codes, [&](auto&&... arguments) {
-          thread_->encoders[dimension]->encode(arguments...);
-        });
+        encode(dimension, columns[source.column], count, codes);
       }
     }
     for (std::size_t argument = 0; argument < scan_.arguments_.size(); ++argument) {
@@ -151,8 +166,10 @@ class FactScan::Consumer final : public sql::ScanConsumer {
   Run::Thread* thread_ = nullptr;
   std::uint64_t unreported_ = 0;
   std::vector<Block<std::uint32_t>> rows_;  ///< Of the batch, in each branch.
+  std::vector<bool> all_matched_;
   std::vector<std::vector<Translator>> key_translators_;
   std::vector<Translator> dimension_translators_;
+  std::vector<Translator> joined_translators_;
 };
 
 FactScan::FactScan(const Lookups::Impl& lookups, GlobalDictionaries& dictionaries, std::size_t max_run_bytes,
@@ -203,7 +220,16 @@ std::size_t FactScan::select(const BoundExpr& expr, std::string sql) {
 
 FactScan::Source FactScan::source_of(const BoundExpr& expr) {
   const std::optional<LookupOrigin> origin = find_in_lookups(lookups_, expr.meaning);
-  return {origin, origin ? 0 : select(expr, expr.sql)};
+  Source source{origin, origin ? 0 : select(expr, expr.sql)};
+  for (std::size_t branch = 0; !origin && branch < key_columns_.size(); ++branch) {
+    constexpr std::size_t kMostKeys = 1 << 22;  // Each thread keeps a code for each.
+    const KeyIndex& keys = lookups_.branches[branch].keys;
+    if (key_columns_[branch] == std::vector{source.column} && keys.size() <= kMostKeys &&
+        keys.parts().front().values().type() == expr.type) {
+      source.key_of = branch;
+    }
+  }
+  return source;
 }
 
 std::string FactScan::from_clause(const std::string& facts) const {

@@ -31,7 +31,8 @@ class FactScan final : private sql::ScanSink {
   /// Where the values of a dimension or an input come from.
   struct Source {
     std::optional<LookupOrigin> lookup;
-    std::size_t column = 0;  ///< Of the scan, if not from a lookup.
+    std::size_t column = 0;             ///< Of the scan, if not from a lookup.
+    std::optional<std::size_t> key_of;  ///< The branch that is joined by just that column.
   };
 
   std::unique_ptr<sql::ScanConsumer> make_consumer() override;

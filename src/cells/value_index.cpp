@@ -52,6 +52,9 @@ bool same(std::string_view left, std::string_view right) {
   if (size >= 8 && size <= 16) {
     return ends_equal(std::uint64_t{});
   }
+  if (size > 16 && size <= 32) {
+    return ends_equal(UInt128{});
+  }
   return size >= 4 && size < 8 ? ends_equal(std::uint32_t{}) : left == right;
 }
 
@@ -118,7 +121,9 @@ void ValueIndex::prepare_probes(const std::uint64_t* hashes, std::size_t count) 
     }
     if constexpr (std::is_same_v<T, std::string_view>) {
       for (std::size_t i = 0; i < count; ++i) {
-        prefetch(candidate(i)->data());
+        const std::string_view text = size() == 0 ? std::string_view() : *candidate(i);
+        prefetch(text.data());
+        prefetch(text.data() + text.size() - (text.empty() ? 0 : 1));
       }
     }
   });

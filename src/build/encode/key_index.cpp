@@ -21,8 +21,24 @@ Buffer<std::uint32_t> KeyIndex::insert(std::span<const Column> columns) {
 }
 
 void KeyIndex::seal() {
+  const std::size_t max_slots = std::min<std::size_t>((1 << 16) + std::size_t{8} * size(), INT32_MAX);
+  std::size_t slots = 1;
   for (ValueIndex& part : parts_) {
     part.seal();
+    slots = std::min(slots * (part.size() + std::size_t{1}), max_slots);
+  }
+  if (parts_.size() == 1 || slots == max_slots) {
+    return;
+  }
+  Buffer<std::uint32_t> slot_of(size(), 0);
+  Buffer<std::uint32_t> part_ids(size());
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    combinations_.keys().get(layout_[part], 0, part_ids);
+    simd::kernels().push_digit(part_ids.data(), size(), parts_[part].size() + 1, 0, slot_of.data());
+  }
+  direct_.resize(slots, size());
+  for (std::uint32_t key = 0; key < size(); ++key) {
+    direct_[slot_of[key]] = key;
   }
 }
 

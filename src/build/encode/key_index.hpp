@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/simd/kernels.hpp"
 #include "cells/key_table.hpp"
 #include "cells/value_index.hpp"
 
@@ -28,6 +29,14 @@ class KeyIndex {
   void find(std::size_t count, std::uint32_t* ids, FindPart&& find_part) const {
     if (parts_.size() == 1) {
       find_part(0, ids);
+    } else if (!direct_.empty()) {
+      Buffer<std::uint32_t> part_ids(count);
+      find_part(0, ids);
+      for (std::size_t part = 1; part < parts_.size(); ++part) {
+        find_part(part, part_ids.data());
+        simd::kernels().push_digit(part_ids.data(), count, parts_[part].size() + 1, 0, ids);
+      }
+      simd::kernels().look_up(direct_.data(), ids, count, ids);
     } else {
       combinations_.find(combine(count, ids, find_part), ids);
     }
@@ -51,6 +60,9 @@ class KeyIndex {
   std::vector<ValueIndex> parts_;
   KeyLayout layout_;
   KeyTable combinations_;
+
+  /// Once sealed, if the parts have few combinations: the key's number for each, unknown parts included.
+  Buffer<std::uint32_t> direct_;
 };
 
 }  // namespace cubit::build

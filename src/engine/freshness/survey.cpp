@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace cubit::engine {
 namespace {
 
@@ -10,11 +12,16 @@ constexpr std::size_t kMaxRangesPerFile = 64;
 TimeSet days_with_rows(const Listings& listings, const Model& model, std::span<const source::Part> parts,
                        Control& control) {
   control.begin_step("Find the days that have rows", 0, "");
+  const source::Partitioning by_date = model.partitioning.value().without_time_column();
+  std::string rows = listings.source(*model.tables.front()).select(parts, "", control);
+  // Where the column has few values, it is quicker to find those than to work out each row's day.
+  if (by_date.next_time(0) >= kDay / 24) {
+    rows = fmt::format("SELECT DISTINCT {} FROM ({})", quote_name(by_date.columns().front()), rows);
+  }
   const sql::Result result = listings.project().database().query(
-      fmt::format("SELECT DISTINCT (t - (t % {0} + {0}) % {0})::BIGINT FROM (SELECT {1} AS t FROM ({2})) "
-                  "WHERE t IS NOT NULL ORDER BY 1",
-                  kDay, model.partitioning.value().time_sql(),
-                  listings.source(*model.tables.front()).select(parts, "", control)),
+      fmt::format("SELECT day::BIGINT * {0} FROM (SELECT DISTINCT floor({1} / {0}) AS day FROM ({2})) "
+                  "WHERE day IS NOT NULL ORDER BY 1",
+                  kDay, by_date.time_sql(), rows),
       control);
   TimeSet days = kTimeless;
   for (const Time day : result.values.front().values<std::int64_t>()) {

@@ -29,7 +29,7 @@ class Collections : public States {
  public:
   std::size_t bytes() const final {
     const std::scoped_lock lock(settling_);
-    return settled_bytes() + noted_bytes();
+    return settled_bytes() + noted_bytes() + withheld_bytes();
   }
 
   void resize(std::size_t groups) final {
@@ -85,6 +85,7 @@ class Collections : public States {
     if (unsettled_.load(std::memory_order_acquire)) {
       const std::scoped_lock lock(settling_);
       if (unsettled_) {
+        note_withheld();
         isolate([&] { apply_notes(); });
         unsettled_ = false;
       }
@@ -108,8 +109,12 @@ class Collections : public States {
   /// or else a Packed. Called from many threads at once.
   virtual Reduced reduce(std::span<Item> items, std::span<const Packed> parts) const = 0;
 
+  /// A kind may add rows up in a form of its own, and note the items only when these ask for them.
+  virtual std::size_t withheld_bytes() const { return 0; }
+  virtual void note_withheld() const {}
+
   /// Call `settle_if_due` after a batch of these.
-  void note(std::uint32_t group, Item item) {
+  void note(std::uint32_t group, Item item) const {
     held_bytes_ += bytes_held_by({&item, 1});
     noted_items_.push_back(std::move(item));
     noted_groups_.push_back(group);
@@ -118,7 +123,8 @@ class Collections : public States {
   void settle_if_due() {
     constexpr std::size_t kMinNotedBytes = 1 << 16;
     constexpr std::size_t kNotedPerSettled = 3;
-    unsettled_.store(!noted_items_.empty() || !noted_parts_.empty(), std::memory_order_relaxed);
+    unsettled_.store(!noted_items_.empty() || !noted_parts_.empty() || withheld_bytes() > 0,
+                     std::memory_order_relaxed);
     if (noted_bytes() > std::max(kMinNotedBytes, kNotedPerSettled * settled_bytes())) {
       settle();
     }
@@ -194,6 +200,7 @@ class Collections : public States {
   std::size_t noted_bytes() const { return noted_items_.size() * (sizeof(Item) + sizeof(std::uint32_t)); }
 
   void clear() {
+    note_withheld();
     ends_.clear();
     items_.clear();
     packed_of_.clear();

@@ -1,5 +1,6 @@
 #include "measure/collections/digests.hpp"
 
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -23,8 +24,36 @@ double total_weight(std::span<const Centroid> centroids) {
   return static_cast<double>(total);
 }
 
+/// Maps doubles to words of the same order, and back.
+constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
+std::uint64_t word_of(double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
+}
+double value_of(std::uint64_t word) {
+  return std::bit_cast<double>((word & kSignBit) != 0 ? word ^ kSignBit : ~word);
+}
+
+/// In a build most centroids are single values, which SIMD sorts.
+void sort_by_mean(std::span<Centroid> centroids) {
+  constexpr std::size_t kFew = 64;
+  const auto singles =
+      std::ranges::partition(centroids, [](const Centroid& each) { return each.weight > 1; });
+  if (singles.size() < kFew) {
+    std::ranges::sort(centroids, {}, &Centroid::mean);
+    return;
+  }
+  Buffer<std::uint64_t> words(singles.size());
+  std::ranges::transform(singles, words.begin(), word_of, &Centroid::mean);
+  simd::kernels().sort(words.data(), words.size());
+  std::ranges::transform(words, singles.begin(),
+                         [](std::uint64_t word) { return Centroid{value_of(word), 1, 0}; });
+  std::ranges::sort(centroids.begin(), singles.begin(), {}, &Centroid::mean);
+  std::ranges::inplace_merge(centroids, singles.begin(), {}, &Centroid::mean);
+}
+
 std::span<Centroid> sort_and_join_equals(std::span<Centroid> centroids) {
-  std::ranges::sort(centroids, {}, &Centroid::mean);
+  sort_by_mean(centroids);
   std::size_t last = 0;
   for (const Centroid next : centroids.subspan(1)) {
     if (next.mean == centroids[last].mean && next.mixed == 0 && centroids[last].mixed == 0) {

@@ -7,23 +7,10 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "measure/collections/collections.hpp"
-#include "measure/tuples.hpp"
+#include "measure/collections/keyed_sums.hpp"
 
 namespace cubit {
 namespace {
-
-template <class Sum>
-Sum plus(Sum left, Sum right) {
-  if constexpr (std::is_same_v<Sum, double>) {
-    return left + right;
-  } else {
-    if (__builtin_add_overflow(left, right, &left)) {
-      throw UserError(ErrorCode::kOverflow,
-                      "A sum of TOP_N does not fit 128 bits. Cast its argument to DOUBLE.");
-    }
-    return left;
-  }
-}
 
 /// One key of a summary; or, with an empty key, the *rest*: what is known of the keys that were dropped.
 ///
@@ -81,20 +68,14 @@ class TopSummaries final : public Collections<Entry<Sum>> {
   std::unique_ptr<States> make_empty() const override { return make_top_summaries(summed_, kept_keys_); }
 
   void add(const Column* input, Rows rows, const std::uint32_t* groups) override {
-    rows.for_each([&, tuples = input->values<std::string_view>()](std::size_t i, std::size_t row) {
-      ByteReader tuple(std::as_bytes(std::span(tuples[row])));
-      Entry<Sum> entry;
-      std::visit(
-          [&]<class T>(const T& number) {
-            if constexpr (std::is_convertible_v<T, Sum>) {
-              entry.amount = static_cast<Sum>(number);
-              entry.has_value = true;
-            }
-          },
-          read_tuple_value(tuple, summed_.layout()));
-      entry.key = tuples[row].substr(tuples[row].size() - tuple.rest().size());
-      this->note(groups[i], std::move(entry));
-    });
+    constexpr std::size_t kMaxWithheldBytes = 32 << 20;
+    if (!withheld_) {
+      withheld_.emplace();
+    }
+    withheld_->add(input->values<std::string_view>(), summed_.layout(), rows, groups);
+    if (withheld_->bytes() > kMaxWithheldBytes) {
+      note_withheld();
+    }
     this->settle_if_due();
   }
 
@@ -168,6 +149,17 @@ class TopSummaries final : public Collections<Entry<Sum>> {
 
   static std::uint32_t flags_of(bool exact, bool has_value) {
     return (exact ? kExact : 0) | (has_value ? kHasValue : 0);
+  }
+
+  std::size_t withheld_bytes() const override { return withheld_ ? withheld_->bytes() : 0; }
+
+  void note_withheld() const override {
+    if (withheld_) {
+      withheld_->for_each([&](std::uint32_t group, std::string_view key, Sum amount, bool has_value) {
+        this->note(group, {std::string(key), amount, 0, has_value});
+      });
+      withheld_.reset();
+    }
   }
 
   /// Appends the keys that are kept, then the rest if any key has ever been dropped.
@@ -244,6 +236,7 @@ class TopSummaries final : public Collections<Entry<Sum>> {
 
   Type summed_;
   std::size_t kept_keys_;
+  mutable std::optional<KeyedSums<Sum>> withheld_;
 };
 
 template <class Sum>
