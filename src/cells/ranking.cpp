@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 
 #include "base/error.hpp"
 #include "base/order_word.hpp"
@@ -171,6 +172,38 @@ void rank_ascending(const Keys& keys, Ranking<Keys>& ranking) {
   ranking.distinct.append(keys, Rows::list({firsts.data(), rank + std::size_t{1}}));
 }
 
+/// For integers that lie close together, as truth values and parts of dates do.
+std::optional<Ranking<Column>> rank_close_integers(const Column& values) {
+  constexpr std::size_t kLeastValues = 256;
+  if (values.type().layout() != Layout::kInt64 || values.size() < kLeastValues) {
+    return std::nullopt;
+  }
+  const std::int64_t* numbers = values.values<std::int64_t>().data();
+  const auto [min, max] = simd::kernels().extent_i64(numbers, values.size());
+  if (Int128{max} - min >= std::min<std::size_t>(values.size(), INT32_MAX)) {
+    return std::nullopt;
+  }
+  const auto null_place = static_cast<std::uint32_t>(max - min + 1);
+  Ranking<Column> ranking{Column(values.type()), Buffer<std::uint32_t>(values.size())};
+  std::uint32_t* const places = ranking.ranks.data();
+  simd::kernels().clamp_offsets(numbers, values.size(), min, null_place, places);
+  if (const std::uint8_t* nulls = values.nulls()) {
+    std::transform(places, places + values.size(), nulls, places,
+                   [=](std::uint32_t place, std::uint8_t null) { return null != 0 ? null_place : place; });
+  }
+  Buffer<std::uint32_t> rank_of(null_place + std::size_t{1}, 0);
+  for (const std::uint32_t place : ranking.ranks) {
+    rank_of[place] = 1;
+  }
+  for (std::uint32_t place = 0; place <= null_place; ++place) {
+    if (std::exchange(rank_of[place], ranking.distinct.size()) != 0) {
+      ranking.distinct.push_back(place == null_place ? Value() : Value(min + place));
+    }
+  }
+  simd::kernels().look_up(rank_of.data(), places, values.size(), places);
+  return ranking;
+}
+
 }  // namespace
 
 void check_code_count(std::size_t count) {
@@ -204,6 +237,9 @@ Ranking<Keys> rank_keys(const Keys& keys) {
 
 Ranking<Column> rank_values(const Column& values, Equality equality) {
   check_code_count(values.size());
+  if (std::optional<Ranking<Column>> ranking = rank_close_integers(values)) {
+    return std::move(*ranking);
+  }
   Buffer<std::uint32_t> ranks(values.size());
   Buffer<std::uint64_t> order;
   Buffer<std::uint32_t> nulls;

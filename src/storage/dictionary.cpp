@@ -1,6 +1,7 @@
 #include "storage/dictionary.hpp"
 
 #include "base/codec/values.hpp"
+#include "base/parallel.hpp"
 #include "base/search.hpp"
 
 namespace cubit::storage {
@@ -20,10 +21,6 @@ Column Dictionary::read_page(std::size_t index) const {
   return values;
 }
 
-const Column& Dictionary::page(std::size_t index) const {
-  return pages_[index].get([&] { return read_page(index); });
-}
-
 std::uint32_t Dictionary::bound(const Value& value, bool past_equal) const {
   return with_layout(type().layout(), [&]<class T>() {
     const T wanted = value_as<T>(value);
@@ -37,6 +34,9 @@ std::uint32_t Dictionary::bound(const Value& value, bool past_equal) const {
 void Dictionary::decode(Rows codes, Column& values) const {
   const std::size_t first = values.size();
   values.resize(first + codes.size());
+  if (codes.size() >= 16 * kBlockSize && codes.size() * 8 >= entry_.values) {
+    parallel_for(pages_.size(), [&](std::size_t index) { page(index); });
+  }
   with_layout(type().layout(), [&]<class T>() {
     T* decoded = values.values<T>().data() + first;
     codes.for_each([&](std::size_t i, std::size_t code) {

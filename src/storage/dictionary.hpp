@@ -42,7 +42,10 @@ class Dictionary {
   /// Appends the values of `codes`.
   void decode(Rows codes, Column& values) const;
 
-  const Column& page(std::size_t index) const;
+  /// kBlockSize values, or the last ones. The bytes of its strings follow one another.
+  const Column& page(std::size_t index) const {
+    return pages_[index].get([&] { return read_page(index); });
+  }
 
   /// For one pass over many pages: decodes one without keeping it, and lets what was read leave memory.
   Column read_page(std::size_t index) const;

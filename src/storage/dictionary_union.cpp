@@ -1,6 +1,7 @@
 #include "storage/dictionary_union.hpp"
 
 #include <deque>
+#include <numeric>
 #include <optional>
 
 #include "base/codec/integers.hpp"
@@ -13,7 +14,7 @@ namespace cubit::storage {
 namespace {
 
 /// About how many values are ranked at once.
-constexpr std::size_t kBatchValues = 1 << 16;
+constexpr std::size_t kBatchValues = 1 << 17;
 
 /// The values of one dictionary that have been read and have no new code yet.
 struct Cursor {
@@ -50,9 +51,26 @@ struct Cursor {
   std::size_t next_page = 0;
 };
 
-/// How many of each cursor's waiting values come before every value that has not been read.
+/// A position among the waiting values of each cursor.
+using Places = std::vector<std::size_t>;
+
+/// Where the values from `bound` on start; without one, where all end.
 template <class T>
-std::vector<std::size_t> settled_counts(std::span<const Cursor> cursors) {
+Places places_of(std::span<const Cursor> cursors, std::optional<T> bound) {
+  Places places;
+  for (const Cursor& cursor : cursors) {
+    const std::span<const T> values = cursor.waiting.values<T>();
+    places.push_back(bound ? std::lower_bound(values.begin(), values.end(), *bound, sql_less<T>) -
+                                 values.begin()
+                           : values.size());
+  }
+  return places;
+}
+
+/// Cuts the waiting values that come before every unread one into ranges, each for a thread to rank.
+template <class T>
+std::vector<Places> cut_settled(std::span<const Cursor> cursors) {
+  constexpr std::size_t kTaskValues = 1 << 13;
   std::optional<T> bound;
   for (const Cursor& cursor : cursors) {
     if (cursor.has_more_pages()) {
@@ -60,14 +78,16 @@ std::vector<std::size_t> settled_counts(std::span<const Cursor> cursors) {
       bound = std::min(bound.value_or(last), last, sql_less<T>);
     }
   }
-  std::vector<std::size_t> counts;
-  for (const Cursor& cursor : cursors) {
-    const std::span<const T> values = cursor.waiting.values<T>();
-    counts.push_back(bound ? std::lower_bound(values.begin(), values.end(), *bound, sql_less<T>) -
-                                 values.begin()
-                           : values.size());
+  Places ends = places_of(cursors, bound);
+  const std::size_t longest = std::ranges::max_element(ends) - ends.begin();
+  const std::span<const T> samples = cursors[longest].waiting.values<T>().first(ends[longest]);
+  const std::size_t parts = std::min(std::reduce(ends.begin(), ends.end()) / kTaskValues, samples.size());
+  std::vector<Places> cuts{Places(cursors.size(), 0)};
+  for (std::size_t part = 1; part < parts; ++part) {
+    cuts.push_back(places_of<T>(cursors, samples[samples.size() * part / parts]));
   }
-  return counts;
+  cuts.push_back(std::move(ends));
+  return cuts;
 }
 
 /// Hashing finds the distinct values sooner than sorting does.
@@ -95,22 +115,32 @@ DictionaryUnion::DictionaryUnion(std::span<const Dictionary* const> dictionaries
   std::size_t wanted = std::max(kBatchValues / cursors.size(), kBlockSize / 2);
   for (bool repeats = cursors.size() > 2; std::ranges::any_of(cursors, &Cursor::has_more_pages);) {
     parallel_for(cursors.size(), [&](std::size_t i) { cursors[i].read_ahead(wanted); });
-    const std::vector<std::size_t> counts =
-        with_layout(type.layout(), [&]<class T>() { return settled_counts<T>(cursors); });
-    Column batch(type);
-    for (std::size_t i = 0; i < cursors.size(); ++i) {
-      batch.append_views(cursors[i].waiting, Rows::range(0, counts[i]));
+    const std::vector<Places> cuts =
+        with_layout(type.layout(), [&]<class T>() { return cut_settled<T>(cursors); });
+    std::vector<Ranking<Column>> rankings(cuts.size() - 1);
+    parallel_for(rankings.size(), [&](std::size_t part) {
+      Column batch(type);
+      for (std::size_t i = 0; i < cursors.size(); ++i) {
+        batch.append_views(cursors[i].waiting, Rows::range(cuts[part][i], cuts[part + 1][i] - cuts[part][i]));
+      }
+      rankings[part] = repeats ? rank_repeating(batch) : rank_values(batch, Equality::kBits);
+    });
+    const std::size_t size_before = size_;
+    for (std::size_t part = 0; part < rankings.size(); ++part) {
+      const std::uint32_t* rank = rankings[part].ranks.data();
+      for (std::size_t i = 0; i < cursors.size(); ++i) {
+        const std::size_t count = cuts[part + 1][i] - cuts[part][i];
+        std::generate_n(cursors[i].codes->extend(count), count, [&] { return size_ + *rank++; });
+      }
+      emit(rankings[part].distinct);
+      size_ += rankings[part].distinct.size();
     }
-    wanted *= batch.size() == 0 ? 2 : 1;
-    const Ranking<Column> ranking = repeats ? rank_repeating(batch) : rank_values(batch, Equality::kBits);
-    repeats = ranking.distinct.size() * 2 < batch.size();
-    const std::uint32_t* rank = ranking.ranks.data();
     for (std::size_t i = 0; i < cursors.size(); ++i) {
-      std::generate_n(cursors[i].codes->extend(counts[i]), counts[i], [&] { return size_ + *rank++; });
-      cursors[i].drop(counts[i]);
+      cursors[i].drop(cuts.back()[i]);
     }
-    emit(ranking.distinct);
-    size_ += ranking.distinct.size();
+    const std::size_t settled = std::reduce(cuts.back().begin(), cuts.back().end());
+    wanted *= settled == 0 ? 2 : 1;
+    repeats = (size_ - size_before) * 2 < settled;
     check_code_count(size_);
   }
 

@@ -21,6 +21,20 @@ class KernelsTest : public testing::TestWithParam<const Kernels*> {
 INSTANTIATE_TEST_SUITE_P(Simd, KernelsTest, testing::ValuesIn(available().begin(), available().end()),
                          [](const auto& info) { return std::string(info.param->name); });
 
+TEST_P(KernelsTest, APieceOfTextIsFoundWhereItFirstOccurs) {
+  const auto letters = [&](std::size_t count) {
+    std::string text;
+    std::generate_n(std::back_inserter(text), count, [&] { return "ab\xff"[random() % 3]; });
+    return text;
+  };
+  for (int trial = 0; trial < 2000; ++trial) {
+    const std::string text = letters(random() % 400);
+    const std::string piece = letters(1 + random() % 7);
+    ASSERT_EQ(simd.find_text(text, piece), std::min(text.find(piece), text.size()))
+        << piece << " in " << text;
+  }
+}
+
 TEST_P(KernelsTest, PackedBytesAreTheSameOnEveryProcessorAndUnpackToTheValues) {
   for (unsigned width = 1; width <= 32; ++width) {
     for (const std::size_t count : {1, 16, 17, 515, 2048}) {

@@ -331,6 +331,34 @@ void raise(const u8* HWY_RESTRICT others, size_t count, u8* HWY_RESTRICT values)
   }
 }
 
+/// Compares the whole piece only where its first, middle and last bytes all agree.
+size_t find_text(std::string_view text, std::string_view piece) {
+  constexpr hn::ScalableTag<u8> kBytes;
+  constexpr size_t kWidth = hn::MaxLanes(kBytes);
+  const size_t last = piece.size() - 1;
+  const auto* bytes = reinterpret_cast<const u8*>(text.data());
+  const auto first_bytes = hn::Set(kBytes, static_cast<u8>(piece.front()));
+  const auto middle_bytes = hn::Set(kBytes, static_cast<u8>(piece[last / 2]));
+  const auto last_bytes = hn::Set(kBytes, static_cast<u8>(piece.back()));
+  size_t start = 0;
+  for (; start + last + kWidth <= text.size(); start += kWidth) {
+    const auto ends_agree = hn::And(hn::Eq(hn::LoadU(kBytes, bytes + start), first_bytes),
+                                    hn::Eq(hn::LoadU(kBytes, bytes + start + last), last_bytes));
+    const auto agree = hn::And(ends_agree, hn::Eq(hn::LoadU(kBytes, bytes + start + last / 2), middle_bytes));
+    if (hn::AllFalse(kBytes, agree)) {
+      continue;
+    }
+    u64 bits = 0;
+    hn::StoreMaskBits(kBytes, agree, reinterpret_cast<u8*>(&bits));
+    for (; bits != 0; bits &= bits - 1) {
+      if (const size_t at = start + std::countr_zero(bits); text.substr(at, piece.size()) == piece) {
+        return at;
+      }
+    }
+  }
+  return std::min(text.find(piece, start), text.size());
+}
+
 constexpr Kernels kKernels = {
     .name = HWY_TARGET == HWY_AVX3   ? "avx512"
             : HWY_TARGET == HWY_AVX2 ? "avx2"
@@ -364,6 +392,7 @@ constexpr Kernels kKernels = {
     .sort = sort<u64>,
     .sort_u32 = sort<u32>,
     .raise = raise,
+    .find_text = find_text,
 };
 
 }  // namespace

@@ -93,6 +93,8 @@ struct Kernels {
   void (*sort_u32)(u32* values, size count);
   /// values = max(values, others).
   void (*raise)(const u8* others, size count, u8* values);
+  /// Where `piece`, which is not empty, first occurs in `text`; or the size of that.
+  size (*find_text)(std::string_view text, std::string_view piece);
 };
 
 /// The kernels that this processor can run, fastest first.

@@ -12,7 +12,7 @@ namespace cubit::query {
 namespace {
 
 constexpr std::size_t kCellsPerThread = 1 << 16;
-constexpr std::size_t kMaxDenseSlots = 1 << 22;
+constexpr std::size_t kMaxDenseSlots = 1 << 24;
 
 /// The work of reading a block, in cells of plain measures. A cell's sets and sketches can be any size.
 std::size_t work_of(const CuboidScan& scan, std::size_t block) {
@@ -268,6 +268,8 @@ class SortingAccumulator {
 template <class Accumulator>
 Groups run(std::span<const Task> tasks, std::size_t threads, const typename Accumulator::Shape& shape,
            std::span<const StateSpec> states, Control& control) {
+  // A digest depends on what was merged with what, and a query should give the same estimate each time.
+  const bool dealt = std::ranges::count(states, StateKind::kDigest, &StateSpec::kind) > 0;
   std::atomic<std::size_t> next = 0;
   std::vector<std::unique_ptr<Accumulator>> parts(threads);
   parallel_for(threads, [&](std::size_t thread) {
@@ -276,7 +278,8 @@ Groups run(std::span<const Task> tasks, std::size_t threads, const typename Accu
     }
     parts[thread] = std::make_unique<Accumulator>(shape, states);
     BlockScanner scanner;
-    for (std::size_t task = next++; task < tasks.size(); task = next++) {
+    for (std::size_t task = dealt ? thread : next++; task < tasks.size();
+         task = dealt ? task + threads : next++) {
       control.check();
       for (const std::uint32_t block : tasks[task].blocks) {
         if (const Rows rows = scanner.read(*tasks[task].scan, block); rows.size() > 0) {

@@ -1,6 +1,9 @@
 #include "query/scan/filter_codes.hpp"
 
 #include "base/search.hpp"
+#include "base/simd/kernels.hpp"
+#include "query/scan/text_tests.hpp"
+#include "storage/dictionary_search.hpp"
 
 namespace cubit::query {
 namespace {
@@ -8,6 +11,17 @@ namespace {
 using Kind = sql::Expr::Kind;
 
 bool is_null(const sql::Expr& constant) { return std::holds_alternative<std::monostate>(constant.value); }
+
+std::vector<CodeRange> ranges_of(std::span<const std::uint32_t> codes) {
+  std::vector<CodeRange> ranges;
+  for (const std::uint32_t code : codes) {
+    if (ranges.empty() || ranges.back().end != code) {
+      ranges.push_back({code, code});
+    }
+    ++ranges.back().end;
+  }
+  return ranges;
+}
 
 /// Values in order, NULL last: those of the dictionary itself, or the results of an expression over them.
 class Sorted {
@@ -36,6 +50,19 @@ class Sorted {
     });
   }
 
+  std::vector<CodeRange> places_of(std::span<const Value* const> values) const {
+    if (!mapped_) {
+      Buffer<std::uint32_t> codes = storage::find_all(*dictionary_, values);
+      simd::kernels().sort_u32(codes.data(), codes.size());
+      return ranges_of(codes);
+    }
+    std::vector<CodeRange> places;
+    for (const Value* value : values) {
+      places.push_back(equal_range(*value));
+    }
+    return places;
+  }
+
   /// The dictionary's codes that give the values at `places`.
   CodeSet codes(CodeSet places) const { return mapped_ ? places.sources(mapped_->ranks) : std::move(places); }
 
@@ -43,23 +70,6 @@ class Sorted {
   const storage::Dictionary* dictionary_ = nullptr;
   std::shared_ptr<const Ranking<Column>> mapped_;
 };
-
-/// The text that a string must start with, if that is all that `call` tests.
-std::optional<std::string> tested_prefix(const sql::Expr& call) {
-  if (call.arguments.size() != 2 || call.arguments[1]->kind != Kind::kConstant ||
-      is_null(*call.arguments[1]) || call.arguments[0]->type.id != TypeId::kVarchar ||
-      call.arguments[1]->type.id != TypeId::kVarchar) {
-    return std::nullopt;
-  }
-  const auto& text = std::get<std::string>(call.arguments[1]->value);
-  if (call.name == "prefix" || call.name == "starts_with" || call.name == "^@") {
-    return text;
-  }
-  if (call.name == "~~" && text.ends_with('%') && text.find_first_of("%_") == text.size() - 1) {
-    return text.substr(0, text.size() - 1);
-  }
-  return std::nullopt;
-}
 
 /// SQL has three truth values, so the codes for which a test is false are found apart from those for which
 /// it is true: each method gives those for which it has the value `truth`.
@@ -109,7 +119,7 @@ class FilterCodes {
       case Kind::kIn:
         return where_in(test, truth);
       case Kind::kCall:
-        return where_prefix(test, truth);
+        return where_text(test, truth);
       default:
         return std::nullopt;
     }
@@ -173,23 +183,45 @@ class FilterCodes {
                              [&](const sql::ExprPtr& item) { return is_constant_for(*item, subject); })) {
       return std::nullopt;
     }
-    const Sorted values = sorted(subject);
-    std::vector<CodeRange> places;
+    std::vector<const Value*> wanted;
     for (const sql::ExprPtr& item : list) {
-      places.push_back(values.equal_range(item->value));
+      wanted.push_back(&item->value);
     }
-    return where_placed(values, std::move(places), truth);
+    const Sorted values = sorted(subject);
+    return where_placed(values, values.places_of(wanted), truth);
   }
 
-  std::optional<CodeSet> where_prefix(const sql::Expr& test, bool truth) const {
-    const std::optional<std::string> prefix = tested_prefix(test);
-    if (!prefix) {
+  std::optional<CodeSet> where_text(const sql::Expr& test, bool truth) const {
+    const std::optional<TextTest> text = text_test_of(test);
+    const sql::Expr& subject = *test.arguments.front();
+    if (text && text->form == TextTest::Form::kPrefix) {
+      const Sorted values = sorted(subject);
+      // No byte of UTF-8 is 0xff.
+      const CodeRange places{values.equal_range(text->piece).first,
+                             values.equal_range(text->piece + '\xff').first};
+      return where_placed(values, {places}, truth != text->negated);
+    }
+    if (!text || !filter_.is_dimension(subject)) {
       return std::nullopt;
     }
-    const Sorted values = sorted(*test.arguments.front());
-    // No byte of UTF-8 is 0xff.
-    return where_placed(
-        values, {{values.equal_range(*prefix).first, values.equal_range(*prefix + '\xff').first}}, truth);
+    Buffer<std::uint32_t> codes = storage::find_containing(dictionary_, text->piece);
+    if (text->form == TextTest::Form::kMore) {
+      keep_where(test, !text->negated, codes);
+    }
+    return where_placed(Sorted(dictionary_), ranges_of(codes), truth != text->negated);
+  }
+
+  void keep_where(const sql::Expr& test, bool truth, Buffer<std::uint32_t>& codes) const {
+    LeafValues values(context_, codes.size(), [&](std::size_t /*dimension*/) {
+      return ValueList(dictionary_).decode(Rows::list(codes));
+    });
+    std::size_t kept = 0;
+    const std::span<const std::int64_t> results = values.evaluate(filter_, test).values<std::int64_t>();
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      codes[kept] = codes[i];
+      kept += (results[i] != 0) == truth ? 1 : 0;
+    }
+    codes.resize(kept);
   }
 
   const CellExpr& filter_;

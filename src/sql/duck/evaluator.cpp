@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/flat/translator.hpp"
 #include "sql/duck/vectors.hpp"
@@ -95,8 +96,24 @@ ExpressionPtr Operands::read(const Column& column, const duckdb::LogicalType& ty
 
 Column Operands::compute(duckdb::ClientContext& context, const duckdb::Expression& expression, Rows rows,
                          Control& control) const {
+  constexpr std::size_t kTaskRows = std::size_t{16} * STANDARD_VECTOR_SIZE;
   Column values(type_of(expression.return_type));
   if (rows.size() == 0) {
+    return values;
+  }
+  if (rows.size() > kTaskRows && !expression.IsVolatile()) {
+    const auto parts = std::make_shared<std::vector<Column>>((rows.size() + kTaskRows - 1) / kTaskRows);
+    parallel_for(parts->size(), [&](std::size_t task) {
+      const std::size_t first = task * kTaskRows;
+      (*parts)[task] =
+          compute(context, expression, rows.slice(first, std::min(kTaskRows, rows.size() - first)), control);
+    });
+    for (const Column& part : *parts) {
+      values.append_views(part, Rows::range(0, part.size()));
+    }
+    if (values.type().layout() == Layout::kString) {
+      values.keep_alive(parts);
+    }
     return values;
   }
   duckdb::ExpressionExecutor executor(context, expression);
