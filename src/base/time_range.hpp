@@ -15,7 +15,10 @@ using Time = std::int64_t;
 /// Milliseconds.
 using Duration = std::int64_t;
 
-inline constexpr Duration kDay = 86'400'000;
+inline constexpr Duration kMinute = 60'000;
+inline constexpr Duration kHour = 60 * kMinute;
+inline constexpr Duration kDay = 24 * kHour;
+
 inline constexpr Time kOpenStart = std::numeric_limits<Time>::min();
 inline constexpr Time kOpenEnd = std::numeric_limits<Time>::max();
 
@@ -42,10 +45,8 @@ struct TimeRange {
   friend constexpr auto operator<=>(TimeRange, TimeRange) = default;
 };
 
-// The parsers throw UserError(kInvalidArgument), showing what they accept.
-
 /// "2024-01-31", "2024-01-31 08:30", "2024-01-31T08:30:15.250Z", "2024-01", "2024", "20240131" or
-/// "20240131083015".
+/// "20240131083015". Throws UserError(kInvalidArgument) for anything else.
 Time parse_time(std::string_view text);
 
 /// "2024-01-31", with the time of day unless it is midnight; "..." for an open start or end.

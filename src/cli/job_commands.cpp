@@ -5,8 +5,8 @@
 #include <csignal>
 
 #include "base/counted.hpp"
-#include "base/seconds.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "base/workers.hpp"
 #include "cli/commands.hpp"
 #include "cli/output/json.hpp"

@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "base/units.hpp"
 #include "cli/arguments.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/terminal.hpp"

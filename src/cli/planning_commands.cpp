@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/counted.hpp"
-#include "base/seconds.hpp"
+#include "base/units.hpp"
 #include "cli/commands.hpp"
 #include "cli/output/printer.hpp"
 #include "cli/output/terminal.hpp"

@@ -7,8 +7,8 @@
 #include <condition_variable>
 #include <cstdio>
 
-#include "base/seconds.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/output/terminal.hpp"
 
 namespace cubit::cli {

@@ -3,8 +3,8 @@
 #include <cctype>
 #include <chrono>
 
-#include "base/seconds.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/printer.hpp"
 #include "cli/output/terminal.hpp"

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/commands.hpp"
 #include "cli/output/printer.hpp"
 #include "cli/output/terminal.hpp"

@@ -12,11 +12,10 @@
 #include "base/error.hpp"
 #include "base/parse.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace cubit {
 namespace {
-
-constexpr Duration kMinute = 60'000;
 
 // The calendar repeats its leap days and weekdays together within this many days.
 constexpr int kLongestWait = 40 * 366;

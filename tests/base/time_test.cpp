@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/time_pattern.hpp"
+#include "base/units.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
 

@@ -5,6 +5,7 @@
 #include "advisor/by_queries/drafts.hpp"
 #include "advisor/by_queries/requirements.hpp"
 #include "base/counted.hpp"
+#include "base/units.hpp"
 #include "model/yaml.hpp"
 #include "sql/cube_binder.hpp"
 #include "sql/definition_binder.hpp"

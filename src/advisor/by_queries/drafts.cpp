@@ -7,6 +7,7 @@
 #include "advisor/cost_model.hpp"
 #include "advisor/design/cuboids.hpp"
 #include "advisor/planner.hpp"
+#include "base/units.hpp"
 
 namespace cubit::advisor {
 namespace {

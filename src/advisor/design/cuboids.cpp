@@ -1,5 +1,6 @@
 #include "advisor/design/cuboids.hpp"
 
+#include "base/units.hpp"
 #include "sql/cube_binder.hpp"
 #include "sql/definition_binder.hpp"
 

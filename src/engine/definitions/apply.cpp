@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "build/builder.hpp"
 #include "engine/definitions/meaning.hpp"
 #include "engine/definitions/resolve.hpp"

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "base/units.hpp"
 #include "engine/home/metastore.hpp"
 
 namespace cubit::engine {

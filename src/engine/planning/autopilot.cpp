@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/units.hpp"
 #include "catalog/documents.hpp"
 #include "engine/core.hpp"
 #include "engine/home/wording.hpp"
@@ -25,7 +26,6 @@ constexpr const char* kOptimize = "optimize";
 constexpr const char* kKeep = "keep";
 
 constexpr Duration kPeriod = 10'000;
-constexpr Duration kHour = 3'600'000;
 constexpr std::uint64_t kLeastQueries = 20;
 
 /// Plans leave this share of the budget free, or every build would call for another.

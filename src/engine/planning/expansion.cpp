@@ -6,6 +6,7 @@
 
 #include "advisor/tally.hpp"
 #include "base/hash.hpp"
+#include "base/units.hpp"
 #include "engine/home/wording.hpp"
 
 namespace cubit::engine {

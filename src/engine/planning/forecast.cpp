@@ -5,6 +5,7 @@
 #include <set>
 
 #include "advisor/cost_model.hpp"
+#include "base/units.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/planning/tree.hpp"
 

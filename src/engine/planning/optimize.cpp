@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/units.hpp"
 #include "build/builder.hpp"
 #include "engine/core.hpp"
 #include "engine/definitions/meaning.hpp"

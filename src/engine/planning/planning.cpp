@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/units.hpp"
 #include "engine/access/caller.hpp"
 #include "engine/core.hpp"
 #include "engine/definitions/resolve.hpp"

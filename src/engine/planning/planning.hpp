@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/control.hpp"
+#include "base/units.hpp"
 #include "engine/planning/reports.hpp"
 #include "engine/reports.hpp"
 #include "engine/requests.hpp"

@@ -15,7 +15,6 @@ namespace {
 using catalog::JobStatus;
 
 constexpr std::string_view kScheduleKind = "schedule";
-constexpr Duration kMinute = 60'000;
 constexpr Duration kFirstRebuild = kMinute;
 constexpr Duration kLatestRebuild = 60 * kMinute;
 

@@ -8,7 +8,6 @@
 namespace cubit::engine {
 namespace {
 
-constexpr Duration kMinute = 60'000;
 constexpr std::size_t kMaxSqlBytes = 64 << 10;
 
 /// Past this many, queries are missing from the history: only if nothing digests them.

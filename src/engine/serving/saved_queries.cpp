@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "catalog/documents.hpp"
 #include "engine/core.hpp"
 #include "model/labels.hpp"

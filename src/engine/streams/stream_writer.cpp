@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/streams/dead_letter_news.hpp"

@@ -6,7 +6,7 @@
 
 #include "base/file_system.hpp"
 #include "base/parse.hpp"
-#include "base/time_range.hpp"
+#include "base/units.hpp"
 
 namespace cubit::kylin {
 namespace {

@@ -3,6 +3,7 @@
 
 #include "base/remote/s3.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "model/job_settings.hpp"
 #include "model/mistake.hpp"
 #include "model/schedule.hpp"

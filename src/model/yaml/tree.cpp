@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "model/mistake.hpp"
 #include "model/text/encoding.hpp"
 

@@ -1,5 +1,6 @@
 #include <yaml-cpp/yaml.h>
 
+#include "base/units.hpp"
 #include "model/sources.hpp"
 #include "model/yaml.hpp"
 

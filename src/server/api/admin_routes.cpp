@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/units.hpp"
 #include "base/version.hpp"
 #include "model/mistake.hpp"
 #include "server/api/query_support.hpp"

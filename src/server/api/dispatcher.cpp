@@ -5,6 +5,7 @@
 
 #include "base/meter.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "engine/answer/snapshot.hpp"
 #include "engine/core.hpp"
 #include "engine/engine.hpp"

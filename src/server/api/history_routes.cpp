@@ -2,6 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/units.hpp"
 #include "model/mistake.hpp"
 #include "server/api/query_support.hpp"
 #include "server/api/route_groups.hpp"
@@ -10,7 +11,6 @@
 namespace cubit::server {
 namespace {
 
-constexpr Duration kMinute = 60'000;
 constexpr std::uint64_t kMaxListed = 1000;
 constexpr Duration kMaxPoints = 1500;
 constexpr Duration kUsualPoints = 120;

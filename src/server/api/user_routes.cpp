@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "server/api/account_support.hpp"
 #include "server/api/route_groups.hpp"
 

@@ -4,6 +4,7 @@
 #include <boost/algorithm/string.hpp>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "model/mistake.hpp"
 #include "model/sources.hpp"
 #include "model/text/value.hpp"

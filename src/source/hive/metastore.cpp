@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/parse.hpp"
+#include "base/units.hpp"
 #include "model/mistake.hpp"
 #include "model/sources.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "base/parse.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "source/text/profiler.hpp"
 
 namespace cubit::source {

@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-#include "base/time_range.hpp"
+#include "base/units.hpp"
 #include "server/pg/language/tokens.hpp"
 #include "server/pg/wire/error.hpp"
 #include "sql/tokens.hpp"
