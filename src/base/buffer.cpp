@@ -18,6 +18,6 @@ void* reallocate_buffer(void* memory, std::size_t old_bytes, std::size_t new_byt
   return moved;
 }
 
-void free_buffer(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+void free_buffer(void* memory) noexcept { std::free(memory); }
 
 }  // namespace cubit

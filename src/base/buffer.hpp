@@ -14,7 +14,7 @@ inline constexpr std::size_t kBufferPadding = 64;
 
 /// Resizes memory that came from here, or allocates if `memory` is null. Throws std::bad_alloc.
 void* reallocate_buffer(void* memory, std::size_t old_bytes, std::size_t new_bytes);
-void free_buffer(void* memory, std::size_t bytes) noexcept;
+void free_buffer(void* memory) noexcept;
 
 /// A vector for bulk data: it leaves new elements uninitialized, is padded, and is never copied by accident.
 template <class T>
@@ -32,7 +32,7 @@ class Buffer {
   }
   ~Buffer() {
     if (data_ != nullptr) {
-      free_buffer(data_, bytes());
+      free_buffer(data_);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <numeric>
 #include <vector>
 
@@ -45,6 +46,10 @@ std::string lower_case(std::string_view text) {
   std::string lowered(text);
   std::ranges::transform(lowered, lowered.begin(), lower);
   return lowered;
+}
+
+std::string upper_case(std::string_view text) {
+  return boost::to_upper_copy(std::string(text), std::locale::classic());
 }
 
 std::string quote_name(std::string_view name) { return quote(name, '"'); }

@@ -10,6 +10,12 @@ namespace cubit {
 /// Names are compared as SQL compares them: ignoring the case of ASCII letters.
 bool same_name(std::string_view left, std::string_view right);
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+
+/// The same memory, as characters.
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// `name` as a quoted SQL identifier.
 std::string quote_name(std::string_view name);

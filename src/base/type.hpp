@@ -71,6 +71,12 @@ struct Type {
   constexpr bool is_integer() const { return id >= TypeId::kTinyInt && id <= TypeId::kUBigInt; }
   constexpr bool is_numeric() const { return id >= TypeId::kTinyInt && id <= TypeId::kDouble; }
 
+  /// These two are for integers only.
+  constexpr bool is_signed() const { return id <= TypeId::kHugeInt; }
+  constexpr int bits() const {
+    return 8 << (static_cast<int>(id) - static_cast<int>(is_signed() ? TypeId::kTinyInt : TypeId::kUTinyInt));
+  }
+
   /// As SQL spells it: "DECIMAL(18,2)".
   std::string name() const;
 
@@ -79,6 +85,12 @@ struct Type {
 
 /// One value, in its type's layout; std::monostate is NULL.
 using Value = std::variant<std::monostate, std::int64_t, Int128, double, std::string>;
+
+/// A non-NULL value as `T`, the C++ type of its layout.
+template <class T>
+T value_as(const Value& value) {
+  return std::get<std::conditional_t<std::is_same_v<T, std::string_view>, std::string, T>>(value);
+}
 
 /// Calls `action.template operator()<T>()` with the C++ type of `layout`.
 template <class Action>

@@ -14,10 +14,6 @@
 namespace cubit::cli {
 namespace {
 
-std::string_view as_text(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 /// Never overwrites: the user may have edited an earlier proposal.
 void save_proposal(const std::string& path, const std::string& yaml) {
   FileSystem& files = local_file_system();

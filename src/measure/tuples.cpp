@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include "base/text.hpp"
 
 namespace cubit {
 namespace {
@@ -44,8 +45,7 @@ Column make_tuples(std::span<const Column* const> columns, TupleNulls nulls) {
     if (has_null && nulls == TupleNulls::kSpread) {
       tuples.set_null(row);
     } else {
-      tuples.values<std::string_view>()[row] =
-          tuples.hold({reinterpret_cast<const char*>(tuple.bytes().data()), tuple.size()});
+      tuples.values<std::string_view>()[row] = tuples.hold(as_text(tuple.bytes()));
     }
   }
   return tuples;

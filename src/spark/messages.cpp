@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <random>
+#include "base/text.hpp"
 
 namespace cubit::spark {
 
@@ -29,8 +30,7 @@ nlohmann::json read_message(const std::string& path) {
     return {};
   }
   const std::shared_ptr<const MappedFile> file = local_file_system().map(path);
-  return nlohmann::json::parse(
-      std::string_view(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()));
+  return nlohmann::json::parse(as_text(file->bytes()));
 }
 
 std::vector<std::shared_ptr<const Segment>> open_all(std::span<const std::string> paths) {

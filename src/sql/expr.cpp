@@ -187,12 +187,7 @@ bool is_widening_cast(const Expr& expr) {
   if (!from.is_integer() || !expr.type.is_integer()) {
     return from.id == TypeId::kFloat && expr.type.id == TypeId::kDouble;
   }
-  const auto is_signed = [](Type type) { return type.id <= TypeId::kHugeInt; };
-  const auto width = [&](Type type) {
-    return static_cast<int>(type.id) -
-           static_cast<int>(is_signed(type) ? TypeId::kTinyInt : TypeId::kUTinyInt);
-  };
-  return width(from) < width(expr.type) && (is_signed(expr.type) || !is_signed(from));
+  return from.bits() < expr.type.bits() && (expr.type.is_signed() || !from.is_signed());
 }
 
 bool is_lossless_cast(const Expr& expr) {

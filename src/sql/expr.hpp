@@ -46,6 +46,9 @@ struct Expr {
 
   /// The front end's own node, which an Evaluator runs.
   const void* origin = nullptr;
+
+  /// Whether it is the constant NULL.
+  bool is_null() const { return kind == Kind::kConstant && std::holds_alternative<std::monostate>(value); }
 };
 
 /// The meaning (see model/bound.hpp) of `expr`, given that of each relation by index.

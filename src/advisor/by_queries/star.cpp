@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/counted.hpp"
+#include "base/text.hpp"
 #include "measure/recipes.hpp"
 #include "sql/definition_binder.hpp"
 #include "sql/respelling.hpp"

@@ -184,11 +184,6 @@ std::string one_line(std::string_view text, std::size_t most) {
   return text.empty() ? line : line + " ...";
 }
 
-std::string upper_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::toupper(letter); });
-  return text;
-}
-
 std::string roughly(double number) {
   const double unit = number < 100 ? 1 : std::pow(10, std::floor(std::log10(number)) - 1);
   return with_commas(static_cast<std::uint64_t>(std::round(number / unit) * unit));

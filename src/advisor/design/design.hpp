@@ -77,9 +77,6 @@ std::string write_design(const Setting& setting, const Design& design);
 /// `text` on one line of valid UTF-8 without control characters, cut short past `most` bytes.
 std::string one_line(std::string_view text, std::size_t most);
 
-/// "SUM" for "sum".
-std::string upper_case(std::string text);
-
 /// "1,200" for 1,234: two digits are as many as an estimate has.
 std::string roughly(double number);
 

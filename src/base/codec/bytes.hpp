@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/buffer.hpp"
+#include "base/text.hpp"
 
 namespace cubit {
 
@@ -109,7 +110,7 @@ class ByteReader {
 
   std::string_view text() {
     const std::span<const std::byte> bytes = sized();
-    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+    return as_text(bytes);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "engine/serving/result_cache.hpp"
 
 #include "base/codec/columns.hpp"
+#include "base/text.hpp"
 #include "engine/access/caller.hpp"
 
 namespace cubit::engine {
@@ -30,7 +31,7 @@ std::string key_of(const QueryContext& context, const Text& sql) {
         },
         parameter.value);
   }
-  return {reinterpret_cast<const char*>(key.bytes().data()), key.size()};
+  return std::string(as_text(key.bytes()));
 }
 
 }  // namespace

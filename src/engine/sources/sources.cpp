@@ -1,7 +1,6 @@
 #include "engine/sources/sources.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include "base/text.hpp"
 #include "engine/access/caller.hpp"
@@ -60,8 +59,7 @@ std::vector<SourceTable> list_tables(const Project& project, const SourceDefinit
 
 TableDefinition definition_of(const SourceDefinition& origin, const SourceTable& table, Naming naming) {
   const std::string qualified = table.schema + '.' + table.name;
-  const std::string name =
-      naming == Naming::kOwn ? table.name : boost::to_upper_copy(qualified, std::locale::classic());
+  const std::string name = naming == Naming::kOwn ? table.name : upper_case(qualified);
   return {.name = {name}, .options = {{"name", {qualified}}}, .source = Text{origin.name.text}};
 }
 

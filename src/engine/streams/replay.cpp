@@ -100,7 +100,7 @@ std::vector<source::DeadLetter> read_dead_letters(Home& home, const StreamRecord
     return letters;
   }
   const auto file = home.map_segment(record.dead_letter_file);
-  std::string_view rest(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size());
+  std::string_view rest = as_text(file->bytes());
   for (std::uint64_t number = 0; number < first + count; ++number) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     if (number >= first) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "base/text.hpp"
 #include "measure/collections/integer_sets.hpp"
 
 namespace cubit {
@@ -26,11 +27,9 @@ Bitmap own(roaring_bitmap_t* bitmap) {
   return Bitmap(bitmap);
 }
 
-const char* as_text(std::span<const std::byte> bytes) { return reinterpret_cast<const char*>(bytes.data()); }
-
 /// Reads the bytes in place. It must not be changed.
 Bitmap view_of(const Packed& packed) {
-  Bitmap view = own(roaring_bitmap_portable_deserialize_frozen(as_text(packed.bytes)));
+  Bitmap view = own(roaring_bitmap_portable_deserialize_frozen(as_text(packed.bytes).data()));
   // CRoaring gives a view's runs the capacity of all their members, and each copy would allocate that, up
   // to 256 KB. A view's containers are not aligned, so the field is set as bytes.
   const roaring_array_t& containers = view->high_low_container;
@@ -146,7 +145,7 @@ class IdSets final : public IntegerSets {
 
   bool is_whole(std::span<const std::byte> packed) const override {
     return !packed.empty() &&
-           roaring_bitmap_portable_deserialize_size(as_text(packed), packed.size()) == packed.size();
+           roaring_bitmap_portable_deserialize_size(as_text(packed).data(), packed.size()) == packed.size();
   }
 };
 

@@ -30,13 +30,6 @@ struct Function {
   std::string return_type;
 };
 
-std::string upper_case(std::string_view text) {
-  std::string upper(text);
-  std::ranges::transform(upper, upper.begin(),
-                         [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
-  return upper;
-}
-
 /// The arguments of a call as Kylin's parameters; none unless each is a column or 1.
 std::vector<Parameter> plain_parameters(const BoundModel& model, const Measure& measure,
                                         std::string_view list) {

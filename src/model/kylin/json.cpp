@@ -1,11 +1,11 @@
 #include "model/kylin/json.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "base/file_system.hpp"
 #include "base/parse.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace cubit::kylin {
@@ -35,7 +35,7 @@ std::string without_placeholders(std::string_view text) {
 
 Json Json::read_file(const std::string& path) {
   const auto file = local_file_system().map(path);
-  return parse({reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()});
+  return parse(as_text(file->bytes()));
 }
 
 Json Json::parse(std::string_view text) {
@@ -75,12 +75,7 @@ std::string Json::text() const {
   return value_->is_string() ? value_->get<std::string>() : value_->dump();
 }
 
-std::string Json::name() const {
-  std::string name = text();
-  std::ranges::transform(name, name.begin(),
-                         [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
-  return name;
-}
+std::string Json::name() const { return upper_case(text()); }
 
 std::int64_t Json::number(std::int64_t otherwise) const {
   const std::string digits = text();

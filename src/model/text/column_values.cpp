@@ -3,19 +3,12 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include "base/powers_of_ten.hpp"
 
 namespace cubit {
 namespace {
 
 constexpr int kDigitsOfInt64 = 18;
-
-constexpr auto kPowersOfTen = [] {
-  std::array<std::int64_t, kDigitsOfInt64 + 1> powers{1};
-  for (std::size_t power = 1; power < powers.size(); ++power) {
-    powers[power] = powers[power - 1] * 10;
-  }
-  return powers;
-}();
 
 /// Over 9 for any other letter.
 unsigned digit_of(char letter) { return static_cast<unsigned char>(letter - '0'); }
@@ -59,14 +52,13 @@ char plain_mark(DecimalMark mark) {
 /// The least and the greatest unscaled value that an integer or decimal type holds, within 18 digits.
 std::pair<std::int64_t, std::int64_t> plain_range(Type type) {
   if (type.id == TypeId::kDecimal) {
-    const std::int64_t greatest = kPowersOfTen[std::min<int>(type.precision, kDigitsOfInt64)] - 1;
+    const std::int64_t greatest =
+        kPowersOfTen<std::int64_t>[std::min<int>(type.precision, kDigitsOfInt64)] - 1;
     return {-greatest, greatest};
   }
-  const bool is_signed = type.id <= TypeId::kHugeInt;
-  const int bytes =
-      1 << (static_cast<int>(type.id) - static_cast<int>(is_signed ? TypeId::kTinyInt : TypeId::kUTinyInt));
-  const std::int64_t greatest = (std::int64_t{1} << std::min(8 * bytes - (is_signed ? 1 : 0), 62)) - 1;
-  return {is_signed ? -greatest : 0, greatest};
+  const std::int64_t greatest =
+      (std::int64_t{1} << std::min(type.bits() - (type.is_signed() ? 1 : 0), 62)) - 1;
+  return {type.is_signed() ? -greatest : 0, greatest};
 }
 
 auto exact_reader(Type type, char mark) {
@@ -75,7 +67,8 @@ auto exact_reader(Type type, char mark) {
     if (!number.read(text, mark) || number.scale > scale || number.whole_digits + scale > kDigitsOfInt64) {
       return false;
     }
-    const std::int64_t size = static_cast<std::int64_t>(number.digits) * kPowersOfTen[scale - number.scale];
+    const std::int64_t size =
+        static_cast<std::int64_t>(number.digits) * kPowersOfTen<std::int64_t>[scale - number.scale];
     value = number.negative ? -size : size;
     return value >= range.first && value <= range.second;
   };
@@ -93,7 +86,7 @@ auto double_reader(char mark, bool may_round) {
     if (digits <= kExactDigits) {
       // Both are exact, so their quotient is the nearest double.
       const double size = static_cast<double>(static_cast<std::int64_t>(number.digits)) /
-                          static_cast<double>(kPowersOfTen[number.scale]);
+                          static_cast<double>(kPowersOfTen<std::int64_t>[number.scale]);
       value = number.negative ? -size : size;
       return true;
     }
@@ -138,12 +131,13 @@ bool read_iso_timestamp(std::string_view text, std::int64_t& microseconds) {
   const unsigned hour = two_digits(text.data() + 11);
   const unsigned minute = two_digits(text.data() + 14);
   const unsigned second = two_digits(text.data() + 17);
-  microseconds = (((days * 24 + hour) * 60 + minute) * 60 + second) * kPowersOfTen[kFractionDigits];
+  microseconds =
+      (((days * 24 + hour) * 60 + minute) * 60 + second) * kPowersOfTen<std::int64_t>[kFractionDigits];
   text.remove_prefix(kSize);
   if (text.starts_with('.')) {
     std::size_t place = 1;
     for (; place < text.size() && place <= kFractionDigits && digit_of(text[place]) <= 9; ++place) {
-      microseconds += digit_of(text[place]) * kPowersOfTen[kFractionDigits - place];
+      microseconds += digit_of(text[place]) * kPowersOfTen<std::int64_t>[kFractionDigits - place];
     }
     text.remove_prefix(place);
   }

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/powers_of_ten.hpp"
 #include "base/text.hpp"
 #include "model/text/encoding.hpp"
 
@@ -105,20 +106,11 @@ std::optional<Value> boolean_value(std::string_view text, bool declared) {
 /// Whether an integer or decimal type holds `unscaled`.
 bool holds(Type type, Int128 unscaled) {
   if (type.id == TypeId::kDecimal) {
-    static const auto limits = [] {
-      std::array<Int128, 39> powers{1};
-      for (std::size_t power = 1; power < powers.size(); ++power) {
-        powers[power] = powers[power - 1] * 10;
-      }
-      return powers;
-    }();
-    return unscaled > -limits.at(type.precision) && unscaled < limits.at(type.precision);
+    return unscaled > -kPowersOfTen<Int128>.at(type.precision) &&
+           unscaled < kPowersOfTen<Int128>.at(type.precision);
   }
-  const bool is_signed = type.id <= TypeId::kHugeInt;
-  const int bits =
-      8 << (static_cast<int>(type.id) - static_cast<int>(is_signed ? TypeId::kTinyInt : TypeId::kUTinyInt));
-  const Int128 high = unscaled >> (is_signed ? bits - 1 : bits);
-  return high == 0 || (is_signed && high == -1);
+  const Int128 high = unscaled >> (type.is_signed() ? type.bits() - 1 : type.bits());
+  return high == 0 || (type.is_signed() && high == -1);
 }
 
 std::optional<Value> number_value(std::string_view text, Type type, const Spelling& spelling) {

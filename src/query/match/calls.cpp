@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
-
 #include "base/text.hpp"
 #include "query/match/linear.hpp"
 
@@ -11,10 +9,6 @@ namespace cubit::query {
 namespace {
 
 using Kind = sql::Expr::Kind;
-
-bool is_null(const sql::Expr& expr) {
-  return expr.kind == Kind::kConstant && std::holds_alternative<std::monostate>(expr.value);
-}
 
 bool counts_rows(const sql::AggregateCall& call) {
   return call.function == "count_star" ||
@@ -33,7 +27,7 @@ class CallMatcher {
       whole.when.push_back(resolver_.require(*call_.filter, "has an aggregate that filters on"));
     }
     if (counts_rows(call_)) {
-      if (call_.arguments.empty() || !is_null(*call_.arguments.front())) {
+      if (call_.arguments.empty() || !call_.arguments.front()->is_null()) {
         matched_.terms.push_back(std::move(whole));
       }
     } else if (!is_computable(
@@ -75,9 +69,8 @@ class CallMatcher {
     if (call_.function == kCountDistinctRows) {
       return fmt::format("COUNT(DISTINCT ({}))", join(arguments, ", "));
     }
-    std::string name = call_.function;
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
-    return fmt::format("{}({}{})", name, call_.distinct ? "DISTINCT " : "", join(arguments, ", "));
+    return fmt::format("{}({}{})", upper_case(call_.function), call_.distinct ? "DISTINCT " : "",
+                       join(arguments, ", "));
   }
 
   void miss_measure() {
@@ -153,7 +146,7 @@ class CallMatcher {
   bool add_branches(const sql::Expr& choice, Term rest) {
     const std::size_t terms_before = matched_.terms.size();
     const auto add_branch = [&](const sql::Expr& result, Term term) {
-      return is_null(result) || add_terms(result, std::move(term));
+      return result.is_null() || add_terms(result, std::move(term));
     };
     bool added = true;
     std::span<const sql::ExprPtr> parts(choice.arguments);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/codec/columns.hpp"
+#include "base/text.hpp"
 #include "measure/counts.hpp"
 
 namespace cubit::query {
@@ -44,7 +45,7 @@ std::string scan_key(const ScanContext& context, const Grouping& grouping, const
                                    : meaning_of(*group.expr->expr, context.match.relations) +
                                          leaves_identity(*group.expr, context));
   }
-  return {reinterpret_cast<const char*>(key.bytes().data()), key.size()};
+  return std::string(as_text(key.bytes()));
 }
 
 ResultStore::Bytes store_groups(const ScannedGroups& scanned) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/powers_of_ten.hpp"
 #include "base/text.hpp"
 #include "base/time_pattern.hpp"
 
@@ -29,10 +30,6 @@ class Level {
   int& depth_;
 };
 
-bool is_null(const Expr& expr) {
-  return expr.kind == Kind::kConstant && std::holds_alternative<std::monostate>(expr.value);
-}
-
 bool is_exact_number(Type type) { return type.is_integer() || type.id == TypeId::kDecimal; }
 
 /// Whether both are exact numbers, and `to` has every value of `from` that is within its range.
@@ -45,19 +42,14 @@ std::pair<Value, Value> limits_of(Type type) {
   const auto as_value = [&](Int128 number) {
     return type.layout() == Layout::kInt128 ? Value(number) : Value(static_cast<std::int64_t>(number));
   };
-  Int128 end = 1;
   if (type.id == TypeId::kDecimal || type.id == TypeId::kHugeInt) {
-    for (int digits = type.id == TypeId::kDecimal ? type.precision : 38; digits > 0; --digits) {
-      end *= 10;
-    }
+    const Int128 end =
+        type.id == TypeId::kDecimal ? kPowersOfTen<Int128>.at(type.precision) : kPowersOfTen<Int128>.back();
     return {as_value(1 - end), as_value(end - 1)};
   }
-  const bool is_signed = type.id < TypeId::kHugeInt;
-  end <<= (8 << (static_cast<int>(type.id) -
-                 static_cast<int>(is_signed ? TypeId::kTinyInt : TypeId::kUTinyInt))) -
-          (is_signed ? 1 : 0);
+  const Int128 end = Int128{1} << (type.is_signed() ? type.bits() - 1 : type.bits());
   // A database that overflows into floats may round back to the least BIGINT.
-  return {as_value(is_signed ? (type.id == TypeId::kBigInt ? 1 : 0) - end : 0), as_value(end - 1)};
+  return {as_value(type.is_signed() ? (type.id == TypeId::kBigInt ? 1 : 0) - end : 0), as_value(end - 1)};
 }
 
 /// Partitions end at the year 10000, which few databases can spell. The moment before it will do.
@@ -165,11 +157,11 @@ std::optional<std::string> Translator::choice(const Expr& expr) {
     const Expr& part = *expr.arguments[index];
     const bool is_else = index + 1 == expr.arguments.size();
     const bool is_when = index % 2 == 0 && !is_else;
-    const std::optional<std::string> sql = is_when ? condition(part) : is_null(part) ? "NULL" : value(part);
+    const std::optional<std::string> sql = is_when ? condition(part) : part.is_null() ? "NULL" : value(part);
     if (!sql) {
       return std::nullopt;
     }
-    has_value |= !is_when && !is_null(part);
+    has_value |= !is_when && !part.is_null();
     text += fmt::format(" {} {}", is_when ? "WHEN" : is_else ? "ELSE" : "THEN", *sql);
   }
   return has_value ? std::optional(text + " END)") : std::nullopt;

@@ -208,7 +208,7 @@ std::map<std::string, std::string> read_avro_schemas(const TableDefinition& tabl
       const std::string id = key == "schema" ? "" : key.substr(key.find('.') + 1);
       schemas[id] = !value.text.starts_with('/') ? value.text : parse_at(value, [](const std::string& path) {
         const auto file = local_file_system().map(path);
-        return std::string(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size());
+        return std::string(as_text(file->bytes()));
       });
     }
   }

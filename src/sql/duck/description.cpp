@@ -99,7 +99,8 @@ Description describe_statement(Database& database, const Text& sql, std::span<co
   std::vector<Parameter> without_texts;
   for (const duckdb::LogicalType& type : parameter_types(session, sql.text, known)) {
     const std::size_t index = samples.size();
-    const bool has_value = index < known.size() && known[index].value.index() != 0;
+    const bool has_value =
+        index < known.size() && !std::holds_alternative<std::monostate>(known[index].value);
     description.parameters.push_back({"$" + std::to_string(index + 1), type_of(type), type.ToString()});
     samples.push_back(has_value ? known[index] : sample_of(type_of(type)));
     without_texts.push_back(has_value || type != duckdb::LogicalType::VARCHAR ? samples.back() : Parameter{});

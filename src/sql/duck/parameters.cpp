@@ -11,7 +11,7 @@ namespace {
 using Values = std::vector<duckdb::Value>;
 
 duckdb::Value duckdb_value(duckdb::ClientContext& context, const Parameter& parameter) {
-  if (parameter.value.index() == 0) {
+  if (std::holds_alternative<std::monostate>(parameter.value)) {
     return duckdb::Value();
   }
   if (parameter.type.id == TypeId::kVarchar) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 
+#include "base/text.hpp"
 #include "sql/kylin/time_units.hpp"
 
 namespace cubit::sql::kylin {

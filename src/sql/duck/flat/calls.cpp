@@ -33,7 +33,7 @@ ExprPtr without_widening(ExprPtr expr) {
 void take_parameters(AggregateCall& call) {
   for (; call.arguments.size() > 1; call.arguments.pop_back()) {
     const Expr& last = *call.arguments.back();
-    if (last.kind != Expr::Kind::kConstant || !last.type.is_numeric() || last.value.index() == 0) {
+    if (last.kind != Expr::Kind::kConstant || !last.type.is_numeric() || last.is_null()) {
       return;
     }
     const auto& constant = origin_of(last).Cast<duckdb::BoundConstantExpression>();
