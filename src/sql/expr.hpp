@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <optional>
 #include "base/column.hpp"
 #include "base/control.hpp"
 #include "base/type.hpp"
@@ -51,6 +53,10 @@ struct Expr {
   bool is_null() const { return kind == Kind::kConstant && std::holds_alternative<std::monostate>(value); }
 };
 
+/// As SQL spells them. Both are part of what `meaning_of` stores.
+std::string type_name(const Expr& expr);
+std::string operator_name(const Expr& expr);
+
 /// The meaning (see model/bound.hpp) of `expr`, given that of each relation by index.
 /// Stored in segments, so the text for a given expression never changes.
 std::string meaning_of(const Expr& expr, std::span<const std::string> relations);
@@ -62,8 +68,12 @@ bool is_widening_cast(const Expr& expr);
 /// DECIMAL with room for every digit, or one from a small integer to a float.
 bool is_lossless_cast(const Expr& expr);
 
+/// Gives the text for a node and all below it, or nothing to leave that node to `describe`.
+using Respelling = std::function<std::optional<std::string>(const Expr&)>;
+
 /// `expr` as SQL for people to read, given the name of each relation by index.
-std::string describe(const Expr& expr, std::span<const std::string> relations);
+std::string describe(const Expr& expr, std::span<const std::string> relations,
+                     const Respelling& respell = {});
 
 /// Values that stand for one node of an expression, and so for everything below that node.
 struct Input {

@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "measure/recipes.hpp"
 #include "sql/definition_binder.hpp"
-#include "sql/respelling.hpp"
 
 namespace cubit::advisor {
 namespace {
