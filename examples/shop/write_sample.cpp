@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sql/database.hpp"
+#include "sql/script.hpp"
 #include "sql/statement.hpp"
 
 int main() {

@@ -35,10 +35,6 @@ std::uint64_t memory_for_cells(std::uint64_t budget, const Lookups& lookups) {
 
 }  // namespace
 
-Summary finish_segment(storage::SegmentWriter& writer, const storage::SourceFacts& source) {
-  return {.source_rows = source.rows, .cells = writer.cells(), .bytes = writer.finish(source)};
-}
-
 Summary build_segment(sql::Database& database, const Lookups& lookups, const Facts& facts, WritableFile& file,
                       const Resources& resources) {
   Control& control = resources.control;

@@ -27,13 +27,7 @@ struct Resources {
   DictionaryStore* dictionaries = nullptr;
 };
 
-struct Summary {
-  std::uint64_t source_rows = 0;
-  std::uint64_t cells = 0;
-  std::uint64_t bytes = 0;
-};
-
-Summary finish_segment(storage::SegmentWriter& writer, const storage::SourceFacts& source);
+using Summary = storage::SegmentSummary;
 
 struct Facts {
   std::string select;               ///< Of the fact table's raw rows, in the range to build.

@@ -196,7 +196,7 @@ Summary Run::write(WritableFile& file, const Seen& seen, bool last, std::uint64_
                inputs_.renumber(
                    std::move(aggregators_[i]).finish(dictionaries.final_codes, dictionaries.sizes, control)));
   }
-  return finish_segment(writer, source);
+  return writer.finish(source);
 }
 
 }  // namespace cubit::build

@@ -93,7 +93,7 @@ class SegmentMerge {
       write(targets_[i], writer, resources);
       resources.control.advance(1);
     });
-    return finish_segment(writer, source_facts());
+    return writer.finish(source_facts());
   }
 
  private:

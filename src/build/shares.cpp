@@ -54,7 +54,7 @@ Summary join_shares(std::span<const std::shared_ptr<const Segment>> shares, Writ
     writer.add_cuboid(name.first, name.second, runs);
     control.advance(1);
   });
-  return finish_segment(writer, first.source());
+  return writer.finish(first.source());
 }
 
 }  // namespace cubit::build

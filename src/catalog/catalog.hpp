@@ -102,6 +102,11 @@ class Writer : public Reader {
   void add_dictionary_chunk(const std::string& project, const std::string& dictionary, std::size_t position,
                             const std::string& file);
 
+  /// Retires `files`, the chunks of a dictionary from `position` on, for one that has all their values.
+  void replace_dictionary_chunks(const std::string& project, const std::string& dictionary,
+                                 std::size_t position, std::span<const std::string> files,
+                                 const std::string& joined, Time now);
+
   /// 1 the first time for a counter, and one more each time.
   std::int64_t next_number(std::string_view counter);
 

@@ -29,6 +29,23 @@ void Writer::add_dictionary_chunk(const std::string& project, const std::string&
                       {project, dictionary, position, file});
 }
 
+void Writer::replace_dictionary_chunks(const std::string& project, const std::string& dictionary,
+                                       std::size_t position, std::span<const std::string> files,
+                                       const std::string& joined, Time now) {
+  std::vector<std::string> kept = {joined};
+  connection().select(
+      "file", "dictionary_chunks WHERE project = ? AND dictionary = ? AND position >= ? ORDER BY position",
+      {project, dictionary, position + files.size()}, [&](Row& row) { kept.push_back(row.text()); });
+  connection().execute("DELETE FROM dictionary_chunks WHERE project = ? AND dictionary = ? AND position >= ?",
+                       {project, dictionary, position});
+  for (const std::string& file : kept) {
+    add_dictionary_chunk(project, dictionary, position++, file);
+  }
+  for (const std::string& file : files) {
+    connection().insert(kRetiredFiles.name, kRetiredFiles.columns, {file, now});
+  }
+}
+
 void Writer::leave_dictionaries(const CubeKey& key) {
   connection().execute("DELETE FROM dictionary_users WHERE project = ? AND cube = ?",
                        {key.project, key.cube});

@@ -34,8 +34,4 @@ void remove_document(Writer& writer, std::string_view kind, std::string_view pro
                               {kind, project, name});
 }
 
-void remove_documents_of_project(Writer& writer, std::string_view project) {
-  writer.connection().execute("DELETE FROM documents WHERE project = ?", {project});
-}
-
 }  // namespace cubit::catalog

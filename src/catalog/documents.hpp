@@ -26,7 +26,4 @@ std::vector<Document> list_documents(Reader& reader, std::string_view kind,
 void put_document(Writer& writer, std::string_view kind, const Document& document);
 void remove_document(Writer& writer, std::string_view kind, std::string_view project, std::string_view name);
 
-/// Of every kind.
-void remove_documents_of_project(Writer& writer, std::string_view project);
-
 }  // namespace cubit::catalog

@@ -23,22 +23,4 @@ void put_stream_row(Writer& writer, const CubeKey& key, const std::string& file,
   note_change(writer, key);
 }
 
-void replace_dictionary_chunks(Writer& writer, const std::string& project, const std::string& dictionary,
-                               std::size_t position, std::span<const std::string> files,
-                               const std::string& joined, Time now) {
-  std::vector<std::string> kept = {joined};
-  writer.connection().select(
-      "file", "dictionary_chunks WHERE project = ? AND dictionary = ? AND position >= ? ORDER BY position",
-      {project, dictionary, position + files.size()}, [&](Row& row) { kept.push_back(row.text()); });
-  writer.connection().execute(
-      "DELETE FROM dictionary_chunks WHERE project = ? AND dictionary = ? AND position >= ?",
-      {project, dictionary, position});
-  for (const std::string& file : kept) {
-    writer.add_dictionary_chunk(project, dictionary, position++, file);
-  }
-  for (const std::string& file : files) {
-    writer.connection().insert(kRetiredFiles.name, kRetiredFiles.columns, {file, now});
-  }
-}
-
 }  // namespace cubit::catalog

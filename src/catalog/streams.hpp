@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 
 #include "catalog/records.hpp"
@@ -26,10 +25,5 @@ inline constexpr const char* kStreamOrigin = "";
 
 StreamRows read_stream_rows(Reader& reader, const CubeKey& key);
 void put_stream_row(Writer& writer, const CubeKey& key, const std::string& file, const StreamRow& row);
-
-/// Retires `files`, the chunks of a global dictionary from `position` on, for one that has all their values.
-void replace_dictionary_chunks(Writer& writer, const std::string& project, const std::string& dictionary,
-                               std::size_t position, std::span<const std::string> files,
-                               const std::string& joined, Time now);
 
 }  // namespace cubit::catalog

@@ -10,7 +10,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/statements.hpp"
 #include "engine/engine.hpp"
-#include "sql/statement.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::cli {
 namespace {

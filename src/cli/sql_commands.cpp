@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/statements.hpp"
-#include "sql/statement.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::cli {
 namespace {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/job.hpp"
+#include "query/cuboid_read.hpp"
 
 /// What the Engine answers with.
 namespace cubit::engine {
@@ -26,13 +27,7 @@ enum class Route : std::uint8_t {
 };
 std::string_view name_of(Route route);
 
-/// What was read of one cuboid, over all segments.
-struct CuboidRead {
-  std::vector<std::string> dimensions;
-  std::uint64_t segments = 0;
-  std::uint64_t cells = 0;
-  std::uint64_t cells_read = 0;
-};
+using query::CuboidRead;
 
 /// Why a cube did not answer, or why part of its rows came from the source.
 struct Obstacle {

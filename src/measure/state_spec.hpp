@@ -33,6 +33,7 @@ struct StateSpec {
   friend bool operator==(const StateSpec&, const StateSpec&) = default;
 };
 
+/// States of that kind, for no cells yet.
 std::unique_ptr<States> make_states(const StateSpec& spec);
 
 }  // namespace cubit

@@ -198,7 +198,7 @@ ScanReads CubeScan::reads() const {
   ScanReads reads;
   for (std::size_t set = 0; set < impl_->groupings.size(); ++set) {
     const SegmentPlan* named = nullptr;  // The last whose cuboid was looked up, which the next mostly shares.
-    ScanReads::OfCuboid* total = nullptr;
+    CuboidRead* total = nullptr;
     for (const SegmentPlan& plan : impl_->plans) {
       if (plan.name.empty() || plan.choices.empty()) {
         reads.segments_skipped += set == 0 && !plan.name.empty() ? 1 : 0;
@@ -207,7 +207,7 @@ ScanReads CubeScan::reads() const {
       const storage::StoredCuboid& cuboid = *plan.choices[set].cuboid;
       if (named == nullptr || !read_alike(plan, *named, set)) {
         auto names = dimension_names(*impl_->context.match.cube, *plan.segment, cuboid.dimensions());
-        const auto known = std::ranges::find(reads.cuboids, names, &ScanReads::OfCuboid::dimensions);
+        const auto known = std::ranges::find(reads.cuboids, names, &CuboidRead::dimensions);
         total = known != reads.cuboids.end() ? &*known : &reads.cuboids.emplace_back(std::move(names));
         named = &plan;
       }

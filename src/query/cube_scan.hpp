@@ -9,6 +9,7 @@
 
 #include "base/control.hpp"
 #include "query/code_cache.hpp"
+#include "query/cuboid_read.hpp"
 #include "query/lookup_copy.hpp"
 #include "query/match.hpp"
 #include "query/result_store.hpp"
@@ -18,14 +19,7 @@ namespace cubit::query {
 
 /// What a scan did with the segments that have names.
 struct ScanReads {
-  struct OfCuboid {
-    std::vector<std::string> dimensions;  ///< Their names, in key order.
-    std::uint64_t segments = 0;
-    std::uint64_t cells = 0;
-    std::uint64_t cells_read = 0;  ///< None where an earlier query's result was used.
-  };
-
-  std::vector<OfCuboid> cuboids;
+  std::vector<CuboidRead> cuboids;
   std::uint64_t segments_skipped = 0;  ///< None of their values passes the filters.
 };
 

@@ -2,10 +2,8 @@
 #include <cctype>
 
 #include "base/parse.hpp"
-#include "sql/statement.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
-/// Finds the semicolons of a script by SQL's lexical rules alone.
 namespace cubit::sql {
 namespace {
 

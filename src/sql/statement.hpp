@@ -17,13 +17,6 @@
 
 namespace cubit::sql {
 
-/// The statements of a script, each with the line of `file` on which it starts. Nothing is parsed yet,
-/// so a mistake in one does not hide those before it.
-std::vector<Text> split_statements(std::string_view script, const std::string& file);
-
-/// Whether `script` ends with a semicolon that is outside any string or comment.
-bool ends_statement(std::string_view script);
-
 /// Gives, for a table's name, a SELECT of its raw rows with the stand-in's column names and types.
 using RawRows = std::function<std::string(const std::string& table)>;
 

@@ -171,7 +171,7 @@ void SegmentWriter::write_cuboid(std::string lookup, std::vector<std::uint32_t> 
   add_cuboid(std::move(lookup), std::move(dimensions), runs);
 }
 
-std::uint64_t SegmentWriter::finish(const SourceFacts& source) {
+SegmentSummary SegmentWriter::finish(const SourceFacts& source) {
   footer_.source = source;
   // Threads add cuboids in no fixed order; this makes ties between them break the same way in every build.
   std::ranges::sort(footer_.cuboids, [](const CuboidEntry& left, const CuboidEntry& right) {
@@ -185,7 +185,7 @@ std::uint64_t SegmentWriter::finish(const SourceFacts& source) {
   out.fixed(size_);
   out.append(std::as_bytes(std::span(kMagic)));
   append(out.bytes());
-  return size_;
+  return {.source_rows = source.rows, .cells = cells_, .bytes = size_};
 }
 
 }  // namespace cubit::storage

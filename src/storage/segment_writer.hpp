@@ -14,6 +14,12 @@
 
 namespace cubit::storage {
 
+struct SegmentSummary {
+  std::uint64_t source_rows = 0;
+  std::uint64_t cells = 0;  ///< Of the cuboids of facts.
+  std::uint64_t bytes = 0;
+};
+
 /// Writes one segment file. Any thread may write dictionaries and cells, in any order; `finish` comes last.
 class SegmentWriter {
  public:
@@ -53,11 +59,7 @@ class SegmentWriter {
   /// Writes all of `cells`, in parallel, and declares them a cuboid.
   void write_cuboid(std::string lookup, std::vector<std::uint32_t> dimensions, const Cells& cells);
 
-  /// The cells of the cuboids of facts so far.
-  std::uint64_t cells() const { return cells_; }
-
-  /// Gives the size of the file.
-  std::uint64_t finish(const SourceFacts& source);
+  SegmentSummary finish(const SourceFacts& source);
 
  private:
   std::uint64_t append(std::span<const std::byte> bytes);

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "sql/statement.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::sql {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::advisor {
 namespace {

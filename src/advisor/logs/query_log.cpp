@@ -11,8 +11,7 @@
 #include "base/text.hpp"
 #include "model/text/encoding.hpp"
 #include "source/messages/delimited.hpp"
-#include "sql/statement.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::advisor {
 namespace {

@@ -167,9 +167,7 @@ DimensionUse Candidate::use() const {
 AggregationPlan Candidate::plan() const {
   query::ScanReads reads = scan_.value().reads();
   AggregationPlan plan{.cube = cube_.name(), .segments_skipped = reads.segments_skipped, .use = use()};
-  for (query::ScanReads::OfCuboid& read : reads.cuboids) {
-    plan.cuboids.push_back({std::move(read.dimensions), read.segments, read.cells, read.cells_read});
-  }
+  plan.cuboids = std::move(reads.cuboids);
   return plan;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "build/distinct/global_dictionary.hpp"
-#include "catalog/streams.hpp"
 #include "engine/jobs/shared_dictionaries.hpp"
 
 namespace cubit::engine {
@@ -23,8 +22,8 @@ void join_dictionary_chunks(Home& home, const Cube& cube, Control& control) {
     home.catalog().write([&](catalog::Writer& writer) {
       const std::vector<std::string> current = listed(writer)[dictionary];
       if (std::ranges::mismatch(files, current).in1 == files.end()) {
-        catalog::replace_dictionary_chunks(writer, cube.key.project, dictionary, files.size() - count,
-                                           std::span(files).last(count), joined, home.now());
+        writer.replace_dictionary_chunks(cube.key.project, dictionary, files.size() - count,
+                                         std::span(files).last(count), joined, home.now());
       }
     });
   }

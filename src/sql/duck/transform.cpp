@@ -8,6 +8,7 @@
 #include "sql/duck/plan.hpp"
 #include "sql/duck/users_sql.hpp"
 #include "sql/duck/variation.hpp"
+#include "sql/script.hpp"
 #include "sql/statement.hpp"
 
 namespace cubit::sql {

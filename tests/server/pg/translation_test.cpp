@@ -7,7 +7,7 @@
 
 #include "server/pg/language/command.hpp"
 #include "server/pg/wire/error.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 #include "support/random.hpp"
 
 namespace cubit::pg {

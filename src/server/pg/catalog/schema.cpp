@@ -9,7 +9,7 @@
 #include "server/pg/language/settings.hpp"
 #include "server/pg/language/tokens.hpp"
 #include "server/pg/values/types.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::pg {
 namespace {

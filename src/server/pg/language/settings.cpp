@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "server/pg/language/tokens.hpp"
 #include "server/pg/wire/error.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::pg {
 namespace {

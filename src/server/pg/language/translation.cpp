@@ -10,7 +10,7 @@
 #include "server/pg/values/lists.hpp"
 #include "server/pg/values/parameters.hpp"
 #include "server/pg/wire/error.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::pg {
 namespace {

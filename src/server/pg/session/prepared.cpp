@@ -1,8 +1,7 @@
 #include "server/pg/session/prepared.hpp"
 
 #include <algorithm>
-
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::pg {
 

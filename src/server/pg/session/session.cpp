@@ -7,7 +7,7 @@
 #include "server/pg/session/row_writer.hpp"
 #include "server/pg/values/parameters.hpp"
 #include "server/pg/wire/replies.hpp"
-#include "sql/tokens.hpp"
+#include "sql/script.hpp"
 
 namespace cubit::pg {
 namespace {
