@@ -2,7 +2,8 @@
 
 CXX_FILES = $(shell find src tests bench examples -name '*.cpp' -o -name '*.hpp')
 SCRIPTS = $(shell grep -rlx '\#!/usr/bin/env bash' .ci examples scripts tests/integration)
-JOBS ?= $(shell nproc)
+# One for each core, but a compiler may take 2 GB.
+JOBS ?= $(shell awk -v n=$$(nproc) '/^MemTotal/ {fit = int($$2 / 2e6); print (fit < 1 ? 1 : fit < n ? fit : n)}' /proc/meminfo)
 
 # For `make bench`: a Python environment with bench/requirements.txt, a folder for the data, and more options.
 BENCH_VENV ?= build/venv/bench

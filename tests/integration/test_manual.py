@@ -16,7 +16,13 @@ from manual import PAGES
 
 PASSWORD = "choose one"
 OWN_SERVER = re.compile(r"localhost(:| -p )707[01]")
-ADDRESS = re.compile(r"(?<!s3://)(?<=//)[\w.@-]+(:\d+)?|\b[a-z][\w.-]*:\d{4,5}\b|(?<=-h )\S+|(?<=Server=)\w+")
+ADDRESS = re.compile(
+    r"""(?<!s3://)(?<=//)[\w.@-]+(:\d+)?      # in a URL
+      | \b[a-z][\w.-]*:\d{4,5}\b              # with a port
+      | ((?<=-h\ )|(?<=Server=)|(?<=kafka:\ )|(?<=kafka:\ "))[\w.-]+
+      | \blocalhost\b | [\w.-]+\.(com|net|org)\b""",
+    re.VERBOSE,
+)
 UNREACHABLE = re.compile(r"Connection refused|Couldn't connect")
 SECRETS = ("ALERT_TOKEN", "CUBIT_ADMIN_PASSWORD", "ERP_PASSWORD", "LDAP_PASSWORD", "PASSWORD", "PGPASSWORD")
 
@@ -68,6 +74,7 @@ class Reader:
             "HOME": str(self.folder),
             "ALERT_URL": f"http://{nowhere}/",
             "AWS_ENDPOINT_URL": f"http://{nowhere}",
+            "PGHOST": str(self.folder),
         } | dict.fromkeys(SECRETS, PASSWORD)
 
     def follow(self, block):
@@ -178,6 +185,30 @@ def test_its_blocks_run_as_written(page, children, sample, nowhere):
     for block in blocks:
         assert set(block.marks) <= {"file", "in", "needs"}, block.place
         reader.follow(block)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("sh", "cubit build no_such_cube\ntrue"),
+        ("console", "$ cubit --version\nsomething else"),
+        ("sql", "SELECT * FROM sales"),
+        ("yaml", "cubes: {c: {model: sales_star, dimension: [dt]}}"),
+        ("toml", "key = 1"),
+    ],
+)
+def test_a_wrong_block_fails(language, text, children, sample, nowhere):
+    reader = Reader(children, sample, nowhere)
+    shutil.copytree(sample.path, reader.folder / ".cubit")
+    with pytest.raises(AssertionError):
+        reader.follow(manual.Block("", language, {}, text))
+
+
+@pytest.mark.parametrize("text", ["cubit biuld c", "x && build/cubit job stop 1", "$ cubit merge c --all"])
+def test_a_wrong_command_is_noticed(text):
+    [line] = manual.command_lines(text)
+    with pytest.raises(AssertionError):
+        manual.commands_in(line)
 
 
 def command_lines(page):
