@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <random>
 
 #include "engine/access/caller.hpp"
@@ -242,6 +243,15 @@ TEST_F(AdviseTest, TheBuiltCubesKeepTheBudgetEvenWithDistinctCounts) {
     EXPECT_NEAR(advice.bytes, built, built / 20) << advice.yaml;
     home_.engine().drop_cube({.cube = advice.cubes.front()});
   }
+}
+
+TEST_F(AdviseTest, ABudgetIsKeptWithoutMakingAHome) {
+  write_shop();
+  Engine homeless({.home = home_.folder().path() + "/none"});
+  EXPECT_THAT(
+      advise(homeless.core(), {.tables = {files_.front()}, .budget = 1 << 20}, nullptr, control_).cubes,
+      ElementsAre("sales_cube"));
+  EXPECT_FALSE(std::filesystem::exists(home_.folder().path() + "/none"));
 }
 
 TEST_F(AdviseTest, TheHistoryGetsWhatItLacksAndNothingIsReplaced) {

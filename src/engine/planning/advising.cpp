@@ -1,6 +1,8 @@
 #include "engine/planning/advising.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 
 #include "advisor/design/names.hpp"
@@ -132,6 +134,34 @@ std::vector<advisor::LoggedQuery> queries_of(Core& core, const AdviceRequest& re
   return queries;
 }
 
+/// Where trial builds spill. Advice makes no home, so without one it is a private temporary folder.
+class SpillFolder {
+ public:
+  explicit SpillFolder(const Home& home) : home_(home) {
+    if (home.exists()) {
+      return;
+    }
+    temporary_ = std::filesystem::temp_directory_path() / "cubit-XXXXXX";
+    if (::mkdtemp(temporary_.data()) == nullptr) {
+      throw UserError(ErrorCode::kIo, "Cannot create {}: {}. Set TMPDIR to another folder.", temporary_,
+                      std::generic_category().message(errno));
+    }
+  }
+  SpillFolder(const SpillFolder&) = delete;
+  SpillFolder& operator=(const SpillFolder&) = delete;
+  ~SpillFolder() {
+    if (std::error_code ignored; !temporary_.empty()) {
+      std::filesystem::remove_all(temporary_, ignored);
+    }
+  }
+
+  std::string prefix() const { return temporary_.empty() ? home_.new_spill_path() : temporary_ + "/spill"; }
+
+ private:
+  const Home& home_;
+  std::string temporary_;
+};
+
 advisor::TableRows rows_to_profile(const Listings& listings, const Table& table, Control& control) {
   const std::vector<source::Part>& parts = listings.listing(table).parts;
   advisor::TableRows rows{listings.select(table, control)};
@@ -159,6 +189,7 @@ advisor::Advice advise(Core& core, const AdviceRequest& request, const Caller* c
   Home& home = core.home();
   const std::shared_ptr<const Project> project = resolve(*current, {.tables = named.added}, {}, home);
   const Listings listings(home, project);
+  const SpillFolder spills(home);
   std::deque<Listings> drafts;  // They keep the surveys' projects alive.
   advisor::Setting setting{
       .database = project->database(),
@@ -171,9 +202,9 @@ advisor::Advice advise(Core& core, const AdviceRequest& request, const Caller* c
             const Listings& drafted =
                 drafts.emplace_back(home, resolve(*project, {.models = {model}, .cubes = {cube}}, {}, home));
             const Cube& draft = drafted.project().cube(cube.name.text);
-            return advisor::survey_source(
-                drafted.project().database(), draft.bound(), source_tables(home, drafted, draft, control),
-                {home.memory_bytes(), home.files(), home.new_spill_path(), control});
+            return advisor::survey_source(drafted.project().database(), draft.bound(),
+                                          source_tables(home, drafted, draft, control),
+                                          {home.memory_bytes(), home.files(), spills.prefix(), control});
           },
       .control = control,
       .project = same_name(project->name(), "default") ? "" : project->name(),
