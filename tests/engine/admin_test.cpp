@@ -126,6 +126,13 @@ TEST_F(AdminTest, AJobThatRanDuringABackupCanBeRetriedFromIt) {
   EXPECT_EQ(checked_answer(kTotal), "cube: 11");
 }
 
+TEST(MachineTest, MoreSegmentsStayOpenWhereTheKernelAllowsMoreMappings) {
+  const TemporaryFolder root;
+  EXPECT_EQ(engine::read_max_open_segments(root.path()), 20'000);
+  root.write("proc/sys/vm/max_map_count", "655300\n");
+  EXPECT_EQ(engine::read_max_open_segments(root.path()), 200'000);
+}
+
 TEST(MachineTest, MemoryIsBoundByTheLowestControlGroup) {
   const TemporaryFolder root;
   EXPECT_GT(engine::usable_memory(root.path()), 5000);

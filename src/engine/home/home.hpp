@@ -5,6 +5,7 @@
 
 #include "catalog/catalog.hpp"
 #include "engine/home/lazy.hpp"
+#include "engine/home/machine.hpp"
 #include "engine/home/memo.hpp"
 #include "engine/requests.hpp"
 #include "query/lookup_copy.hpp"
@@ -26,9 +27,6 @@ class Outdated : public UserError {
  public:
   Outdated() : UserError(ErrorCode::kConflict, "Another command changed the cube meanwhile. Try again.") {}
 };
-
-/// A mapping counts against the kernel's limit of some 65,000 a process.
-inline constexpr std::size_t kMaxOpenSegments = 20'000;
 
 /// The folder that holds everything:
 ///
@@ -87,8 +85,8 @@ class Home {
   EngineOptions options_;
   std::shared_ptr<BucketFiles> bucket_;
   Lazy<catalog::Catalog> catalog_;
-  Memo<SegmentPtr> open_segments_{kMaxOpenSegments};
-  Memo<std::string> lookup_verdicts_{kMaxOpenSegments};
+  Memo<SegmentPtr> open_segments_{max_open_segments()};
+  Memo<std::string> lookup_verdicts_{max_open_segments()};
   Memo<LookupCopyPtr> derived_copies_{UINT64_MAX};
 };
 

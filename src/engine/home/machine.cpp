@@ -41,6 +41,20 @@ std::uint64_t usable_memory(const std::string& root) {
   return bytes;
 }
 
+std::size_t read_max_open_segments(const std::string& root) {
+  // Of the usual 65,530. An old snapshot's segments, threads and the allocator need the rest.
+  constexpr std::size_t kUsualMappings = 65'530;
+  constexpr std::size_t kUsualSegments = 20'000;
+  std::size_t mappings = 0;
+  std::ifstream(root + "/proc/sys/vm/max_map_count") >> mappings;
+  return std::max(mappings, kUsualMappings) * kUsualSegments / kUsualMappings;
+}
+
+std::size_t max_open_segments() {
+  static const std::size_t kMost = read_max_open_segments("");
+  return kMost;
+}
+
 std::string host_name() {
   std::array<char, 256> name{};
   ::gethostname(name.data(), name.size() - 1);

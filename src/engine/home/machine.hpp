@@ -9,6 +9,10 @@ namespace cubit::engine {
 /// `root` is what /proc and /sys lie under.
 std::uint64_t usable_memory(const std::string& root = {});
 
+/// How many segments a process keeps open: 20,000, or more where the kernel allows more mappings than usual.
+std::size_t max_open_segments();
+std::size_t read_max_open_segments(const std::string& root);
+
 std::string host_name();
 
 }  // namespace cubit::engine

@@ -29,7 +29,8 @@ std::shared_ptr<const Snapshot> Snapshots::take(const std::string& key, const Se
   basis.changes = changes_of(std::move(changes), *basis.project);
   basis.policy = home_.catalog().read(
       [&](catalog::Reader& reader) { return read_miss_policy(reader, basis.project->name()); });
-  const bool inherits = serving_ && before.snapshot && before.snapshot->open_segments() <= kMaxOpenSegments;
+  const bool inherits =
+      serving_ && before.snapshot && before.snapshot->open_segments() <= max_open_segments();
   return std::make_shared<Snapshot>(home_, std::move(basis), inherits ? before.snapshot.get() : nullptr);
 }
 
@@ -77,7 +78,7 @@ std::shared_ptr<const Snapshot> Snapshots::current(const std::string& name) {
   auto found = served_.find(key);
   const Served none;
   const Served& before = found == served_.end() ? none : found->second;
-  if (!before.snapshot || before.ended || before.snapshot->open_segments() > kMaxOpenSegments) {
+  if (!before.snapshot || before.ended || before.snapshot->open_segments() > max_open_segments()) {
     try {
       const Clock::time_point now = Clock::now();
       const std::shared_ptr<const Snapshot> snapshot = take(key, before);
