@@ -108,7 +108,8 @@ class RoutePermissionsTest : public testing::Test {
                        : segment.starts_with('{') ? "1"
                                                   : segment);
     }
-    return expected.target.empty() ? target + "?project=shop&projectName=shop" : expected.target;
+    target += target.starts_with("/kylin") ? "?project=shop&projectName=shop" : "?project=shop";
+    return expected.target.empty() ? target : expected.target;
   }
 
   static std::string body_of(const Routes::Entry& entry) {

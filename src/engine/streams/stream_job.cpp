@@ -1,11 +1,11 @@
 #include "engine/streams/stream_job.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <thread>
 
+#include "base/parse.hpp"
 #include "engine/core.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/freshness/derived_copies.hpp"
@@ -345,15 +345,15 @@ void do_stream_work(Home& home, std::shared_ptr<const Project>& project, const c
 }
 
 TimeRange offset_range(const std::string& from, const std::string& to) {
-  const auto parse = [](const std::string& text, std::int64_t offset) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), offset);
-    if (!text.empty() && (error != std::errc() || *end != '\0')) {
+  const auto parse = [](const std::string& text, std::int64_t open_end) {
+    const std::optional<std::int64_t> offset = text.empty() ? open_end : parse_number<std::int64_t>(text);
+    if (!offset) {
       throw UserError(
           ErrorCode::kInvalidArgument,
           "'{}' is no offset. The segments of a streaming cube go by those that 'cubit segments' shows.",
           text);
     }
-    return offset;
+    return *offset;
   };
   return {parse(from, kOpenStart), parse(to, kOpenEnd)};
 }

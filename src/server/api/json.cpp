@@ -1,11 +1,11 @@
 #include "server/api/json.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/parse.hpp"
 #include "base/text.hpp"
 #include "server/http/syntax.hpp"
 
@@ -81,12 +81,11 @@ Json parse_json(std::string_view text, std::string_view what) {
 }
 
 std::int64_t integer_in(std::string_view text, std::string_view name) {
-  std::int64_t number = 0;
-  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-      error != std::errc() || end != text.end()) {
+  const std::optional<std::int64_t> number = parse_number<std::int64_t>(text);
+  if (!number) {
     refuse_kind(name, "a whole number");
   }
-  return number;
+  return *number;
 }
 
 bool boolean_in(std::string_view text, std::string_view name) {

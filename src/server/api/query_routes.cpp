@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/parse.hpp"
 #include "server/api/kylin_parameters.hpp"
 #include "server/api/query_support.hpp"
 #include "server/api/query_text.hpp"
@@ -141,7 +142,6 @@ void add_miss_policy_routes(Routes& routes) {
 
 void reply_csv(Call& call, const std::string& sql, const engine::QueryOptions& options,
                std::uint64_t max_rows) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   ResponseOutput output(call.response(), "text/csv;charset=UTF-8");
   output.text() = kByteOrderMark;
   call.response().add_header("Content-Disposition", "attachment; filename=\"result.csv\"");

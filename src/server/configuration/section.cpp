@@ -1,10 +1,10 @@
 #include "server/configuration/section.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
 #include "base/time_range.hpp"
 #include "model/mistake.hpp"
@@ -144,14 +144,12 @@ std::uint64_t Section::number(std::string_view key, std::uint64_t otherwise, std
   if (!value) {
     return otherwise;
   }
-  const std::string_view digits = value->text;
-  std::uint64_t number = 0;
-  if (const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-      error != std::errc() || end != digits.end() || number > greatest) {
+  const std::optional<std::uint64_t> number = parse_number<std::uint64_t>(value->text);
+  if (!number || *number > greatest) {
     throw mistake(*value, "'{}' must be a whole number from 0{}.", key,
                   greatest == UINT64_MAX ? " up" : fmt::format(" to {}", greatest));
   }
-  return number;
+  return *number;
 }
 
 std::size_t Section::choice(std::string_view key, std::size_t otherwise,

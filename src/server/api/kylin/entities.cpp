@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
 #include "engine/core.hpp"
 #include "engine/engine.hpp"
@@ -172,12 +172,11 @@ std::string job_uuid(catalog::JobId id) { return fmt::format("{}{:012}", kJobPre
 
 catalog::JobId job_id_in(std::string_view uuid) {
   const std::string_view digits = uuid.substr(uuid.starts_with(kJobPrefix) ? kJobPrefix.size() : 0);
-  catalog::JobId id = 0;
-  if (const auto [end, error] = std::from_chars(digits.begin(), digits.end(), id);
-      error != std::errc() || end != digits.end()) {
+  const std::optional<catalog::JobId> id = parse_number<catalog::JobId>(digits);
+  if (!id) {
     throw UserError(ErrorCode::kNotFound, "Cannot find job '{}'.", uuid);
   }
-  return id;
+  return *id;
 }
 
 std::vector<std::string> listed_projects(Call& call) {

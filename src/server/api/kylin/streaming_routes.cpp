@@ -1,6 +1,6 @@
-#include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
 #include "engine/streams/streams.hpp"
 #include "model/kylin/streams.hpp"
@@ -26,13 +26,12 @@ std::optional<source::Offsets> offsets_field(const Json& body, const std::string
   }
   source::Offsets offsets;
   for (const auto& [key, value] : body[name].items()) {
-    std::int32_t partition = 0;
-    const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), partition);
-    if (!body[name].is_object() || error != std::errc() || *end != '\0' || value.is_null()) {
+    const std::optional<std::int32_t> partition = parse_number<std::int32_t>(key);
+    if (!body[name].is_object() || !partition || value.is_null()) {
       throw UserError(ErrorCode::kInvalidArgument,
                       R"('{}' takes an offset for each partition, like {{"0": 120}}.)", name);
     }
-    offsets[partition] = integer_field(body[name], key).value_or(0);
+    offsets[*partition] = integer_field(body[name], key).value_or(0);
   }
   return offsets;
 }

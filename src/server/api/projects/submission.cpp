@@ -19,7 +19,7 @@ bool is_json(const http::Request& request) {
 }
 
 /// Removes "label:12: " from the start of `message`, and returns the line; or 0 if it starts otherwise.
-int take_line(std::string& message, const std::string& label) {
+int take_place(std::string& message, const std::string& label) {
   int line = 0;
   if (message.starts_with(label + ':')) {
     std::from_chars(message.data() + label.size() + 1, message.data() + message.size(), line);
@@ -40,11 +40,11 @@ void with_submitted_definitions(Call& call, const std::function<void(const Proje
     action(parse_yaml(yaml, label));
   } catch (const UserError& error) {
     Failure failure = failure_of(error, call.request(), KylinRefusals::kByCode);
-    const int line = take_line(failure.message, label);
+    const int line = take_place(failure.message, label);
     if (line == 0) {
       if (failure.message.starts_with(
               kLabelPrefix)) {  // A place in an earlier request tells nobody anything.
-        take_line(failure.message, failure.message.substr(0, label.size()));
+        take_place(failure.message, failure.message.substr(0, label.size()));
       }
       throw UserError(error.code(), "{}", failure.message);
     }

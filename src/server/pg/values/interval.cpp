@@ -7,17 +7,12 @@
 #include <iterator>
 #include <utility>
 
+#include "base/parse.hpp"
+
 namespace cubit::pg {
 namespace {
 
 constexpr std::uint64_t kSecond = 1'000'000;
-
-/// Takes the text up to `separator`, and that too, off the front of `rest`.
-std::string_view take_until(std::string_view& rest, char separator) {
-  const std::string_view taken = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(rest.size(), taken.size() + 1));
-  return taken;
-}
 
 template <class Integer>
 Integer integer_in(std::string_view text) {
@@ -31,7 +26,7 @@ std::int64_t microseconds_in(std::string_view clock) {
   clock.remove_prefix(is_negative ? 1 : 0);
   std::uint64_t seconds = 0;
   for (const char separator : {':', ':', '.'}) {
-    seconds = seconds * 60 + integer_in<std::uint64_t>(take_until(clock, separator));
+    seconds = seconds * 60 + integer_in<std::uint64_t>(take_until(clock, clock.find(separator)));
   }
   const std::uint64_t size = (seconds * kSecond) + integer_in<std::uint64_t>(fmt::format("{:0<6}", clock));
   return static_cast<std::int64_t>(is_negative ? 0 - size : size);
@@ -42,8 +37,8 @@ std::int64_t microseconds_in(std::string_view clock) {
 Interval parse_interval(std::string_view text) {
   Interval interval;
   while (!text.empty()) {
-    const std::string_view amount = take_until(text, ' ');
-    const std::string_view unit = take_until(text, ' ');
+    const std::string_view amount = take_until(text, text.find(' '));
+    const std::string_view unit = take_until(text, text.find(' '));
     if (unit.empty()) {
       interval.microseconds = microseconds_in(amount);
     } else if (unit.starts_with("day")) {
