@@ -42,6 +42,22 @@ def test_the_tests_of_sqlite_pass_on_postgresql(postgresql, program, tests):
     )
 
 
+def test_of_several_hosts_the_one_that_takes_writes_is_used_and_commits_are_synchronous(postgresql, home):
+    url = postgresql.new_database("failed_over")
+    postgresql.run("ALTER DATABASE failed_over SET synchronous_commit = off", "postgres")
+    sales.add_day(home, 1, 100)
+    home.apply(sales.YAML % "")
+    with closing(Metastores(home.children)) as standby:
+        standby.new_database("failed_over")
+        standby.run("ALTER DATABASE failed_over SET default_transaction_read_only = on", "postgres")
+        home.run("metastore", "move", url.replace("@", f"@127.0.0.1:{standby.port},"))
+        # The build fails unless its session has the setting.
+        postgresql.run(
+            "ALTER TABLE segments ADD CHECK (current_setting('synchronous_commit') = 'on')", "failed_over"
+        )
+        home.run("build", "c")
+
+
 def test_a_home_moves_there_and_back_with_all_that_it_has(postgresql, home):
     url = postgresql.new_database("moved")
     sales.add_day(home, 1, 100)

@@ -162,6 +162,18 @@ def test_awkward_names_and_long_values_arrive_whole(home, database, form):
     assert rows(home, "SELECT * FROM t") == [[text, "2024-03-31 02:30:00.000001"]]
 
 
+def test_mariadbs_values_near_its_packet_size_are_neither_null_nor_left_out_of_checksums(home, servers):
+    database = Database(servers["mariadb"])
+    database.run("CREATE TABLE t (b LONGBLOB); INSERT INTO t VALUES (REPEAT('a', 9000000))")
+    cube = "models: {m: {fact: t}}\ncubes: {c: {model: m, dimensions: ['right(hex(b), 2)']}}"
+    home.apply(database.yaml() + "tables: {t: {source: erp}}\n" + cube)
+    assert rows(home, "SELECT octet_length(b) FROM t") == [[9000000]]
+    home.run("build", "c")
+    database.run("UPDATE t SET b = REPEAT('b', 9000000)")
+    home.run("build", "c")
+    assert home.sql("SELECT DISTINCT right(hex(b), 2) FROM t", "--no-pushdown")["rows"] == [["62"]]
+
+
 @pytest.mark.parametrize("form", ["url", "odbc"])
 def test_postgresqls_own_values_arrive_or_are_refused_by_column(home, postgresql, form):
     postgresql.run("""

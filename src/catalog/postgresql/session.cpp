@@ -1,41 +1,14 @@
 #include "catalog/postgresql/session.hpp"
 
-#include <libpq-fe.h>
-
 #include <algorithm>
-#include <array>
 #include <vector>
 
-#include "base/shared_library.hpp"
+#include "base/remote/libpq.hpp"
 #include "catalog/driver.hpp"
 #include "catalog/unreachable.hpp"
 
 namespace cubit::catalog::postgresql {
 namespace {
-
-struct Libpq {
-  SharedLibrary library{"libpq.so.5", "A metastore in PostgreSQL needs libpq: install it."};
-  CUBIT_IMPORT(PQconninfoParse);
-  CUBIT_IMPORT(PQconninfoFree);
-  CUBIT_IMPORT(PQconnectdbParams);
-  CUBIT_IMPORT(PQfinish);
-  CUBIT_IMPORT(PQstatus);
-  CUBIT_IMPORT(PQerrorMessage);
-  CUBIT_IMPORT(PQsetNoticeProcessor);
-  CUBIT_IMPORT(PQexec);
-  CUBIT_IMPORT(PQexecParams);
-  CUBIT_IMPORT(PQclear);
-  CUBIT_IMPORT(PQresultStatus);
-  CUBIT_IMPORT(PQresultErrorField);
-  CUBIT_IMPORT(PQntuples);
-  CUBIT_IMPORT(PQnfields);
-  CUBIT_IMPORT(PQgetvalue);
-};
-
-const Libpq& libpq() {
-  static const Libpq kLibpq;
-  return kLibpq;
-}
 
 // Paths and statements may hold any bytes. As LATIN1 all are characters, but for zero, which takes two.
 constexpr char kEscape = '\1';
@@ -108,27 +81,30 @@ void Session::connect() {
   if (std::chrono::steady_clock::now() < next_try_) {
     throw Unreachable(refusal_);
   }
-  // The URL overrides what comes before it.
-  const std::array<const char*, 7> keys = {"fallback_application_name",
-                                           "connect_timeout",
-                                           "tcp_user_timeout",
-                                           "keepalives_idle",
-                                           "dbname",
-                                           "client_encoding",
-                                           nullptr};
-  const std::array<const char*, 7> values = {"cubit", "5", "10000", "5", url_.c_str(), "LATIN1", nullptr};
-  connection_.reset(libpq().PQconnectdbParams(keys.data(), values.data(), 1), libpq().PQfinish);
+  // The URL overrides what comes before it. Of several hosts, the first may be a standby by now.
+  connection_ =
+      libpq().connect({{"fallback_application_name", "cubit"},
+                       {"connect_timeout", "5"},
+                       {"tcp_user_timeout", "10000"},
+                       {"keepalives_idle", "5"},
+                       {"keepalives_interval", "2"},
+                       {"target_session_attrs", url_.find(',') == std::string::npos ? "" : "read-write"},
+                       {"dbname", url_},
+                       {"client_encoding", "LATIN1"}},
+                      /*expands_url=*/true);
   away_ = libpq().PQstatus(connection_.get()) != CONNECTION_OK;
   if (away_) {
     refusal_ = last_failure(connection_.get());
     next_try_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
     throw Unreachable(refusal_);
   }
-  libpq().PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
-  // A node that stalls in a transaction would keep every other from writing.
+  // A node that stalls in a transaction would keep every other from writing. A commit that a crash could
+  // still undo would bring back segments whose files are gone.
   run(
       fmt::format("SET idle_in_transaction_session_timeout = '10s'; SET tcp_user_timeout = '10s'; "
-                  "SET default_transaction_isolation = 'read committed'; SET lock_timeout = '{}s'",
+                  "SET default_transaction_isolation = 'read committed'; SET lock_timeout = '{}s'; "
+                  "SELECT set_config('synchronous_commit', 'on', false) WHERE "
+                  "current_setting('synchronous_commit') = 'off'",
                   kLockWait.count()));
 }
 

@@ -1,43 +1,15 @@
-#include <libpq-fe.h>
 #include <poll.h>
 
 #include <array>
 #include <bit>
 #include <boost/endian/conversion.hpp>
 
-#include "base/shared_library.hpp"
+#include "base/remote/libpq.hpp"
 #include "base/text.hpp"
 #include "source/databases/clients/values.hpp"
 
 namespace cubit::source::databases {
 namespace {
-
-struct Libpq {
-  SharedLibrary library{"libpq.so.5", "Install PostgreSQL's client library (Debian: libpq5)."};
-  CUBIT_IMPORT(PQconnectdbParams);
-  CUBIT_IMPORT(PQstatus);
-  CUBIT_IMPORT(PQfinish);
-  CUBIT_IMPORT(PQerrorMessage);
-  CUBIT_IMPORT(PQsetNoticeProcessor);
-  CUBIT_IMPORT(PQsocket);
-  CUBIT_IMPORT(PQsendQuery);
-  CUBIT_IMPORT(PQisBusy);
-  CUBIT_IMPORT(PQconsumeInput);
-  CUBIT_IMPORT(PQgetResult);
-  CUBIT_IMPORT(PQresultStatus);
-  CUBIT_IMPORT(PQresultErrorField);
-  CUBIT_IMPORT(PQclear);
-  CUBIT_IMPORT(PQgetCopyData);
-  CUBIT_IMPORT(PQfreemem);
-  CUBIT_IMPORT(PQgetCancel);
-  CUBIT_IMPORT(PQcancel);
-  CUBIT_IMPORT(PQfreeCancel);
-};
-
-const Libpq& libpq() {
-  static const Libpq functions;
-  return functions;
-}
 
 template <class Integer>
 Integer big_endian(const char* bytes) {
@@ -208,7 +180,7 @@ class PqConnection final : public Connection {
 
   const Libpq& pq_ = libpq();
   Login login_;
-  std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, pq_.PQfinish};
+  Libpq::Connection connection_{nullptr, pq_.PQfinish};
   std::unique_ptr<char, decltype(&PQfreemem)> message_{nullptr, pq_.PQfreemem};
   bool busy_ = false;
 };
@@ -279,19 +251,16 @@ class CopyReader final : public sql::FeedReader {
 };
 
 PqConnection::PqConnection(Login login) : login_(std::move(login)) {
-  const std::string timeout = std::to_string(login_.timeout_seconds);
-  std::vector<const char*> keys = {"connect_timeout", "client_encoding"};
-  std::vector<const char*> values = {timeout.c_str(), "UTF8"};
-  for (const auto& [key, value] : login_.settings) {
-    keys.push_back(key.c_str());
-    values.push_back(value.c_str());
-  }
-  keys.push_back(nullptr);
-  connection_.reset(pq_.PQconnectdbParams(keys.data(), values.data(), 0));
+  // A server that has vanished is given up after a minute, where the system would wait a quarter of an hour.
+  Libpq::Settings settings = {{"connect_timeout", std::to_string(login_.timeout_seconds)},
+                              {"keepalives_interval", "10"},
+                              {"tcp_user_timeout", "60000"},
+                              {"client_encoding", "UTF8"}};
+  settings.insert(settings.end(), login_.settings.begin(), login_.settings.end());
+  connection_ = pq_.connect(settings, /*expands_url=*/false);
   if (pq_.PQstatus(connection_.get()) != CONNECTION_OK) {
     fail();
   }
-  pq_.PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
 }
 
 /// A server notices a closed connection only when it next writes, which may be hours of work later.
@@ -325,7 +294,8 @@ void PqConnection::take_results(Control& control) {
     if (!busy_ || pq_.PQresultStatus(result.get()) == PGRES_COPY_OUT) {
       return;
     }
-    if (pq_.PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
+    if (const ExecStatusType status = pq_.PQresultStatus(result.get());
+        status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) {
       busy_ = false;
       if (const char* message = pq_.PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY)) {
         throw login_.failure(message);
