@@ -1,7 +1,11 @@
 """Source files and segments in a real S3 server."""
 
 import gzip
+import http.client
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from harness import Home
 from object_store import SECRET
 
@@ -91,7 +95,46 @@ def test_segments_move_to_a_bucket_and_back(store, home, children, monkeypatch):
     )
 
 
-def test_a_large_segment_goes_up_in_parts(store, home):
+class Gateway(BaseHTTPRequestHandler):
+    """Adds to the store what AWS does now and then: the bucket is elsewhere, and a reply gets lost."""
+
+    def relay(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if "/eu-north-1/" not in self.headers["Authorization"]:
+            return self.reply(301, [("x-amz-bucket-region", "eu-north-1"), ("Content-Length", "0")], b"")
+        if self.command == "POST" and self.path in self.server.completed:
+            return self.reply(404, [("Content-Length", "0")], b"")
+        store = http.client.HTTPConnection(self.server.store)
+        store.request(self.command, self.path, body, self.headers)
+        with store.getresponse() as reply:
+            if self.command == "POST" and "uploadId" in self.path:
+                return self.server.completed.add(self.path)
+            headers = [header for header in reply.getheaders() if header[0] != "Transfer-Encoding"]
+            return self.reply(reply.status, headers, reply.read())
+
+    def reply(self, status, headers, body):
+        self.send_response(status)
+        for header in headers:
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay  # noqa: N815
+
+
+@pytest.fixture
+def gateway(store, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as server:
+        server.store, server.completed = store.env["AWS_ENDPOINT_URL"].removeprefix("http://"), set()
+        threading.Thread(target=server.serve_forever).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
+        yield server
+        server.shutdown()
+
+
+def test_a_large_segment_goes_up_in_parts_though_its_bucket_is_elsewhere_and_a_reply_is_lost(
+    store, gateway, home
+):
     rows = "SELECT DATE '2024-01-01' AS dt, sha256(n::VARCHAR) AS item, 1 AS amount FROM range(1200000) t(n)"
     home.write_files(f"COPY ({rows}) TO 'wide.parquet'")
     home.run("storage", "move", "s3://lake/large")
@@ -99,5 +142,6 @@ def test_a_large_segment_goes_up_in_parts(store, home):
     home.run("build", "c")
     [segment] = [key for key in store.keys("large/") if "home-" not in key]
     assert "-" in store.client.head_object(Bucket="lake", Key=segment)["ETag"], "it has several parts"
+    assert gateway.completed
     one = home.sql("SELECT sum(amount) FROM sales WHERE item = sha256('777')")
     assert (one["route"], one["rows"]) == ("cube", [[1]])

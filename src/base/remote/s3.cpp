@@ -49,7 +49,19 @@ void write_parts(const std::string& url, const std::string& upload, std::span<co
     parts += fmt::format("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", part + 1, etags[part]);
   }
   parts += "</CompleteMultipartUpload>";
-  send({"POST", url, {{"uploadId", upload}}, {}, std::as_bytes(std::span(parts))});
+  try {
+    send({"POST", url, {{"uploadId", upload}}, {}, std::as_bytes(std::span(parts))});
+  } catch (const UserError& error) {
+    // If the reply to a try that worked was lost, the next finds no such upload.
+    if (error.code() != ErrorCode::kNotFound || describe(url).size != bytes.size()) {
+      throw;
+    }
+  }
+}
+
+void abandon_upload(const std::string& url, const std::string& upload) try {
+  send({"DELETE", url, {{"uploadId", upload}}});
+} catch (const UserError&) {  // NOLINT(bugprone-empty-catch): it must not hide why the upload failed.
 }
 
 }  // namespace
@@ -84,7 +96,10 @@ std::vector<Object> list(const std::string& prefix) {
     }
     const bool has_more = page.get("IsTruncated", false);
     if (has_more) {
-      request.query["continuation-token"] = page.get<std::string>("NextContinuationToken");
+      const auto next = page.get<std::string>("NextContinuationToken");
+      if (std::exchange(request.query["continuation-token"], next) == next) {
+        throw boost::property_tree::ptree_error("the listing does not move on");
+      }
     }
     return has_more;
   };
@@ -119,7 +134,7 @@ void write(const std::string& url, std::span<const std::byte> bytes) {
     write_parts(url, upload, bytes);
   } catch (const UserError& error) {
     if (error.code() != ErrorCode::kUnavailable) {
-      send({"DELETE", url, {{"uploadId", upload}}});
+      abandon_upload(url, upload);
     }
     throw;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -27,6 +28,32 @@ std::string variable(std::initializer_list<const char*> names, const std::string
   }
   return otherwise;
 }
+
+/// The region of each bucket that a store has said lies elsewhere than the environment has it.
+class Regions {
+ public:
+  std::string of(const std::string& url) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = by_bucket_.find(split(url).first);
+    return found != by_bucket_.end() ? found->second
+                                     : variable({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1");
+  }
+
+  /// False if that is no region's name: it becomes part of a host's.
+  bool learn(const std::string& url, const std::string& region) {
+    if (region.empty() ||
+        region.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+      return false;
+    }
+    const std::scoped_lock lock(mutex_);
+    by_bucket_[split(url).first] = region;
+    return true;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> by_bucket_;
+};
 
 std::string percent_encoded(std::string_view text) {
   const std::unique_ptr<char, void (*)(void*)> encoded(
@@ -65,9 +92,10 @@ struct Attempt {
   Reply reply;
   long status = 0;  ///< 0 if there was no reply.
   std::string failure;
+  std::string bucket_region;
 };
 
-Attempt attempt(const Request& request) {
+Attempt attempt(const Request& request, const std::string& region) {
   thread_local const std::unique_ptr<CURL, void (*)(CURL*)> call(curl().curl_easy_init(),
                                                                  curl().curl_easy_cleanup);
   curl().curl_easy_reset(call.get());
@@ -82,7 +110,6 @@ Attempt attempt(const Request& request) {
   };
   std::ranges::for_each(request.headers, add);
 
-  const std::string region = variable({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1");
   if (const std::string key = variable({"AWS_ACCESS_KEY_ID"}); !key.empty()) {
     set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", region).c_str());
     set(CURLOPT_USERNAME, key.c_str());
@@ -121,6 +148,7 @@ Attempt attempt(const Request& request) {
                                                                                                : otherwise;
   };
   outcome.reply.etag = header("ETag", "");
+  outcome.bucket_region = header("x-amz-bucket-region", "");
   outcome.reply.length = std::strtoull(header("Content-Length", "0"), nullptr, 10);
   // The call that ends an upload sends its status before it knows whether it fails.
   if (request.method == "POST" && outcome.status == 200 &&
@@ -143,13 +171,24 @@ std::string cause_of(const Attempt& outcome) {
                      code.substr(0, code.find('<')));
 }
 
+bool may_pass(const Attempt& outcome) {
+  return outcome.status == 0 || outcome.status >= 500 || outcome.status == 408 || outcome.status == 429 ||
+         cause_of(outcome).ends_with("RequestTimeout") || cause_of(outcome).ends_with("OperationAborted");
+}
+
 }  // namespace
 
 Reply send(const Request& request) {
+  static Regions regions;
   for (int tries = 1;; ++tries) {
-    Attempt outcome = attempt(request);
+    const std::string region = regions.of(request.url);
+    Attempt outcome = attempt(request, region);
     if (outcome.status / 100 == 2) {
       return std::move(outcome.reply);
+    }
+    if (tries < kTries && outcome.bucket_region != region &&
+        regions.learn(request.url, outcome.bucket_region)) {
+      continue;
     }
     if (outcome.status == 404) {
       throw UserError(ErrorCode::kNotFound, "There is no {} ({}).", request.url, cause_of(outcome));
@@ -158,11 +197,9 @@ Reply send(const Request& request) {
       throw UserError(ErrorCode::kSourceChanged, "{} changed while it was being read. Try again.",
                       request.url);
     }
-    const bool may_pass = outcome.status == 0 || outcome.status >= 500 || outcome.status == 429 ||
-                          cause_of(outcome).ends_with("RequestTimeout");
-    if (!may_pass || tries == kTries) {
+    if (!may_pass(outcome) || tries == kTries) {
       throw UserError(
-          may_pass ? ErrorCode::kUnavailable : ErrorCode::kIo,
+          may_pass(outcome) ? ErrorCode::kUnavailable : ErrorCode::kIo,
           "Cannot reach {} ({}). Check the store, and AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID "
           "and AWS_SECRET_ACCESS_KEY.",
           request.url, cause_of(outcome));
