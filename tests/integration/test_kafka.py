@@ -12,7 +12,7 @@ from contextlib import closing
 
 import pytest
 from confluent_kafka import Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 from database_servers import Database, Sqlite
 from harness import BUILD, ROOT, Child, free_port, install, wait_until
 
@@ -299,6 +299,26 @@ def test_a_topic_that_was_created_anew_is_noticed(home, topic, new_messages):
     topic.send(3)
     home.run("build", "totals")
     assert from_cube(home) == topic.totals()
+
+
+def test_a_new_topic_is_noticed_where_the_old_offset_holds_no_message(home, broker):
+    topic = Topic(broker, partitions=1)
+    home.apply(topic.project())
+    topic.send(10)
+    home.run("build", "totals")
+    topic.recreate()
+    producer = broker.producer(**{"transactional.id": topic.name})
+    producer.init_transactions()
+    for _ in range(2):  # The first ends at offset 9.
+        producer.begin_transaction()
+        topic.send(9, producer=producer)
+        producer.commit_transaction()
+    assert "created anew" in failure(home, "build", "totals")
+
+    # Where compaction may have removed the message, that proves nothing.
+    setting = ConfigResource("topic", topic.name, {"cleanup.policy": "compact"})
+    broker.admin.alter_configs([setting])[setting].result()
+    wait_until(lambda: home.run("build", "totals", check=False).returncode == 0, "the new setting")
 
 
 def test_bad_messages_become_dead_letters_up_to_a_share(home, topic):

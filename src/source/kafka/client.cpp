@@ -194,6 +194,29 @@ Spans Client::held(Control& control) {
   return spans;
 }
 
+bool Client::may_be_compacted() {
+  constexpr int kMilliseconds = 4000;
+  const Owned<rd_kafka_queue_t> replies(kafka().rd_kafka_queue_new(handle()), kafka().rd_kafka_queue_destroy);
+  const Owned<rd_kafka_ConfigResource_t> topic(
+      kafka().rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic_.c_str()),
+      kafka().rd_kafka_ConfigResource_destroy);
+  rd_kafka_ConfigResource_t* asked = topic.get();
+  kafka().rd_kafka_DescribeConfigs(handle(), &asked, 1, nullptr, replies.get());
+  const Owned<rd_kafka_event_t> reply(kafka().rd_kafka_queue_poll(replies.get(), kMilliseconds),
+                                      kafka().rd_kafka_event_destroy);
+  std::size_t count = 0;
+  const auto* const* topics = reply ? kafka().rd_kafka_DescribeConfigs_result_resources(
+                                          kafka().rd_kafka_event_DescribeConfigs_result(reply.get()), &count)
+                                    : nullptr;
+  const auto* const* settings =
+      count == 0 ? nullptr : kafka().rd_kafka_ConfigResource_configs(*topics, &count);
+  return std::ranges::none_of(std::span(settings, count), [](const rd_kafka_ConfigEntry_t* setting) {
+    const char* value = kafka().rd_kafka_ConfigEntry_value(setting);
+    return std::string_view(kafka().rd_kafka_ConfigEntry_name(setting)) == "cleanup.policy" &&
+           value != nullptr && std::string_view(value) == "delete";
+  });
+}
+
 void Client::wake_fetchers(Spans partitions) {
   constexpr int kMilliseconds = 200;
   read_offsets(RD_KAFKA_OFFSET_END, &Span::end, partitions, kMilliseconds);

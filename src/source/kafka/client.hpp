@@ -27,6 +27,9 @@ class Client {
   /// What each partition holds now. It ends where the first open transaction starts.
   Spans held(Control& control);
 
+  /// False if the brokers say that the topic is not compacted; true also if they will not tell.
+  bool may_be_compacted();
+
   /// A thread of the library that has filled the queue sleeps for a second, unless it has a request to send.
   /// This gives one to each that fetches any of `partitions`.
   void wake_fetchers(Spans partitions);

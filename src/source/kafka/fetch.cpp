@@ -26,6 +26,13 @@ Message message_of(const rd_kafka_message_t& event) {
           .timestamp = kafka().rd_kafka_message_timestamp(&event, nullptr)};
 }
 
+MessagesGone contradicted(const std::string& topic, std::int32_t partition, Mark mark) {
+  return {MessagesGone::Cause::kReplaced,
+          "Topic {} was created anew or lost its newest messages: offset {} of partition {} no longer holds "
+          "the message that it did.",
+          topic, mark.offset, partition};
+}
+
 }  // namespace
 
 Fetch::Fetch(Client& client, Spans spans, Control& control)
@@ -48,10 +55,24 @@ Fetch::Fetch(Client& client, Spans spans, Control& control)
       throw client.failure(reason);
     }
     open_.insert(partition);
+    if (checks_mark) {
+      unconfirmed_.insert(partition);
+    }
   }
 }
 
 Fetch::~Fetch() { close_all(); }
+
+// In a new topic, that offset may be the end of a transaction, or part of an aborted one.
+void Fetch::finish(std::int32_t partition) {
+  if (unconfirmed_.contains(partition)) {
+    if (!client_.may_be_compacted()) {
+      throw contradicted(client_.topic(), partition, wanted_.at(partition).last);
+    }
+    unconfirmed_.clear();
+  }
+  close(partition);
+}
 
 void Fetch::close(std::int32_t partition) {
   kafka().rd_kafka_consume_stop(client_.topic_handle(), partition);
@@ -106,12 +127,11 @@ void Fetch::take(Owned<rd_kafka_message_t> event, std::vector<Fetched>& messages
   if (message.offset < wanted.end) {
     const Mark mark{message.offset,
                     hash_text(bytes_of(message), static_cast<std::uint64_t>(message.timestamp))};
-    if (mark.offset == wanted.last.offset && mark != wanted.last) {
-      throw MessagesGone(
-          MessagesGone::Cause::kReplaced,
-          "Topic {} was created anew or lost its newest messages: offset {} of partition {} holds "
-          "another message than it did.",
-          client_.topic(), mark.offset, partition);
+    if (mark.offset == wanted.last.offset) {
+      if (mark != wanted.last) {
+        throw contradicted(client_.topic(), partition, mark);
+      }
+      unconfirmed_.erase(partition);
     }
     if (message.offset >= wanted.start) {
       read_.at(partition).last = mark;
@@ -119,7 +139,7 @@ void Fetch::take(Owned<rd_kafka_message_t> event, std::vector<Fetched>& messages
     }
   }
   if (message.offset + 1 >= wanted.end) {
-    close(partition);
+    finish(partition);
   }
 }
 
@@ -128,7 +148,7 @@ void Fetch::take_error(const rd_kafka_message_t& event) {
     case RD_KAFKA_RESP_ERR__PARTITION_EOF:
       // The last offsets may hold the end of a transaction, or an aborted one.
       if (open_.contains(event.partition) && event.offset >= wanted_.at(event.partition).end) {
-        close(event.partition);
+        finish(event.partition);
       }
       break;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:

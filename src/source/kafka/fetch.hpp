@@ -37,6 +37,7 @@ class Fetch {
  private:
   void take(Owned<rd_kafka_message_t> event, std::vector<Fetched>& messages);
   void take_error(const rd_kafka_message_t& event);
+  void finish(std::int32_t partition);
   void close(std::int32_t partition);
   void close_all();
 
@@ -45,7 +46,8 @@ class Fetch {
   Spans read_;
   Offsets next_;
   std::set<std::int32_t> open_;
-  std::size_t taken_bytes_ = 0;  ///< Since the fetchers were woken.
+  std::set<std::int32_t> unconfirmed_;  ///< Those that should hold their marked message, until it comes.
+  std::size_t taken_bytes_ = 0;         ///< Since the fetchers were woken.
   std::string last_error_;
   Owned<rd_kafka_queue_t> queue_;
 };

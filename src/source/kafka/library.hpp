@@ -10,6 +10,13 @@ namespace cubit::source {
 
 struct KafkaLibrary {
   SharedLibrary library{"librdkafka.so.1", "Reading Kafka needs it: install librdkafka1."};
+  CUBIT_IMPORT(rd_kafka_ConfigEntry_name);
+  CUBIT_IMPORT(rd_kafka_ConfigEntry_value);
+  CUBIT_IMPORT(rd_kafka_ConfigResource_configs);
+  CUBIT_IMPORT(rd_kafka_ConfigResource_destroy);
+  CUBIT_IMPORT(rd_kafka_ConfigResource_new);
+  CUBIT_IMPORT(rd_kafka_DescribeConfigs);
+  CUBIT_IMPORT(rd_kafka_DescribeConfigs_result_resources);
   CUBIT_IMPORT(rd_kafka_conf_destroy);
   CUBIT_IMPORT(rd_kafka_conf_new);
   CUBIT_IMPORT(rd_kafka_conf_set);
@@ -21,6 +28,8 @@ struct KafkaLibrary {
   CUBIT_IMPORT(rd_kafka_consume_stop);
   CUBIT_IMPORT(rd_kafka_destroy);
   CUBIT_IMPORT(rd_kafka_err2str);
+  CUBIT_IMPORT(rd_kafka_event_DescribeConfigs_result);
+  CUBIT_IMPORT(rd_kafka_event_destroy);
   CUBIT_IMPORT(rd_kafka_last_error);
   CUBIT_IMPORT(rd_kafka_message_destroy);
   CUBIT_IMPORT(rd_kafka_message_errstr);
@@ -31,6 +40,7 @@ struct KafkaLibrary {
   CUBIT_IMPORT(rd_kafka_poll);
   CUBIT_IMPORT(rd_kafka_queue_destroy);
   CUBIT_IMPORT(rd_kafka_queue_new);
+  CUBIT_IMPORT(rd_kafka_queue_poll);
   CUBIT_IMPORT(rd_kafka_topic_destroy);
   CUBIT_IMPORT(rd_kafka_topic_new);
   CUBIT_IMPORT(rd_kafka_topic_partition_list_add);
