@@ -224,6 +224,39 @@ TEST_P(FreshnessTest, APartitionKeepsItsBuiltAnswerUntilItsMarkerIsBack) {
   expect_build_gives("Bern 500, Oslo 11, Rome 110");
 }
 
+TEST_P(FreshnessTest, ALookupKeepsItsBuiltAnswerUntilItsMarkerIsBack) {
+  const auto write_folder = [&](const std::string& rows) {
+    folder_.write("shops.csv/a.csv", "id,city,manager\n" + rows);
+  };
+  const std::string by_manager =
+      "SELECT manager, sum(amount) FROM sales LEFT JOIN shops ON shop = shops.id GROUP BY 1 ORDER BY 1";
+  write_days(1, 2);
+  remove("shops.csv");
+  write_folder("1,Oslo,ann\n2,Rome,bo\n");
+  folder_.write("shops.csv/_SUCCESS", "");
+  apply({.cube = ", derived: [shops.manager]"});
+  build();
+
+  remove("shops.csv/_SUCCESS");
+  write_folder("1,Riga,cy\n");
+  EXPECT_EQ(answer(kByCity), "cube: Oslo 3, Rome 30");
+  EXPECT_THAT(report_.warnings, ElementsAre(HasSubstr("_SUCCESS")));
+  EXPECT_EQ(answer(by_manager), "cube: ann 3, bo 30");
+  EXPECT_THAT([&] { build(); }, fails_with(ErrorCode::kNeedsForce, "_SUCCESS"));
+
+  write_folder("1,Riga,cy\n2,Rome,bo\n");
+  folder_.write("shops.csv/_SUCCESS", "");
+  EXPECT_THAT(checked_answer(kByCity), HasSubstr("Riga 3, Rome 30"));
+  build();
+
+  // Its writer leaves no markers any more.
+  remove("shops.csv/_SUCCESS");
+  build(/*force=*/true);
+  write_folder("1,Bern,cy\n2,Rome,bo\n");
+  build();
+  EXPECT_EQ(checked_answer(kByCity), "cube: Bern 3, Rome 30");
+}
+
 TEST_P(FreshnessTest, HiddenStagingAndEmptyFilesChangeNothing) {
   build_four_days();
   write_day(2, "1,tea,500\n", ".a.csv.tmp");

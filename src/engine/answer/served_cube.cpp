@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/freshness/lookup_check.hpp"
+#include "engine/freshness/lookup_markers.hpp"
 #include "engine/freshness/survey.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/streams/hooks.hpp"
@@ -45,16 +46,18 @@ ServedCube::ServedCube(Home& home, const Listings& listings, const Cube& cube, C
     return;
   }
   last_built_ = std::ranges::max_element(records_.segments, {}, &catalog::SegmentRecord::checked)->checked;
+  const bool follows = cube.definition.freshness == Freshness::kSource &&
+                       !warn_of_rewriting(folders_being_written(home, listings_, cube));
   if (cube.fact().is_stream()) {
     as_of_ = last_built_;
-    const bool checks_lookups =
-        cube.definition.freshness == Freshness::kSource &&
-        std::ranges::all_of(cube.model->tables, [&](const Table* table) { return check_source(*table); });
+    const bool checks_lookups = follows && std::ranges::all_of(cube.model->tables, [&](const Table* table) {
+                                  return check_source(*table);
+                                });
     refusal_ = judge_stream(home, listings_, cube, records_, checks_lookups, warnings_, control);
     if (refusal_) {
       return;
     }
-  } else if (cube.definition.freshness == Freshness::kBuilt) {
+  } else if (!follows) {
     as_of_ = last_built_;
   } else if (check_source(cube.fact())) {
     if (cube.fact().is_live()) {  // A job that failed may have replaced the stored extents.
@@ -124,12 +127,17 @@ void ServedCube::warn_of_drift() {
                     describe(removed), cube_.name()));
     removal_warnings_.push_back(warnings_.back());
   }
-  if (!held.empty()) {
+  warn_of_rewriting(held);
+}
+
+bool ServedCube::warn_of_rewriting(const std::set<std::string>& folders) {
+  if (!folders.empty()) {
     warnings_.push_back(
         fmt::format("Files are being rewritten, as {}. Until it is "
                     "back, cube {} answers with the rows that it was built from.",
-                    missing_markers(held), cube_.name()));
+                    missing_markers(folders), cube_.name()));
   }
+  return !folders.empty();
 }
 
 void ServedCube::warn_of_ignored_files(Control& control) {

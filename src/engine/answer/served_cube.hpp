@@ -70,6 +70,7 @@ class ServedCube {
   std::vector<std::string> find_stale(Home& home, Control& control);
   void do_without_unreachable_databases(Control& control);
   void warn_of_drift();
+  bool warn_of_rewriting(const std::set<std::string>& folders);  ///< False if there are none.
   void warn_of_ignored_files(Control& control);
   bool source_lacks_rows_of(const Ledger& ledger, std::size_t segment, Control& control) const;
 

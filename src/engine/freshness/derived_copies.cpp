@@ -3,6 +3,7 @@
 #include "base/hash.hpp"
 #include "build/builder.hpp"
 #include "engine/freshness/lookup_check.hpp"
+#include "engine/freshness/lookup_markers.hpp"
 #include "engine/freshness/records.hpp"
 #include "engine/home/drafts.hpp"
 #include "model/derived.hpp"
@@ -26,6 +27,7 @@ class Copier {
   }
 
   bool can_reach_source() const { return !listings_.check(table_).failure; }
+  bool is_being_written() const { return !folders_being_written(home_, listings_, table_).empty(); }
   bool is_copy(const catalog::LookupCopy& copy) const { return copy.lookups.starts_with(contents_); }
 
   std::string current_name() const { return contents_ + digest(file_versions(listings_.listing(table_))); }
@@ -60,9 +62,9 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
   const Copier copier(home, listings, cube, table);
   const std::vector<catalog::LookupCopy> copies = stored_copies(home, cube);
   const auto stored = std::ranges::find_if(copies, [&](const auto& copy) { return copier.is_copy(copy); });
-  const bool as_stored =
-      stored != copies.end() && (cube.definition.freshness == Freshness::kBuilt ||
-                                 cube.model->tables[table.node]->is_live() || !copier.can_reach_source());
+  const bool as_stored = stored != copies.end() && (cube.definition.freshness == Freshness::kBuilt ||
+                                                    cube.model->tables[table.node]->is_live() ||
+                                                    !copier.can_reach_source() || copier.is_being_written());
   const std::string name = as_stored ? stored->lookups : copier.current_name();
 
   const auto open = [&] {
@@ -79,6 +81,9 @@ LookupCopyPtr open_derived_copy(Home& home, const Listings& listings, const Cube
 }
 
 void store_derived_copies(Home& home, const Listings& listings, const Cube& cube, Control& control) {
+  if (!cube.bound().derived.empty() && !folders_being_written(home, listings, cube).empty()) {
+    return;
+  }
   const std::vector<catalog::LookupCopy> stored = stored_copies(home, cube);
   Drafts drafts(home);
   std::vector<catalog::LookupCopy> wanted;

@@ -8,6 +8,7 @@
 #include "engine/definitions/meaning.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/freshness/derived_copies.hpp"
+#include "engine/freshness/lookup_markers.hpp"
 #include "engine/freshness/witness.hpp"
 #include "engine/home/wording.hpp"
 #include "engine/jobs/shrinkage.hpp"
@@ -67,6 +68,7 @@ Attempt::Attempt(Home& home, std::shared_ptr<const Project> project, const catal
     spark_.emplace(home, listings_, cube_);
   }
   run.begin_step("Check the source", 0, "");
+  require_finished_lookups(home, listings_, cube_, job.force);
   Planner& planner = planner_.emplace(home, listings_, cube_, records_, run);
   plan_ = job.kind == JobKind::kBuild ? planner.plan_build(job.range, job.force)
                                       : planner.plan_refresh(job.range, job.force);
@@ -260,10 +262,14 @@ void Attempt::publish(const Target& target, const catalog::SegmentRecord& segmen
       writer.retire_segment(cube_.key, old->file, now);
     }
     writer.add_segment(cube_.key, segment);
-    store_database_check(writer);
+    // It has a line for each day of the table, which is much to write again with each of many segments.
+    if (!has_published_ || &target == &plan_.targets.back()) {
+      store_database_check(writer);
+    }
     writer.remove_claims(run_.id(), target.range);
     writer.forget_files_retired_by(home_.grace_cutoff());
   });
+  has_published_ = true;
 }
 
 void Attempt::warn(JobReport& report, std::string warning) {

@@ -50,6 +50,7 @@ class Attempt {
   Plan plan_;
   Drafts drafts_;
   std::optional<FactFeed> feed_;
+  bool has_published_ = false;
 };
 
 }  // namespace cubit::engine

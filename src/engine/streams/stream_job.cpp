@@ -9,6 +9,7 @@
 #include "engine/core.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/freshness/derived_copies.hpp"
+#include "engine/freshness/lookup_markers.hpp"
 #include "engine/jobs/jobs.hpp"
 #include "engine/jobs/queue.hpp"
 #include "engine/streams/dead_letter_news.hpp"
@@ -265,6 +266,9 @@ void work(Home& home, const std::shared_ptr<const Project>& project, const catal
           JobReport& report) {
   const Cube& cube = project->cube(job.cube);
   const Listings listings(home, project, check_databases(home, *project, cube, run));
+  if (job.kind != JobKind::kMerge && job.kind != JobKind::kOptimize) {
+    require_finished_lookups(home, listings, cube, job.force);
+  }
   StreamWriter writer(home, listings, cube, run, report);
   StreamUpkeep upkeep(home, *project, cube, writer, report);
   bool has_read_lookups = job.kind == JobKind::kRefresh;
