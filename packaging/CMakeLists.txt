@@ -48,5 +48,5 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "cubit answers SQL from pre-aggregated cube
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Those that are loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-  "ca-certificates, libcurl4, libldap-2.5-0, libmemcached11, libodbc2, libpq5, librdkafka1")
+  "ca-certificates, libcurl4, libidn12, libldap-2.5-0, libmemcached11, libodbc2, libpq5, librdkafka1")
 include(CPack)

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include "engine/home/machine.hpp"
 #include "engine/shop.hpp"
 
@@ -99,6 +100,15 @@ TEST_F(AdminTest, ARestoredHomeIsAsItWasAtTheBackup) {
   engine_->restore(backup, false, control_);
   EXPECT_EQ(build().source_rows, 2);
   EXPECT_EQ(answer(kTotal), "cube: 66");
+}
+
+TEST_F(AdminTest, OtherAccountsCannotEnterANewHomeOrBackup) {
+  build_daily(1);
+  engine_->backup(folder_.file("backup"), control_);
+  for (const std::string& path : {options_.home, folder_.file("backup")}) {
+    EXPECT_EQ(std::filesystem::status(path).permissions() & std::filesystem::perms::others_all,
+              std::filesystem::perms::none);
+  }
 }
 
 TEST_F(AdminTest, ABackupThatAMergeOvertakesIsStillWhole) {

@@ -35,7 +35,7 @@ class Directory:
         (folder / "slapd.conf").write_text(
             f"{schemas}modulepath /usr/lib/ldap\nmoduleload back_mdb\n"
             # As Active Directory does, it takes a name without a password for an anonymous bind.
-            "allow bind_anon_dn\n"
+            "allow bind_anon_dn\nsizelimit 5\n"
             f"TLSCertificateFile {certificate.path}\nTLSCertificateKeyFile {certificate.key}\n"
             f"database mdb\ndbnosync\nsuffix {BASE}\ndirectory {folder / 'ldap'}\n"
             f"rootdn {MANAGER[0]}\nrootpw {MANAGER[1]}\n"
@@ -163,6 +163,25 @@ def test_sessions_and_tokens_follow_the_directory(home, directory):
     directory.change(f"dn: uid=ana,ou=people,{BASE}\nchangetype: delete\n")
     wait_until(lambda: status(server, None, cookies=cookies) == 401, "the end of the session")
     assert status(server, token) == status(server, ANA) == 401
+
+
+def test_a_user_whose_search_fails_keeps_no_other_signed_in(home, directory):
+    server = home.serve(configuration=directory.settings(recheck="1s", bind_dn="", bind_password=""))
+    assert status(server, ANA) == 200
+    token = ("cy", server.call("POST", "/api/me/tokens", {"name": "t"}, auth=("cy", "cy-secret"))["token"])
+    directory.change("".join(group(f"past-the-size-limit-{number}", "ana") for number in range(5)))
+    directory.change(f"dn: uid=cy,ou=people,{BASE}\nchangetype: delete\n")
+    wait_until(lambda: status(server, token) == 401, "the end of the token")
+
+
+def test_no_password_leaves_loopback_unencrypted_unless_that_is_asked_for(home, directory):
+    # This name leads to the same server, but does not show it, and the certificate lacks it.
+    url = directory.url.replace("127.0.0.1", "127.1")
+    assert (
+        "start_tls"
+        in home.serve(configuration=directory.settings(url=url)).request("GET", "/api/me", auth=ANA).text
+    )
+    assert status(home.serve(configuration=directory.settings(url=url, start_tls=False)), ANA) == 200
 
 
 @pytest.mark.parametrize("start_tls", [False, True])

@@ -215,3 +215,14 @@ def test_malformed_oversized_and_stalled_messages_are_refused(home):
             with connect(server) as connection:
                 assert Wire.of(connection).exchange(later) == "E(08P01)"
         assert idle.execute("SELECT 1").fetchone() == (1,)
+
+
+@pytest.mark.parametrize(
+    "password",
+    ["密码很长\uff01\uff11\uff12", "cre\u0300me\u00a0bru\u0302le\u0301e", "m\u00b2 \U0001f511 secret"],
+)
+def test_a_password_that_clients_normalize_signs_in(shop_server, password):
+    user = f"user{len(password)}"
+    shop_server.call("POST", "/api/users", {"name": user, "password": password, "groups": ["ROLE_ADMIN"]})
+    with connect(shop_server, user=user, password=password) as connection:
+        assert connection.execute("SELECT current_user").fetchone() == (user,)

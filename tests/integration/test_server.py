@@ -152,3 +152,21 @@ def test_sigterm_lets_a_query_under_way_finish(shop_server):
         server.request("GET", "/api/health")
     assert len(reply.json()["rows"]) == 30_000
     assert server.child.process.wait(30) == 0
+
+
+def test_a_managers_sql_cannot_take_all_memory(home):
+    home.add_shop(build=False)
+    home.run("user", "add", "mia", input=PASSWORD)
+    home.run("role", "grant", "mia", "management")
+    server = home.serve("--memory", "200MB")
+
+    def apply(definitions):
+        return server.request(
+            "POST", "/api/projects/shop/definitions", auth=("mia", PASSWORD), json=definitions
+        )
+
+    huge = "len(repeat('x', 1000000000))"
+    assert apply({"views": {"v": f"FROM range({huge})"}}).json()["code"] == "limit_exceeded"
+    cube = {"model": "sales_star", "dimensions": [f"shop_id + {huge}"]}
+    assert apply({"cubes": {"c": cube}}).json()["code"] == "limit_exceeded"
+    assert apply({"views": {"v": "FROM shops"}}).ok

@@ -55,6 +55,15 @@ struct Access::Impl {
   /// Sessions, tokens and open connections send no password, so nothing else would show that their user has
   /// left a group, or the directory.
   void follow_directory(const std::stop_token& stop) try {
+    if (const std::vector<DirectoryUser> users = ask_directory(stop); !users.empty()) {
+      accounts.note_directory_users(users);
+    }
+  } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): what is known stays until the next round.
+  }
+
+  /// A search that fails for one user, as when they pass a size limit, must not keep the others' rights
+  /// alive.
+  std::vector<DirectoryUser> ask_directory(const std::stop_token& stop) {
     const std::shared_ptr<const Roster> roster = rosters.current();
     std::optional<LdapConnection> directory;
     std::vector<DirectoryUser> users;
@@ -62,18 +71,20 @@ struct Access::Impl {
       if (!user.is_ldap() || stop.stop_requested()) {
         continue;
       }
-      if (!directory) {
-        directory.emplace(options.ldap.value());
+      try {
+        const std::optional<DirectoryUser> found =
+            (directory ? *directory : directory.emplace(options.ldap.value())).look_up(user.ldap_login);
+        users.push_back(found && same_name(found->name, user.name)
+                            ? *found
+                            : DirectoryUser{.name = user.name, .login = user.ldap_login, .absent = true});
+      } catch (const UserError&) {
+        if (!directory) {
+          break;
+        }
+        directory.reset();
       }
-      const std::optional<DirectoryUser> found = directory->look_up(user.ldap_login);
-      users.push_back(found && same_name(found->name, user.name)
-                          ? *found
-                          : DirectoryUser{.name = user.name, .login = user.ldap_login, .absent = true});
     }
-    if (!users.empty()) {
-      accounts.note_directory_users(users);
-    }
-  } catch (const UserError&) {  // NOLINT(bugprone-empty-catch): what is known stays until the next round.
+    return users;
   }
 
   /// What `find(roster)` gives. A miss may be of something that another process has only just made.

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <iterator>
 #include <mutex>
+#include <regex>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -118,8 +120,9 @@ struct LdapConnection::Impl {
 
   void connect(const std::string& url) {
     configure(url);
-    if (options.start_tls) {
-      check(api().ldap_start_tls_s(handle, nullptr, nullptr), "start TLS with the LDAP server");
+    if (options.start_tls && !lower_case(url).starts_with("ldaps:")) {
+      check(api().ldap_start_tls_s(handle, nullptr, nullptr),
+            "start TLS with the LDAP server, as `start_tls` asks");
     }
     check(bind(options.bind_dn, options.bind_password), "connect to the LDAP server");
   }
@@ -221,6 +224,14 @@ struct LdapConnection::Impl {
   LDAP* handle = nullptr;
 };
 
+bool crosses_network_unencrypted(const std::string& urls) {
+  const std::regex safe(R"((ldaps|ldapi)://.*|ldap://(localhost|127(\.\d+){3}|\[::1\])?(:\d+)?/?)",
+                        std::regex::icase);
+  std::istringstream words(urls);
+  return std::any_of(std::istream_iterator<std::string>(words), {},
+                     [&](const std::string& url) { return !std::regex_match(url, safe); });
+}
+
 void check_ldap_options(const LdapOptions& options) {
   const auto require = [](bool holds, std::string_view what) {
     if (!holds) {
@@ -266,7 +277,9 @@ bool LdapConnection::accepts(const DirectoryUser& user, std::string_view passwor
     return false;  // The bind would be anonymous, and succeed.
   }
   const int result = impl_->bind(user.entry, std::string(password));
-  if (LDAP_API_ERROR(result) || result == LDAP_BUSY || result == LDAP_UNAVAILABLE) {
+  // With these, the directory has not judged the password.
+  if (LDAP_API_ERROR(result) || result == LDAP_BUSY || result == LDAP_UNAVAILABLE || result == LDAP_OTHER ||
+      result == LDAP_CONFIDENTIALITY_REQUIRED || result == LDAP_STRONG_AUTH_REQUIRED) {
     Impl::check(result, "check the password with the LDAP server");
   }
   return result == LDAP_SUCCESS;

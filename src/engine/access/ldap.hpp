@@ -19,6 +19,9 @@ struct DirectoryUser {
   bool absent = false;
 };
 
+/// Whether one of the URLs would, without StartTLS. That is then the default.
+bool crosses_network_unencrypted(const std::string& urls);
+
 /// Throws UserError(kInvalidArgument) if something is missing, or kUnsupported if libldap is.
 void check_ldap_options(const LdapOptions& options);
 

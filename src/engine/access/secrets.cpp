@@ -2,12 +2,15 @@
 
 #include <openssl/evp.h>
 #include <sodium.h>
+#include <stringprep.h>
 
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <memory>
 
 #include "base/error.hpp"
+#include "base/shared_library.hpp"
 
 namespace cubit::engine {
 namespace {
@@ -45,6 +48,24 @@ std::string hmac_sha256(std::string_view key, std::string_view message) {
   std::string code(kHashBytes, '\0');
   crypto_auth_hmacsha256(out(code), in(message), message.size(), in(key));
   return code;
+}
+
+struct Idn {
+  SharedLibrary library{"libidn.so.12", "A password that is not ASCII needs it: install libidn12."};
+  CUBIT_IMPORT(stringprep_profile);
+};
+
+/// PostgreSQL's clients put a password through SASLprep (RFC 4013), and use it as it is if that refuses it.
+std::string as_clients_prepare(const std::string& password) {
+  if (std::ranges::all_of(password, [](unsigned char byte) { return byte < 0x80; })) {
+    return password;
+  }
+  static const Idn kIdn;
+  char* prepared = nullptr;
+  const int outcome =
+      kIdn.stringprep_profile(password.c_str(), &prepared, "SASLprep", STRINGPREP_NO_UNASSIGNED);
+  const std::unique_ptr<char, void (*)(void*)> owned(prepared, std::free);
+  return outcome == STRINGPREP_OK && *prepared != '\0' ? prepared : password;
 }
 
 }  // namespace
@@ -109,8 +130,9 @@ bool is_password(const std::string& hash, std::string_view password) {
 
 ScramKeys make_scram_keys(std::string_view password, std::string_view salt_in_hex, int iterations) {
   const std::string salt = bytes_of_hex(salt_in_hex);
+  const std::string prepared = as_clients_prepare(std::string(password));
   std::string salted(kHashBytes, '\0');
-  ensure(PKCS5_PBKDF2_HMAC(password.data(), static_cast<int>(password.size()), in(salt),
+  ensure(PKCS5_PBKDF2_HMAC(prepared.data(), static_cast<int>(prepared.size()), in(salt),
                            static_cast<int>(salt.size()), iterations, EVP_sha256(), kHashBytes,
                            out(salted)) == 1,
          "PBKDF2 failed");

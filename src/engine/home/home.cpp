@@ -46,7 +46,13 @@ bool Home::exists() const { return ::access(metastore_path().c_str(), F_OK) == 0
 
 void Home::create() {
   // The home is a folder of this machine, wherever the segments are.
+  const bool is_new = ::access(options_.home.c_str(), F_OK) != 0;
   local_file_system().create_folders(options_.home);
+  if (std::error_code unsupported; is_new) {
+    // It holds the data without its rules, and the hashes of passwords.
+    std::filesystem::permissions(options_.home, std::filesystem::perms::others_all,
+                                 std::filesystem::perm_options::remove, unsupported);
+  }
   catalog_.get([&] { return std::make_unique<catalog::Catalog>(metastore_location(*this)); });
 }
 

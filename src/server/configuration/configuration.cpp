@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/access/ldap.hpp"
 #include "server/configuration/section.hpp"
 
 namespace cubit::server {
@@ -62,6 +63,7 @@ void read_cache(Section& section, engine::ServingOptions& queries) {
 
 void read_ldap(Section& section, engine::LdapOptions& ldap) {
   section.read("url", ldap.url);
+  ldap.start_tls = engine::crosses_network_unencrypted(ldap.url);
   section.read("start_tls", ldap.start_tls);
   section.read_path("ca_file", ldap.ca_file);
   section.read("bind_dn", ldap.bind_dn);
