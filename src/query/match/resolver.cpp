@@ -83,7 +83,12 @@ std::optional<Leaf> Resolver::find_through_keys(const sql::Expr& node, const std
 /// A column has one source of values in a query, so its day serves only if the cube lacks the column itself.
 std::optional<Leaf> Resolver::find_by_day(const sql::Expr& node) const {
   const sql::ExprPtr column = column_read_by_day(node);
-  return !column || try_resolve(*column) ? std::nullopt : find_leaf(*column, meaning(*start_of_day(column)));
+  // A column that an ON blanks has no day in the cube, and resolving it would resolve that ON, which `node`
+  // may be in.
+  if (!column || !joins_.relations[column->relation].conditions.empty() || try_resolve(*column)) {
+    return std::nullopt;
+  }
+  return find_leaf(*column, meaning(*start_of_day(column)));
 }
 
 void Resolver::resolve_blanked(const sql::Expr& column, int own, CellExpr& cell, Strays& strays) const {
