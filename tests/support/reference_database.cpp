@@ -1,94 +1,69 @@
 #include "support/reference_database.hpp"
 
-#include <duckdb.h>
-
-#include "base/error.hpp"
+#include <duckdb/common/vector_operations/vector_operations.hpp>
+#include <duckdb/main/client_context.hpp>
+#include <duckdb/main/connection.hpp>
+#include <duckdb/main/database.hpp>
 
 namespace cubit::test {
-namespace {
-
-/// Owns a handle of the C interface.
-template <class Handle, void (*destroy)(Handle*)>
-struct Owned {
-  Owned() = default;
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() { destroy(&handle); }
-
-  Handle handle{};
-};
-
-void append_text_rows(duckdb_data_chunk chunk, std::vector<Answer::Row>& rows) {
-  const std::size_t first = rows.size();
-  rows.resize(first + duckdb_data_chunk_get_size(chunk));
-  for (idx_t column = 0; column < duckdb_data_chunk_get_column_count(chunk); ++column) {
-    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, column);
-    auto* strings = static_cast<duckdb_string_t*>(duckdb_vector_get_data(vector));
-    for (idx_t row = 0; first + row < rows.size(); ++row) {
-      auto& cell = rows[first + row].emplace_back();
-      if (duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row)) {
-        cell.emplace(duckdb_string_t_data(&strings[row]), duckdb_string_t_length(strings[row]));
-      }
-    }
-  }
-}
-
-}  // namespace
 
 struct ReferenceDatabase::Impl {
-  using Result = Owned<duckdb_result, duckdb_destroy_result>;
-
-  void run(const std::string& sql, Result& result) const {
-    if (duckdb_query(connection.handle, sql.c_str(), &result.handle) != DuckDBSuccess) {
-      throw ReferenceError(std::string(duckdb_result_error(&result.handle)) + "\nin: " + sql);
-    }
-  }
-
-  std::vector<Answer::Row> text_rows(const std::string& select) const {
-    Result result;
-    run("SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (" + select + "\n)", result);
-    std::vector<Answer::Row> rows;
-    while (true) {
-      Owned<duckdb_data_chunk, duckdb_destroy_data_chunk> chunk;
-      chunk.handle = duckdb_fetch_chunk(result.handle);
-      if (chunk.handle == nullptr) {
-        return rows;
+  std::unique_ptr<duckdb::MaterializedQueryResult> run(const std::string& sql) {
+    auto result = connection.Query(sql);
+    for (duckdb::QueryResult* part = result.get(); part != nullptr; part = part->next.get()) {
+      if (part->HasError()) {
+        throw ReferenceError(part->GetError() + "\nin: " + sql);
       }
-      append_text_rows(chunk.handle, rows);
+    }
+    return result;
+  }
+
+  void append_text_rows(duckdb::DataChunk& chunk, std::vector<Answer::Row>& rows) const {
+    const std::size_t first = rows.size();
+    rows.resize(first + chunk.size());
+    for (duckdb::Vector& column : chunk.data) {
+      duckdb::Vector text(duckdb::LogicalType::VARCHAR);
+      duckdb::VectorOperations::Cast(*connection.context, column, text, chunk.size());
+      text.Flatten(chunk.size());
+      for (std::size_t row = 0; row < chunk.size(); ++row) {
+        auto& cell = rows[first + row].emplace_back();
+        if (!duckdb::FlatVector::IsNull(text, row)) {
+          cell = duckdb::FlatVector::GetData<duckdb::string_t>(text)[row].GetString();
+        }
+      }
     }
   }
 
-  Owned<duckdb_database, duckdb_close> database;
-  Owned<duckdb_connection, duckdb_disconnect> connection;
+  duckdb::DuckDB database;
+  duckdb::Connection connection{database};
 };
 
 ReferenceDatabase::ReferenceDatabase() : impl_(std::make_unique<Impl>()) {
-  ensure(duckdb_open(nullptr, &impl_->database.handle) == DuckDBSuccess &&
-             duckdb_connect(impl_->database.handle, &impl_->connection.handle) == DuckDBSuccess,
-         "cannot start DuckDB");
   execute("SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'; SET threads = 1");
   // The first has a wrong rule for date_trunc (see truncated_dates.test); the second fails without it.
-  execute("SET disabled_optimizers = 'expression_rewriter,statistics_propagation'");
+  // The third filters the rows beneath a LIMIT (see joined_leaders.test).
+  execute("SET disabled_optimizers = 'expression_rewriter,statistics_propagation,join_filter_pushdown'");
 }
 
 ReferenceDatabase::~ReferenceDatabase() = default;
 
-void ReferenceDatabase::execute(const std::string& script) {
-  Impl::Result result;
-  impl_->run(script, result);
-}
+void ReferenceDatabase::execute(const std::string& script) { impl_->run(script); }
 
 Answer ReferenceDatabase::query(const std::string& select) {
-  Answer answer{.rows = impl_->text_rows(select)};
-  for (const Answer::Row& column : impl_->text_rows("DESCRIBE " + select)) {
-    answer.columns.push_back({column[0].value(), column[1].value()});
+  const auto result = impl_->run(select);
+  Answer answer;
+  for (std::size_t i = 0; i < result->ColumnCount(); ++i) {
+    answer.columns.push_back({result->names[i], result->types[i].ToString()});
+  }
+  for (duckdb::DataChunk& chunk : result->Collection().Chunks()) {
+    impl_->append_text_rows(chunk, answer.rows);
   }
   return answer;
 }
 
 std::vector<std::string> ReferenceDatabase::list(const std::string& select) {
   std::vector<std::string> values;
-  for (const Answer::Row& row : impl_->text_rows(select)) {
+  for (const Answer::Row& row : query(select).rows) {
     values.push_back(row.front().value());
   }
   return values;

@@ -12,7 +12,7 @@ struct ReferenceError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Plain DuckDB in memory, in UTC, through its C interface: it shares no code with cubit. Tests keep their
+/// Plain DuckDB in memory, in UTC: it shares no code with cubit. Tests keep their
 /// raw rows in its tables, write source files from those with COPY, and take its answers as right. Failures
 /// throw ReferenceError.
 class ReferenceDatabase {

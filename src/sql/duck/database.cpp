@@ -7,6 +7,7 @@
 #include "sql/duck/functions/functions.hpp"
 #include "sql/duck/functions/long_calls.hpp"
 #include "sql/duck/metering.hpp"
+#include "sql/duck/optimizer_faults.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/stream.hpp"
 #include "sql/duck/users_sql.hpp"
@@ -95,6 +96,7 @@ Database::Impl::Impl(const DatabaseOptions& options, const Impl* sibling)
   register_readers(*instance.instance);
   register_parsers(*instance.instance);
   register_feeds(*instance.instance);
+  mend_optimizer(*instance.instance);
 }
 
 Database::Database(const DatabaseOptions& options)

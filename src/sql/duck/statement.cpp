@@ -5,6 +5,7 @@
 #include "sql/duck/errors.hpp"
 #include "sql/duck/evaluator.hpp"
 #include "sql/duck/flat/aggregations.hpp"
+#include "sql/duck/optimizer_faults.hpp"
 #include "sql/duck/row_filters.hpp"
 #include "sql/duck/run/bypass.hpp"
 #include "sql/duck/run/mixed_plan.hpp"
@@ -46,7 +47,8 @@ void cast_calls(duckdb::ClientContext& context, const duckdb::LogicalOperator& n
 
 struct Statement::Impl final : Evaluator {
   Impl(Database& database, Text text, std::span<const Parameter> values)
-      : sql(std::move(text)),
+      : database(database),
+        sql(std::move(text)),
         parameters(values.begin(), values.end()),
         session(database),
         bound(bind_users_sql(session, sql, parameters)),
@@ -70,6 +72,24 @@ struct Statement::Impl final : Evaluator {
                             {aggregation, site, inputs, rows, outside, filters, outputs}, control);
   }
 
+  /// The same statement, bound afresh, with the same answers.
+  std::unique_ptr<Impl> copy() const {
+    auto other = std::make_unique<Impl>(database, sql, parameters);
+    for (const auto& [node, answer] : answers) {
+      const Site& site = other->aggregations.sites.at(answer.site - aggregations.sites.data());
+      other->answers[site.node] = {&site, answer.columns};
+    }
+    return other;
+  }
+
+  /// Consumes the plan.
+  BoundSelect with_answers(const RawRows& raw_rows) {
+    guard_row_filters(session, *bound.plan);
+    bound.plan = mixed_plan(session, bound, answers, raw_rows);
+    return std::move(bound);
+  }
+
+  Database& database;
   Text sql;
   std::vector<Parameter> parameters;
   Session session;
@@ -135,9 +155,17 @@ void Statement::run(const RawRows& raw_rows, ResultSink& sink, Control& control)
     }
     return;
   }
-  guard_row_filters(session, *bound.plan);
-  bound.plan = mixed_plan(session, bound, impl_->answers, raw_rows);
-  stream(session, std::move(bound), sink, control);
+  try {
+    stream(session, impl_->with_answers(raw_rows), sink, control);
+  } catch (const UserError& error) {
+    if (!optimizer_lost_a_column(error)) {
+      throw;
+    }
+    const std::unique_ptr<Impl> copy = impl_->copy();
+    BoundSelect select = copy->with_answers(raw_rows);
+    hide_statistics(*select.plan);
+    stream(copy->session, std::move(select), sink, control);
+  }
 }
 
 }  // namespace cubit::sql
