@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -12,11 +13,14 @@ namespace cubit::test {
 namespace {
 
 constexpr int kMostFailuresShown = 5;
+constexpr int kRowsOfCheapQuery = 1'000;
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   const char* value = std::getenv(name);
   return value == nullptr ? otherwise : std::stoull(value);
 }
+
+std::uint64_t depth() { return setting("CUBIT_TEST_DEPTH", 1); }
 
 }  // namespace
 
@@ -30,7 +34,9 @@ Trial::Trial(std::uint64_t seed, bool always_partitioned, Tally& tally)
 void Trial::apply(bool force) { home.apply(tables_yaml() + star.model_yaml() + cube.yaml(), force); }
 
 void Trial::check_queries(int count) {
-  for (int i = 0; i < count; ++i) {
+  const std::uint64_t cost = 1 + star.tables.front().rows / kRowsOfCheapQuery;
+  const std::uint64_t rounds = std::max<std::uint64_t>(1, depth() / cost);
+  for (std::uint64_t left = count * rounds; left > 0; --left) {
     check_query();
   }
   last_query_.clear();
@@ -50,8 +56,9 @@ void Trial::check_query() {
   ++tally_.compared;
   tally_.with_rows += expected.rows.empty() ? 0 : 1;
 
-  const RoutedAnswer actual = home.query(query.sql, {.use_cache = use_cache});
-  if (const std::string wrong = difference(actual.answer, expected, query.order); !wrong.empty()) {
+  RoutedAnswer actual = home.query(query.sql, {.use_cache = use_cache});
+  if (const std::string wrong = difference(std::move(actual.answer), std::move(expected), query.order);
+      !wrong.empty()) {
     throw std::runtime_error(fmt::format("A wrong answer, by the route '{}'. {}", actual.route, wrong));
   }
   tally_.pushed_down += actual.pushed_down ? 1 : 0;
@@ -89,13 +96,13 @@ Tally run_trials(int default_trials, bool always_partitioned, const std::functio
       script(trial);
     } catch (const std::exception& error) {
       ++failures;
-      ADD_FAILURE()
-          << error.what() << '\n'
-          << trial.reproduction()
-          << fmt::format(
-                 "To repeat the trial:\n  CUBIT_TEST_SEED={} CUBIT_TEST_TRIALS=1 build/tests/answers_test "
-                 "--gtest_filter={}.{}",
-                 seed, test.test_suite_name(), test.name());
+      ADD_FAILURE() << error.what() << '\n'
+                    << trial.reproduction()
+                    << fmt::format(
+                           "To repeat the trial:\n  CUBIT_TEST_SEED={} CUBIT_TEST_TRIALS=1 "
+                           "CUBIT_TEST_DEPTH={} build/tests/answers_test "
+                           "--gtest_filter={}.{}",
+                           seed, depth(), test.test_suite_name(), test.name());
     }
   }
   return tally;

@@ -35,6 +35,7 @@ class Trial {
   void apply(bool force = false);
 
   /// Throws unless each of `count` random queries gets DuckDB's answer.
+  /// CUBIT_TEST_DEPTH multiplies them, less so for large stars.
   void check_queries(int count);
 
   /// How to look into a failure. The trial's folder is then left behind.
