@@ -72,9 +72,6 @@ class Source {
     return std::nullopt;
   }
 
-  /// What another Database must give sql::add_code_page before it runs those SELECTs; empty if nothing.
-  virtual std::string encoding() const { return {}; }
-
   /// The extent of each of `parts`: from its path or statistics where they tell, else by reading it.
   virtual std::vector<Extent> extents(std::span<const Part> parts, const Partitioning& partitioning,
                                       Control& control) const = 0;
@@ -89,6 +86,9 @@ class Source {
 /// A mistake in the table's options is kInvalidDefinition.
 TableSchema inspect_table(sql::Database& database, const TableDefinition& table, Control& control,
                           const SourceDefinition* origin = nullptr);
+
+/// A sentence for each column that is text because of a few values, or of a unit, for `apply` to show.
+std::vector<std::string> doubts_about(const TableSchema& schema);
 
 /// Differs when the same bytes would be read as other values; not when the table moves or gains a column.
 std::string meaning(const TableDefinition& table, const TableSchema& schema,

@@ -86,6 +86,18 @@ TEST_F(CsvTest, AColumnGetsATypeThatLosesNothing) {
   }
 }
 
+TEST_F(CsvTest, AColumnThatAFewValuesOrAUnitMakeTextIsPointedOut) {
+  write("a.csv",
+        "n,d,p,t,z\n1,2024-01-01,$1,a,007\nabout 2,2024-01-02,2.5 "
+        "€,b,12\n3,soon,$3,4,13\n4,2024-01-04,$4,5,14\n");
+  apply();
+  EXPECT_THAT(source::doubts_about(schema_),
+              testing::ElementsAre(testing::HasSubstr("'about 2'"), testing::HasSubstr("'soon'"),
+                                   testing::HasSubstr("'$1'")));
+  apply("columns: {n: VARCHAR, p: VARCHAR}, null_string: soon");
+  EXPECT_THAT(source::doubts_about(schema_), testing::IsEmpty());
+}
+
 TEST_F(CsvTest, TheLastRowHasASayInTheType) {
   copy("a.csv", "SELECT if(i < 49999, '1', '1.5') AS x FROM range(50000) r(i)", "FORMAT csv");
   EXPECT_EQ(apply(), "x DOUBLE");

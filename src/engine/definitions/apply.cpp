@@ -114,11 +114,17 @@ std::vector<std::string> describe_changes(const Project& old, const Project& nex
     }
   }
   for (const Table& table : next.tables()) {
-    if (const Table* was = old.find_table(table.name()); was == nullptr) {
+    const Table* was = old.find_table(table.name());
+    if (was == nullptr) {
       lines.push_back(
           fmt::format("Create table {} ({})", table.name(), counted(table.schema.columns.size(), "column")));
     } else if (!same_definition(was->definition, table.definition) || was->schema != table.schema) {
       lines.push_back("Change table " + table.name() + difference(columns_of(*was), columns_of(table)));
+    } else {
+      continue;
+    }
+    for (const std::string& doubt : source::doubts_about(table.schema)) {
+      lines.push_back("  " + doubt);
     }
   }
   for (const Model& model : next.models()) {

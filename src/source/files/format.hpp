@@ -23,6 +23,7 @@ inline const std::string kNullable = "nullable ";  ///< Present if files may lac
 inline const std::string kAsText = "as text ";  ///< Present if Parquet has another type, converted as text.
 inline const std::string kMark = "mark ";       ///< Its DecimalMark, as a number.
 inline const std::string kDates = "dates ";     ///< The pattern of its dates.
+inline const std::string kStray = "stray ";  ///< A value that makes it text, where most are numbers or dates.
 
 }  // namespace reading
 

@@ -122,4 +122,18 @@ TableSchema inspect_files(sql::Database& database, const TableDefinition& table,
   return schema;
 }
 
+std::vector<std::string> doubts_about(const TableSchema& schema) {
+  std::vector<std::string> doubts;
+  for (const ColumnDefinition& column : schema.columns) {
+    if (const auto stray = schema.reading.find(reading::kStray + column.name);
+        stray != schema.reading.end()) {
+      doubts.push_back(fmt::format(
+          "Column '{}' is text, and so sorts as text, because of values like {}. Correct them or set "
+          "'null_string'; or, if that is meant, make it VARCHAR under 'columns'.",
+          column.name, stray->second));
+    }
+  }
+  return doubts;
+}
+
 }  // namespace cubit::source

@@ -63,7 +63,7 @@ void Profile::add_quoted(std::string_view text, std::string_view file) {
   if (means_nothing(text)) {
     return;
   }
-  any_value_ = true;
+  ++values_;
   booleans_ = booleans_ && (same_name(text, "true") || same_name(text, "false"));
   clocks_ = clocks_ && parse_clock(text).value_or(1) % 1000 == 0;
   if (with_point_.fits || with_comma_.fits) {
@@ -72,6 +72,40 @@ void Profile::add_quoted(std::string_view text, std::string_view file) {
   if (fitting_patterns_ != 0) {
     add_moment(text, file);
   }
+  if (with_point_.fits || with_comma_.fits || fitting_patterns_ != 0) {
+    ++figures_;
+  } else {
+    count_figure(text);
+  }
+}
+
+void Profile::count_figure(std::string_view text) {
+  const auto is_number = [](std::string_view digits) {
+    return parse_numeral(digits, '.') || parse_numeral(digits, ',');
+  };
+  const auto reads = [&](const TimePattern& pattern) { return parse_moment(text, pattern).has_value(); };
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  const bool has_digit = is_digit(text.front()) || is_digit(text.back());
+  if (is_number(text) || parse_non_finite(text) ||
+      (has_digit && (reads(iso_dates()) || std::ranges::any_of(patterns_, reads)))) {
+    ++figures_;
+    return;
+  }
+  if (stray_.empty() || text < stray_) {
+    stray_ = text;
+  }
+  for (const std::string_view unit : {"$", "€", "£", "¥", "%"}) {
+    if (has_digit && (text.starts_with(unit) || text.ends_with(unit))) {
+      figures_ +=
+          is_number(trimmed(text.substr(text.starts_with(unit) ? unit.size() : 0, text.size() - unit.size())))
+              ? 1
+              : 0;
+    }
+  }
+}
+
+std::optional<std::string> Profile::stray() const {
+  return stray_.empty() || figures_ * 4 < values_ * 3 ? std::nullopt : std::optional(excerpt(stray_));
 }
 
 void Profile::add_number(std::string_view text, std::string_view file) {
@@ -120,7 +154,9 @@ void Profile::add_moment(std::string_view text, std::string_view file) {
 
 void Profile::merge(const Profile& other) {
   any_text_ = any_text_ || other.any_text_;
-  any_value_ = any_value_ || other.any_value_;
+  values_ += other.values_;
+  figures_ += other.figures_;
+  stray_ = stray_.empty() || other.stray_.empty() ? stray_ + other.stray_ : std::min(stray_, other.stray_);
   any_unquoted_ = any_unquoted_ || other.any_unquoted_;
   booleans_ = booleans_ && other.booleans_;
   clocks_ = clocks_ && other.clocks_;
@@ -197,7 +233,7 @@ Profile::Verdict Profile::decide(const std::string& column, std::optional<Type> 
     return {*declared, declared->is_numeric() ? settle_mark(column, mark, options) : mark,
             dated ? settle_dates(column) : nullptr};
   }
-  if (!any_value_) {
+  if (values_ == 0) {
     return {{TypeId::kVarchar}, mark};
   }
   if (fitting_patterns_ != 0) {

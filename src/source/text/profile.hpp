@@ -27,6 +27,9 @@ class Profile {
   /// Whether every text was empty.
   bool is_blank() const { return !any_text_; }
 
+  /// If at least three in four values are numbers or dates, or numbers with a unit: one that is not.
+  std::optional<std::string> stray() const;
+
   /// The decimal mark, if the values are numbers under one but not the other.
   std::optional<DecimalMark> evident_mark() const;
 
@@ -63,6 +66,7 @@ class Profile {
     int scale = 0;
   };
 
+  void count_figure(std::string_view text);
   void add_number(std::string_view text, std::string_view file);
   void add_moment(std::string_view text, std::string_view file);
   DecimalMark settle_mark(const std::string& column, DecimalMark mark, const Options& options) const;
@@ -71,10 +75,13 @@ class Profile {
 
   std::span<const TimePattern> patterns_;
   bool any_text_ = false;
-  bool any_value_ = false;
   bool any_unquoted_ = false;
   bool booleans_ = true;
   bool clocks_ = true;
+
+  std::uint64_t values_ = 0;
+  std::uint64_t figures_ = 0;
+  std::string stray_;  ///< The least, so that it is the same on every run.
 
   Numbers with_point_;
   Numbers with_comma_;

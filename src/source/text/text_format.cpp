@@ -55,6 +55,10 @@ void settle_types(std::span<const Profile> profiles, DecimalMark mark, const Opt
     if (verdict.type.is_numeric()) {
       schema.reading[reading::kMark + column.name] = std::to_string(static_cast<int>(verdict.mark));
     }
+    if (const auto stray = profiles[index].stray();
+        stray && declared == nullptr && verdict.type.id == TypeId::kVarchar) {
+      schema.reading[reading::kStray + column.name] = *stray;
+    }
     if (verdict.dates != nullptr) {
       schema.reading[reading::kDates + column.name] = verdict.dates->text();
     }
