@@ -36,6 +36,9 @@ int refusal_of(const Routes::Entry& entry, std::size_t level) {
   const bool goes_by_name =
       !has("{project}") && (has("{cube}") || has("{model}") || has("{job}") || has("{uuid}"));
   if (kLevels[level] == "user" && goes_by_name) {
+    if (entry.route.permission.kind == server::Permission::Kind::kSignedIn) {
+      return 200;  // With no body, as Kylin answers for what it does not know.
+    }
     return entry.route.refusals == server::KylinRefusals::kAlways500 ? 500 : 404;
   }
   return level == 0 ? 401 : 403;
