@@ -17,13 +17,14 @@ install(FILES completions/_cubit DESTINATION share/zsh/vendor-completions)
 
 install(DIRECTORY ../include/ DESTINATION include)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/cubit)
+install(FILES ../LICENSE DESTINATION share/doc/cubit RENAME copyright)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/cubit USE_SOURCE_PERMISSIONS)
 
 install(DIRECTORY licenses/ DESTINATION ${licenses})
 install(FILES ${PROJECT_BINARY_DIR}/console/licenses.txt DESTINATION ${licenses} RENAME console.txt)
 # Debian's notices for what is compiled into the program, or lies beside it. Boost asks for none in a binary.
-foreach(package libcli11 libfmt libhwy libjemalloc libsimdjson libsoci libsodium libsqlite3 libtbb libthrift
-    libxxhash libyaml-cpp libzstd nlohmann-json3 zlib1g)
+foreach(package libbsd libcli11 libedit libfmt libhwy libjemalloc libncurses libsimdjson
+    libsoci libsodium libsqlite3 libtbb libthrift libxxhash libyaml-cpp libzstd nlohmann-json3 zlib1g)
   file(REAL_PATH /usr/share/doc/${package}-dev/copyright notice)
   install(FILES ${notice} DESTINATION ${licenses} RENAME ${package}.txt)
 endforeach()

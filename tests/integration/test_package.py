@@ -7,6 +7,9 @@ import harness
 import pytest
 from harness import BUILD, ROOT, install
 
+ON_ANY_SYSTEM = {"libc", "libcrypto", "libdl", "libgcc_s", "libm", "libpthread", "libssl", "libstdc++"}
+FROM_DEBIAN = {"libfmt", "libsimdjson", "libtbb", "libyaml-cpp"}
+
 
 def output(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -55,8 +58,9 @@ def test_it_builds_a_cube_answers_from_it_and_serves_the_console(prefix, home, m
 def test_its_libraries_come_from_itself_or_the_system(prefix):
     found = dict(re.findall(r"(\S+) => (.+?)(?: \(0x|\n)", output("ldd", prefix / "bin/cubit")))
     own = {name.split(".")[0] for name, path in found.items() if path.startswith(str(prefix))}
-    beside = set() if prefix.name == "usr" else {"libfmt", "libsimdjson", "libtbb", "libyaml-cpp"}
+    beside = set() if prefix.name == "usr" else FROM_DEBIAN
     assert own == {"libduckdb"} | beside
+    assert {name.split(".")[0] for name in found} - own <= ON_ANY_SYSTEM | FROM_DEBIAN
     assert all(path.startswith((str(prefix), "/lib", "/usr/lib")) for path in found.values())
 
 
@@ -69,7 +73,7 @@ def test_it_has_the_header_and_a_licence_for_each_static_library(prefix):
         r"foreach\(library (.*?)\)", (ROOT / "cmake/dependencies.cmake").read_text(), re.DOTALL
     )[1]
     for library in [*static.split(), "console", "croaring", "duckdb"]:
-        assert library.split("_")[0] in licences
+        assert library.split("_")[0].replace("tinfo", "ncurses") in licences
 
 
 def test_bash_completes_commands(prefix):
