@@ -41,6 +41,6 @@ pkg_check_modules(libcurl REQUIRED libcurl)
 pkg_check_modules(libpq REQUIRED libpq)
 
 # Each shared library adds to the start-up time of a one-query command, so these are linked statically.
-foreach(library bsd edit jemalloc_pic soci_core soci_sqlite3 sodium sqlite3 thrift tinfo xxhash z zstd)
+foreach(library bsd edit jemalloc_pic md soci_core soci_sqlite3 sodium sqlite3 thrift tinfo xxhash z zstd)
   find_library(${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED)
 endforeach()

@@ -23,7 +23,7 @@ install(DIRECTORY ../docs ../examples DESTINATION share/doc/cubit USE_SOURCE_PER
 install(DIRECTORY licenses/ DESTINATION ${licenses})
 install(FILES ${PROJECT_BINARY_DIR}/console/licenses.txt DESTINATION ${licenses} RENAME console.txt)
 # Debian's notices for what is compiled into the program, or lies beside it. Boost asks for none in a binary.
-foreach(package libbsd libcli11 libedit libfmt libhwy libjemalloc libncurses libsimdjson
+foreach(package libbsd libcli11 libedit libfmt libhwy libjemalloc libmd libncurses libsimdjson
     libsoci libsodium libsqlite3 libtbb libthrift libxxhash libyaml-cpp libzstd nlohmann-json3 zlib1g)
   file(REAL_PATH /usr/share/doc/${package}-dev/copyright notice)
   install(FILES ${notice} DESTINATION ${licenses} RENAME ${package}.txt)

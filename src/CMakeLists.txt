@@ -73,7 +73,7 @@ cubit_layer(engine PUBLIC cubit_catalog cubit_advisor cubit_spark
 cubit_layer(server PUBLIC cubit_engine nlohmann_json::nlohmann_json PRIVATE OpenSSL::SSL ${z_LIBRARY})
 
 cubit_layer(cli PUBLIC cubit_server PRIVATE nlohmann_json::nlohmann_json
-  ${edit_LIBRARY} ${bsd_LIBRARY} ${tinfo_LIBRARY})
+  ${edit_LIBRARY} ${bsd_LIBRARY} ${md_LIBRARY} ${tinfo_LIBRARY})
 
 # Parsing the standard library is much of what it takes to compile these.
 foreach(layer model catalog source advisor engine server cli)
