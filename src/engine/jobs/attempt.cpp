@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/seconds.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "engine/definitions/meaning.hpp"
 #include "engine/freshness/database_check.hpp"
 #include "engine/freshness/derived_copies.hpp"

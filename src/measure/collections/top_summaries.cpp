@@ -6,6 +6,7 @@
 #include "base/codec/values.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "measure/collections/collections.hpp"
 #include "measure/collections/keyed_sums.hpp"
 
@@ -127,8 +128,7 @@ class TopSummaries final : public Collections<Entry<Sum>> {
         out.append(std::as_bytes(std::span(&bound, 1)));
         out.number(flags_of(exact, has_value));
       }
-      blobs.values<std::string_view>()[group] =
-          blobs.hold({reinterpret_cast<const char*>(out.bytes().data()), out.size()});
+      blobs.values<std::string_view>()[group] = blobs.hold(as_text(out.bytes()));
     }
     return blobs;
   }

@@ -1,6 +1,5 @@
 #include "query/scan/filter_codes.hpp"
 
-#include "base/search.hpp"
 #include "base/simd/kernels.hpp"
 #include "query/scan/text_tests.hpp"
 #include "storage/dictionary_search.hpp"
@@ -9,8 +8,6 @@ namespace cubit::query {
 namespace {
 
 using Kind = sql::Expr::Kind;
-
-bool is_null(const sql::Expr& constant) { return std::holds_alternative<std::monostate>(constant.value); }
 
 std::vector<CodeRange> ranges_of(std::span<const std::uint32_t> codes) {
   std::vector<CodeRange> ranges;
@@ -96,7 +93,7 @@ class FilterCodes {
   static bool is_searchable(const sql::Expr& subject) { return subject.type.id != TypeId::kOther; }
 
   static bool is_constant_for(const sql::Expr& constant, const sql::Expr& subject) {
-    return constant.kind == Kind::kConstant && constant.type == subject.type && !is_null(constant);
+    return constant.kind == Kind::kConstant && constant.type == subject.type && !constant.is_null();
   }
 
   std::optional<CodeSet> by_search(const sql::Expr& test, bool truth) const {

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/parse.hpp"
+#include "base/units.hpp"
 #include "server/api/kylin_parameters.hpp"
 #include "server/api/query_support.hpp"
 #include "server/api/query_text.hpp"

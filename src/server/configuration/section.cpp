@@ -7,6 +7,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 #include "base/time_range.hpp"
+#include "base/units.hpp"
 #include "model/mistake.hpp"
 
 namespace cubit::server {

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <thread>
+#include "base/units.hpp"
 
 namespace cubit::source {
 namespace {

@@ -1,6 +1,7 @@
 #include "source/kafka/fetch.hpp"
 
 #include "base/hash.hpp"
+#include "base/units.hpp"
 
 namespace cubit::source {
 namespace {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <boost/endian/conversion.hpp>
 
+#include "base/powers_of_ten.hpp"
 #include "base/remote/libpq.hpp"
 #include "base/text.hpp"
 #include "source/databases/clients/values.hpp"
@@ -48,14 +49,6 @@ Wire wire_of(const Output& output) {
   return found == kByKind.end() ? Wire::kText : found->second;
 }
 
-constexpr auto kPowersOfTen = [] {
-  std::array<Int128, 39> powers{1};
-  for (std::size_t power = 1; power < powers.size(); ++power) {
-    powers[power] = powers[power - 1] * 10;
-  }
-  return powers;
-}();
-
 /// A NUMERIC is a count of digits in base 10,000, the weight of the first, a sign, a scale and the digits.
 class Numeric {
  public:
@@ -72,12 +65,12 @@ class Numeric {
         continue;
       }
       if (exponent <= -4 || exponent >= precision ||
-          digit >= kPowersOfTen[std::min(precision - exponent, 4)]) {
+          digit >= kPowersOfTen<Int128>[std::min(precision - exponent, 4)]) {
         return std::nullopt;
       }
       if (exponent >= 0) {
-        value += digit * kPowersOfTen[exponent];
-      } else if (const auto unit = static_cast<int>(kPowersOfTen[-exponent]); digit % unit == 0) {
+        value += digit * kPowersOfTen<Int128>[exponent];
+      } else if (const auto unit = static_cast<int>(kPowersOfTen<Int128>[-exponent]); digit % unit == 0) {
         value += digit / unit;
       } else {
         return std::nullopt;
