@@ -38,6 +38,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwy REQUIRED libhwy)
 # Only their headers: they are loaded when first used.
 pkg_check_modules(libcurl REQUIRED libcurl)
+pkg_check_modules(libisal REQUIRED libisal)
 pkg_check_modules(libpq REQUIRED libpq)
 
 # Each shared library adds to the start-up time of a one-query command, so these are linked statically.

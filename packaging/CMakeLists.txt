@@ -23,7 +23,7 @@ install(DIRECTORY ../docs ../examples DESTINATION share/doc/cubit USE_SOURCE_PER
 install(DIRECTORY licenses/ DESTINATION ${licenses})
 install(FILES ${PROJECT_BINARY_DIR}/console/licenses.txt DESTINATION ${licenses} RENAME console.txt)
 # Debian's notices for what is compiled into the program, or lies beside it. Boost asks for none in a binary.
-foreach(package libbsd libcli11 libedit libfmt libhwy libjemalloc libmd libncurses libsimdjson
+foreach(package libbsd libcli11 libedit libfmt libhwy libisal libjemalloc libmd libncurses libsimdjson
     libsoci libsodium libsqlite3 libtbb libthrift libxxhash libyaml-cpp libzstd nlohmann-json3 zlib1g)
   file(REAL_PATH /usr/share/doc/${package}-dev/copyright notice)
   install(FILES ${notice} DESTINATION ${licenses} RENAME ${package}.txt)
@@ -32,6 +32,9 @@ endforeach()
 # Other systems have other versions of these. The .deb depends on Debian's instead.
 install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt simdjson::simdjson TBB::tbb yaml-cpp
   LIBRARY DESTINATION lib/cubit COMPONENT libraries)
+# Loaded on first use, but gzip must always work.
+file(REAL_PATH ${libisal_LINK_LIBRARIES} isal)
+install(FILES ${isal} DESTINATION lib/cubit RENAME libisal.so.2 COMPONENT libraries)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
@@ -47,6 +50,7 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "cubit answers SQL from pre-aggregated cubes, exactly as the raw rows would.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libisal2)
 # Those that are loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "ca-certificates, libcurl4, libidn12, libldap-2.5-0, libmemcached11, libodbc2, libpq5, librdkafka1")

@@ -28,7 +28,7 @@ cubit_layer(catalog PUBLIC cubit_model
   PRIVATE nlohmann_json::nlohmann_json ${soci_sqlite3_LIBRARY} ${soci_core_LIBRARY} ${sqlite3_LIBRARY})
 target_include_directories(cubit_catalog SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 
-cubit_layer(sql PUBLIC cubit_measure PRIVATE duckdb nlohmann_json::nlohmann_json simdjson::simdjson ${z_LIBRARY} ${zstd_LIBRARY})
+cubit_layer(sql PUBLIC cubit_measure PRIVATE duckdb nlohmann_json::nlohmann_json simdjson::simdjson ${zstd_LIBRARY})
 # Only sql/duck/ includes DuckDB. The angle brackets keep this checkout's path out of the header, for ccache.
 target_precompile_headers(cubit_sql PRIVATE <sql/duck/duckdb.hpp>)
 file(GLOB sources_without_duckdb CONFIGURE_DEPENDS sql/*.cpp sql/text/*.cpp)

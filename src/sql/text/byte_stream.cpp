@@ -1,14 +1,15 @@
 #include "sql/text/byte_stream.hpp"
 
-#define ZLIB_CONST
 #include <iconv.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #include <cerrno>
+#include <cstring>
 
 #include "base/buffer.hpp"
 #include "base/error.hpp"
+#include "base/shared_library.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -24,7 +25,9 @@ class Input final : public ByteStream {
   /// Adds to `pending`; false if the stream has no more.
   bool read_ahead(std::size_t count = 64 << 10) {
     const std::size_t kept = pending.size();
-    std::ranges::copy(pending, bytes_.data());
+    if (kept > 0) {
+      std::memmove(bytes_.data(), pending.data(), kept);
+    }
     bytes_.resize(kept + count);
     pending = {bytes_.data(), kept + stream_->read({bytes_.data() + kept, count})};
     return pending.size() > kept;
@@ -66,7 +69,12 @@ class Decompressor : public ByteStream {
  private:
   std::size_t read_some(std::span<char> bytes) final {
     for (bool more = true; more;) {
-      more = !input_->pending.empty() || input_->read_ahead();
+      // ISA-L 2.30 misreads a header that comes in two pieces.
+      constexpr std::size_t kLongestHeader = 8 << 10;
+      if (input_->pending.size() < kLongestHeader && !drained_) {
+        drained_ = !input_->read_ahead();
+      }
+      more = !input_->pending.empty();
       if (!more && may_end_) {
         return 0;
       }
@@ -82,18 +90,27 @@ class Decompressor : public ByteStream {
 
   std::unique_ptr<Input> input_;
   std::string path_;
+  bool drained_ = false;
 };
+
+/// It inflates about three times as fast as zlib.
+struct Isal {
+  SharedLibrary library{"libisal.so.2", "Reading gzip needs ISA-L: install libisal2."};
+  CUBIT_IMPORT(isal_inflate_init);
+  CUBIT_IMPORT(isal_inflate);
+};
+
+const Isal& isal() {
+  static const Isal kIsal;
+  return kIsal;
+}
 
 /// Members may follow one another, and zeros may pad them.
 class Gzip final : public Decompressor {
  public:
   Gzip(std::unique_ptr<Input> input, std::string path) : Decompressor(std::move(input), std::move(path)) {
-    constexpr int kGzipWindow = 16 + MAX_WBITS;
-    ensure(inflateInit2(&stream_, kGzipWindow) == Z_OK, "zlib did not start");
+    may_end_ = true;
   }
-  Gzip(const Gzip&) = delete;
-  Gzip& operator=(const Gzip&) = delete;
-  ~Gzip() override { inflateEnd(&stream_); }
 
  private:
   std::size_t step(std::string_view& packed, std::span<char> bytes) override {
@@ -101,20 +118,23 @@ class Gzip final : public Decompressor {
       packed.remove_prefix(1);
       return 0;
     }
-    stream_.next_in = reinterpret_cast<const Bytef*>(packed.data());
-    stream_.avail_in = static_cast<uInt>(packed.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(bytes.data());
-    stream_.avail_out = static_cast<uInt>(bytes.size());
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END) {
+    if (may_end_) {
+      isal().isal_inflate_init(&state_);
+      state_.crc_flag = ISAL_GZIP;
+    }
+    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(packed.data()));
+    state_.avail_in = static_cast<std::uint32_t>(packed.size());
+    state_.next_out = reinterpret_cast<std::uint8_t*>(bytes.data());
+    state_.avail_out = static_cast<std::uint32_t>(bytes.size());
+    if (isal().isal_inflate(&state_) != ISAL_DECOMP_OK) {
       refuse();
     }
-    packed.remove_prefix(packed.size() - stream_.avail_in);
-    may_end_ = status == Z_STREAM_END && inflateReset(&stream_) == Z_OK;
-    return bytes.size() - stream_.avail_out;
+    packed.remove_prefix(packed.size() - state_.avail_in);
+    may_end_ = state_.block_state == ISAL_BLOCK_FINISH;
+    return bytes.size() - state_.avail_out;
   }
 
-  z_stream stream_{};
+  inflate_state state_{};
 };
 
 class Zstd final : public Decompressor {
