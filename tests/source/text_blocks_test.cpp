@@ -79,6 +79,28 @@ TEST_F(TextBlocksTest, JsonRowsComeWholeAndInOrderWhateverTheirLayout) {
   }
 }
 
+TEST_F(TextBlocksTest, WhatDuckDbWritesIsReadBackAsItWas) {
+  const std::string rows = R"(
+      SELECT hash(i)::HUGEINT - 5000000000000000000 AS big, (hash(i, 1) % 2000000)::BIGINT - 1000000 AS n,
+          (n / 100)::DECIMAL(12, 2) AS price, n / 7 * 10.0 ** (i % 40 - 20) AS ratio,
+          nullif(i % 3, 2) = 1 AS flag, DATE '1900-01-01' + (hash(i, 2) % 80000)::INT AS day,
+          day + to_microseconds(abs(n) * 86000) AS moment,
+          nullif(translate(left(hash(i, 3)::VARCHAR, i % 19), '12345678', '", é\}' || chr(10) || chr(13)), '') AS t
+      FROM range(12000) r(i))";
+  for (const auto& [written, read] :
+       {std::pair("FORMAT csv", ""), std::pair("FORMAT csv, FORCE_QUOTE *, COMPRESSION gzip", ""),
+        std::pair(R"(FORMAT csv, DELIMITER '|', ESCAPE '\')", R"(escape: '\',)"),
+        std::pair("FORMAT json", ""), std::pair("FORMAT json, ARRAY true, COMPRESSION zstd", "")}) {
+    SCOPED_TRACE(written);
+    copy("a", rows, written);
+    apply(std::string(read) + "columns: {price: 'DECIMAL(12,2)', ratio: DOUBLE}");
+    EXPECT_EQ(query(fmt::format(
+                  "SELECT count(*) FROM (({0}) EXCEPT ALL ({1})) UNION ALL SELECT count(*) FROM ({1})", rows,
+                  select())),
+              "0; 12000");
+  }
+}
+
 TEST_F(TextBlocksTest, FilesOfAnySizeAndCompressionComeInOrder) {
   for (const std::string compression : {"none", "gzip", "zstd"}) {
     std::filesystem::remove_all(folder_.file("t"));
@@ -105,6 +127,16 @@ TEST_F(TextBlocksTest, GzipFilesThatWereJoinedReadAsOne) {
   write("a", joined + std::string(100, '\0'));
   apply();
   EXPECT_EQ(rows(), "1; 1");
+
+  // Each with a name and a comment in its header, some of which lie across the ends of reads.
+  const std::string last = joined.substr(joined.rfind("\x1F\x8B"));
+  const std::string named = last.substr(0, 3) + '\x18' + last.substr(4, 6) + std::string(300, 'n') + '\0' +
+                            std::string(300, 'c') + '\0' + last.substr(10);
+  for (int count = 0; count < 998; ++count) {
+    joined += named;
+  }
+  write("a", joined);
+  EXPECT_EQ(query("SELECT sum(n) FROM (" + select() + ')'), "1000");
   write("a", joined + "1\n");
   expect_reading_fails("damaged");
 }

@@ -58,6 +58,7 @@ void Profile::add(std::string_view text, std::string_view file) {
 }
 
 void Profile::add_quoted(std::string_view text, std::string_view file) {
+  constexpr std::uint64_t kEnoughStrays = 1000;
   text = trimmed(text);
   any_text_ = any_text_ || !text.empty();
   if (means_nothing(text)) {
@@ -74,7 +75,7 @@ void Profile::add_quoted(std::string_view text, std::string_view file) {
   }
   if (with_point_.fits || with_comma_.fits || fitting_patterns_ != 0) {
     ++figures_;
-  } else {
+  } else if (values_ - figures_ < kEnoughStrays || figures_ * 2 > values_) {
     count_figure(text);
   }
 }
