@@ -17,12 +17,14 @@ bool same_aggregate(const Measure& left, const Measure& right) {
          std::ranges::equal(left.arguments, right.arguments, {}, &BoundExpr::meaning, &BoundExpr::meaning);
 }
 
-void check_count(const CubeDefinition& cube, std::size_t dimensions) {
-  if (dimensions > kMaxDimensions) {
-    throw UserError(
-        ErrorCode::kLimitExceeded,
-        "{}Cube '{}' has {} dimensions; the limit is {}. Split it into several cubes of one model.",
-        cube.name.where(), cube.name.text, dimensions, kMaxDimensions);
+constexpr std::size_t kMaxMeasures = 10'000;
+
+void check_count(const CubeDefinition& cube, std::size_t count, std::size_t limit = kMaxDimensions,
+                 std::string_view what = "dimensions") {
+  if (count > limit) {
+    throw UserError(ErrorCode::kLimitExceeded,
+                    "{}Cube '{}' has {} {}; the limit is {}. Split it into several cubes of one model.",
+                    cube.name.where(), cube.name.text, with_commas(count), what, with_commas(limit));
   }
 }
 
@@ -217,6 +219,7 @@ class CubeBinder {
 
 BoundCube bind_cube(Database& database, const BoundModel& model, const CubeDefinition& cube) {
   check_count(cube, cube.dimensions.size());
+  check_count(cube, cube.measures.size(), kMaxMeasures, "measures");
   return CubeBinder(database, model).bind(cube);
 }
 

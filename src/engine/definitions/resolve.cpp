@@ -115,13 +115,19 @@ std::vector<ViewDefinition> define_views(sql::Database& database, std::vector<Vi
       try {
         database.define_view(view);
       } catch (const UserError& error) {
-        mistakes.push_back(fmt::format("{} (in view '{}')", error.what(), view.name.text));
+        const std::string mistake = fmt::format("{} (in view '{}')", error.what(), view.name.text);
+        if (error.code() == ErrorCode::kLimitExceeded) {
+          throw UserError(error.code(), "{}", mistake);
+        }
+        mistakes.push_back(mistake);
         return false;
       }
       defined.push_back(view);
       return true;
     };
     if (std::erase_if(pending, define) == 0) {
+      constexpr std::size_t kMostShown = 20;
+      mistakes.resize(std::min(mistakes.size(), kMostShown));
       throw UserError(ErrorCode::kInvalidDefinition, "{}", join(mistakes, "\n"));
     }
   }

@@ -25,36 +25,48 @@ constexpr std::size_t kMaxDepth = 32;
 constexpr std::size_t kMaxValues = 1'000'000;
 constexpr std::size_t kMaxValueBytes = 64 << 10;
 
-/// Whether `node` is SQL that YAML cut at a comma, as it cuts DECIMAL(18,2) between braces or brackets.
-bool is_cut_short(const Node& node) {
-  int depth = 0;
-  char quote = 0;
-  for (const char letter : node.value.text) {
-    if (quote != 0) {
-      quote = letter == quote ? '\0' : quote;
-    } else if (letter == '\'' || letter == '"') {
-      quote = letter;
-    } else {
-      depth += static_cast<int>(letter == '(') - static_cast<int>(letter == ')');
+/// Tells SQL that YAML cut at a comma, as it cuts DECIMAL(18,2) between braces or brackets.
+class Parentheses {
+ public:
+  explicit Parentheses(std::string_view text = {}) { add(text); }
+
+  void add(std::string_view text) {
+    bytes_ += text.size() + 1;
+    for (const char letter : text) {
+      if (quote_ != 0) {
+        quote_ = letter == quote_ ? '\0' : quote_;
+      } else if (letter == '\'' || letter == '"') {
+        quote_ = letter;
+      } else {
+        depth_ += static_cast<int>(letter == '(') - static_cast<int>(letter == ')');
+      }
     }
   }
-  return depth > 0 && quote == 0;
-}
+
+  bool is_cut_short() const { return depth_ > 0 && quote_ == 0 && bytes_ < kMaxValueBytes; }
+
+ private:
+  std::size_t bytes_ = 0;
+  int depth_ = 0;
+  char quote_ = 0;
+};
 
 /// Turns the keys and values of a map, which arrive in turn, into its entries.
 std::vector<Node> pair_up(std::vector<Node> items) {
   std::vector<Node> entries;
+  Parentheses last;
   for (std::size_t index = 0; index + 1 < items.size(); index += 2) {
     const Node& key = items[index];
     Node& entry = items[index + 1];
     if (key.kind != Node::Kind::kScalar) {
       throw mistake(key.value, "A key must be a name. If this is one, put it in quotes.");
     }
-    if (entry.kind == Node::Kind::kNothing && !entries.empty() && is_cut_short(entries.back()) &&
-        entries.back().value.text.size() < kMaxValueBytes) {
+    if (entry.kind == Node::Kind::kNothing && last.is_cut_short()) {
       entries.back().value.text += ',' + key.value.text;
+      last.add(key.value.text);
       continue;
     }
+    last = Parentheses(entry.value.text);
     entry.key = key.value;
     if (entry.kind == Node::Kind::kNothing) {
       entry.value.line = key.value.line;
@@ -132,8 +144,9 @@ class TreeBuilder final : public YAML::EventHandler {
     if (value.size() > kMaxValueBytes) {
       throw too_much(text, "A value may have at most " + format_size(kMaxValueBytes));
     }
-    if (tag == "?" && continues_last_item()) {
+    if (tag == "?" && !open_.empty() && open_.back().bracketed && open_.back().last_item.is_cut_short()) {
       open_.back().node.children.back().value.text += ", " + value;
+      open_.back().last_item.add(value);
     } else {
       add({Node::Kind::kScalar, text}, anchor);
     }
@@ -160,6 +173,7 @@ class TreeBuilder final : public YAML::EventHandler {
     Node node;
     YAML::anchor_t anchor;
     bool bracketed;
+    Parentheses last_item = Parentheses();
   };
 
   static UserError too_much(const Text& at, const std::string& limit) {
@@ -173,14 +187,6 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   Text place(const YAML::Mark& mark) const { return {"", file_, mark.line + 1}; }
-
-  bool continues_last_item() const {
-    if (open_.empty() || !open_.back().bracketed || open_.back().node.children.empty()) {
-      return false;
-    }
-    const Node& last = open_.back().node.children.back();
-    return last.value.text.size() < kMaxValueBytes && is_cut_short(last);
-  }
 
   void count(const Text& at, std::size_t bytes) {
     bytes_ += bytes;
@@ -216,6 +222,7 @@ class TreeBuilder final : public YAML::EventHandler {
       anchors_[anchor] = node;
     }
     if (!open_.empty()) {
+      open_.back().last_item = Parentheses(node.value.text);
       open_.back().node.children.push_back(std::move(node));
     } else if (root_.kind == Node::Kind::kNothing) {
       root_ = std::move(node);
@@ -258,6 +265,13 @@ Node parse(std::string_view text, const std::string& file) {
   if (text.size() > kMaxBytes) {
     throw UserError(ErrorCode::kLimitExceeded, "{} is over the limit of {} for a YAML file. Split it.", file,
                     format_size(kMaxBytes));
+  }
+  // The parser reads on to the closing bracket before it reports anything, at 200 bytes a value.
+  if (std::ranges::count_if(text, [](char letter) {
+        return letter == ',' || letter == '[' || letter == '{';
+      }) > std::ptrdiff_t{kMaxValues}) {
+    throw UserError(ErrorCode::kLimitExceeded, "{} is over the limit of {} commas and brackets. Split it.",
+                    file, with_commas(kMaxValues));
   }
   std::istringstream stream{with_line_feeds(text)};
   TreeBuilder builder(file);

@@ -17,9 +17,10 @@ constexpr auto kAllowedTableFunctions = std::to_array<std::string_view>(
      "duckdb_types", "duckdb_views"});
 
 /// Those that bind SQL of their own, show settings or a file's statistics, which no row rule filters, or
-/// leave a trace for the connection's next user.
-constexpr auto kRefusedFunctions = std::to_array<std::string_view>(
-    {"json_serialize_plan", "current_setting", "getvariable", "stats", "write_log", "setseed"});
+/// leave a trace for the connection's next user; and those that cast to VARIANT.
+constexpr auto kRefusedFunctions =
+    std::to_array<std::string_view>({"json_serialize_plan", "current_setting", "getvariable", "stats",
+                                     "write_log", "setseed", "variant_typeof", "variant_extract"});
 
 void find_row_ids(duckdb::LogicalOperator& node, std::vector<duckdb::ColumnBinding>& row_ids) {
   if (table_of(node) != nullptr) {

@@ -4,6 +4,7 @@
 #include "sql/duck/errors.hpp"
 #include "sql/duck/feeds.hpp"
 #include "sql/duck/files/functions.hpp"
+#include "sql/duck/functions/deep_json.hpp"
 #include "sql/duck/functions/functions.hpp"
 #include "sql/duck/functions/long_calls.hpp"
 #include "sql/duck/metering.hpp"
@@ -93,6 +94,7 @@ Database::Impl::Impl(const DatabaseOptions& options, const Impl* sibling)
   instance.instance->config.SetOption("Calendar", duckdb::Value("gregorian"));
   register_aggregates(*instance.instance);
   tame_long_calls(*instance.instance);
+  limit_json_nesting(*instance.instance);
   register_readers(*instance.instance);
   register_parsers(*instance.instance);
   register_feeds(*instance.instance);

@@ -15,6 +15,10 @@ bool blames_a_file(std::string_view message) {
                              [&](std::string_view sign) { return message.find(sign) != message.npos; });
 }
 
+bool nests_too_deeply(std::string_view message) {
+  return message.starts_with("Max expression depth limit") || message.starts_with("memory exhausted at");
+}
+
 ErrorCode code_of(const duckdb::ErrorData& error, ErrorCode otherwise) {
   switch (error.Type()) {
     case duckdb::ExceptionType::INTERRUPT:
@@ -43,6 +47,11 @@ std::string message_of(const duckdb::ErrorData& error) {
   if (error.Type() == duckdb::ExceptionType::OUT_OF_MEMORY) {
     return fmt::format("The statement needs more memory than it may use: {}. Allow more with --memory.",
                        message.substr(0, message.find('\n')));
+  }
+  if (nests_too_deeply(message)) {
+    return "The statement is past the limit of 1,000 levels of nesting, to which each operator, subquery, "
+           "view, join "
+           "and UNION of a chain adds. Simplify it.";
   }
   // The last two are advice that needs statements which cubit does not take.
   for (const std::string_view appendix : {"\n\nLINE ", "\n\nStack Trace:", "\nThis error signals",

@@ -9,8 +9,10 @@
 #include "sql/duck/feeds.hpp"
 #include "sql/duck/metering.hpp"
 #include "sql/duck/optimizer_faults.hpp"
+#include "sql/duck/statement_limits.hpp"
 #include "sql/duck/variation.hpp"
 #include "sql/duck/vectors.hpp"
+#include "sql/interruption.hpp"
 
 namespace cubit::sql {
 namespace {
@@ -121,6 +123,7 @@ BoundSelect create_plan(duckdb::Planner& planner, duckdb::unique_ptr<duckdb::SQL
 }  // namespace
 
 duckdb::unique_ptr<duckdb::SelectStatement> parse_select(const std::string& sql) {
+  check_text_limits(sql);
   auto statement = parse_one(sql);
   if (statement->type == duckdb::StatementType::MULTI_STATEMENT) {
     throw UserError(ErrorCode::kInvalidSql,
@@ -130,6 +133,7 @@ duckdb::unique_ptr<duckdb::SelectStatement> parse_select(const std::string& sql)
     throw UserError(ErrorCode::kInvalidSql, "Only SELECT statements can be run; this is {}.",
                     duckdb::StatementTypeToString(statement->type));
   }
+  refuse_variants(sql, statement->Cast<duckdb::SelectStatement>());
   return duckdb::unique_ptr_cast<duckdb::SQLStatement, duckdb::SelectStatement>(std::move(statement));
 }
 
@@ -153,15 +157,27 @@ BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> s
                                    std::span<const duckdb::Value> parameters,
                                    duckdb::idx_t first_table_index) {
   duckdb::Planner planner(context());
-  planner.binder->SetCatalogLookupCallback([this](duckdb::CatalogEntry& entry) {
+  std::size_t names = 0;
+  planner.binder->SetCatalogLookupCallback([this, &names](duckdb::CatalogEntry& entry) {
+    check_names_bound(++names);
+    if (Interruptible::is_cancelled()) {
+      throw duckdb::InterruptException();
+    }
     refuse_unless_harmless(entry);
     variation_met_ = std::max(variation_met_, variation_of(entry));
   });
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     planner.parameter_data.emplace(std::to_string(index + 1), duckdb::BoundParameterData(parameters[index]));
   }
-  BoundSelect bound = create_plan(planner, std::move(select), first_table_index);
+  BoundSelect bound;
+  try {
+    bound = create_plan(planner, std::move(select), first_table_index);
+  } catch (const std::exception&) {
+    check_names_bound(names);  // The binder keeps only the text of an exception.
+    throw;
+  }
   refuse_row_ids(*bound.plan);
+  check_plan_limits(*bound.plan);
   return bound;
 }
 
