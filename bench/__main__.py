@@ -11,6 +11,7 @@ from bench.suites.context import Context
 from bench.suites.cubes import run_cubes
 from bench.suites.daily import run_append, run_merge, run_year
 from bench.suites.distinct import run_distinct
+from bench.suites.growth import run_growth
 from bench.suites.planner import run_planner
 from bench.suites.postgresql import run_postgresql
 from bench.suites.queries import run_query, run_rollup
@@ -44,6 +45,7 @@ SUITES = {
     "planner": (run_planner, "groups"),
     "width": (run_width, "width"),
     "fallback": (run_fallback, "width"),
+    "growth": (run_growth, "width"),
     "advise": (run_advise, "advise"),
 }
 
@@ -57,7 +59,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--suites", nargs="+", choices=SUITES, default=["query", "rollup", "build", "distinct"]
     )
-    parser.add_argument("--cases", nargs="+", help="of width and fallback, by name (default: all)")
+    parser.add_argument("--cases", nargs="+", help="of width, fallback and growth, by name (default: all)")
     parser.add_argument("--scale", type=float, default=10, help="10 is 60 million rows of SSB (default: 10)")
     parser.add_argument("--seconds", type=float, help="of each load (default: 10 for serving, 120 for soak)")
     parser.add_argument(

@@ -50,11 +50,13 @@ class Cubit:
         return run_program([*self.command, *arguments])
 
     def measure(self, verb: str, *options: str) -> Cost:
-        """Runs `build`, `merge` or `refresh` on the cube."""
+        """Runs a command such as `build` on the cube."""
+        return self.cost(verb, self._cube, *options)
+
+    def cost(self, *arguments: str) -> Cost:
         # A child of this process would report the peers' memory as its own peak; one of `time` does not.
         peak = self._home.with_suffix(".peak")
-        command = [*self.command, verb, self._cube, *options]
-        _, seconds = run_program(["time", "-f", "%M", "-o", str(peak), *command])
+        _, seconds = run_program(["time", "-f", "%M", "-o", str(peak), *self.command, *arguments])
         return Cost(seconds, int(peak.read_text()) * 1024)
 
     def time_build(self, *options: str) -> float:
