@@ -1,9 +1,7 @@
 #include "measure/extremes.hpp"
 
 #include <limits>
-#include <optional>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "base/codec/values.hpp"
 
@@ -89,86 +87,89 @@ class NumberExtremes final : public States {
   Buffer<T> best_;
 };
 
+/// The texts lie in a column, whose NULLs are the groups without one. Those that were beaten stay in its
+/// memory until they outweigh the others.
 template <bool kMax>
 class StringExtremes final : public States {
  public:
   std::unique_ptr<States> make_empty() const override { return std::make_unique<StringExtremes>(); }
-  std::size_t bytes() const override { return best_.capacity() * sizeof(best_[0]) + text_bytes_; }
-  void resize(std::size_t groups) override { best_.resize(groups); }
+  std::size_t bytes() const override { return best_.bytes(); }
+
+  void resize(std::size_t groups) override {
+    const std::size_t known = std::min(groups, best_.size());
+    best_.resize(groups);
+    std::ranges::fill(best_.values<std::string_view>().subspan(known), std::string_view());
+    std::ranges::fill(best_.mutable_nulls().subspan(known), 1);
+  }
 
   void add(const Column* input, Rows rows, const std::uint32_t* groups) override {
-    rows.for_each([&](std::size_t i, std::size_t row) {
-      if (!input->is_null(row)) {
-        offer(groups[i], input->values<std::string_view>()[row]);
-      }
-    });
+    offer(*input, rows, [=](std::size_t i) { return groups[i]; });
   }
 
   void merge(const States& from, Rows rows, const std::uint32_t* groups) override {
-    rows.for_each([&](std::size_t i, std::size_t row) { offer(groups[i], from, row); });
+    add(&best_of(from), rows, groups);
   }
 
   void merge_run(const States& from, std::size_t first, std::size_t count, std::uint32_t group) override {
-    Rows::range(first, count).for_each([&](std::size_t /*i*/, std::size_t row) { offer(group, from, row); });
+    offer(best_of(from), Rows::range(first, count), [=](std::size_t /*i*/) { return group; });
   }
 
-  void append(const States& from, Rows rows) override {
-    const std::size_t first = best_.size();
-    resize(first + rows.size());
-    rows.for_each([&](std::size_t i, std::size_t row) { offer(first + i, from, row); });
-  }
-
+  void append(const States& from, Rows rows) override { best_.append(best_of(from), rows); }
   void repeat(RowCounts /*times*/) override {}
 
   void store(std::size_t first, RowCounts row_counts, ByteWriter& out) const override {
-    std::vector<std::uint32_t> present;
-    std::vector<std::string_view> texts;
-    for (const auto& best : std::span(best_).subspan(first, row_counts.size())) {
-      present.push_back(best ? 1 : 0);
-      texts.push_back(best ? *best : std::string_view());
+    Block<std::uint32_t> present;
+    for (std::size_t i = 0; i < row_counts.size(); ++i) {
+      present[i] = best_.is_null(first + i) ? 0 : 1;
     }
-    pack_integers(present, out);
-    pack_values(texts, Order::kAny, out);
+    pack_integers(std::span<const std::uint32_t>(present.data(), row_counts.size()), out);
+    pack_values(best_.values<std::string_view>().subspan(first, row_counts.size()), Order::kAny, out);
   }
 
   void load(ByteReader& in, std::size_t count, const std::int64_t* /*row_counts*/) override {
     Block<std::uint32_t> present;
-    Column texts({TypeId::kBlob}, count);
-    unpack_integers(in, texts.size(), present.data());
-    unpack_values(in, Order::kAny, texts);
-    best_.assign(texts.size(), std::nullopt);
-    text_bytes_ = 0;
-    for (std::size_t i = 0; i < texts.size(); ++i) {
-      if (present[i] != 0) {
-        offer(i, texts.values<std::string_view>()[i]);
+    best_ = Column(best_.type(), count);
+    unpack_integers(in, count, present.data());
+    unpack_values(in, Order::kAny, best_);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (present[i] == 0) {
+        best_.set_null(i);
       }
     }
   }
 
   Column finish(Type type) const override {
-    Column column(type, best_.size());
-    std::ranges::transform(best_, column.values<std::string_view>().begin(),
-                           [&](const auto& best) { return best ? column.hold(*best) : std::string_view(); });
+    Column column(type);
+    column.append(best_, Rows::range(0, best_.size()));
     return column;
   }
 
  private:
-  void offer(std::size_t group, std::string_view text) {
-    std::optional<std::string>& best = best_[group];
-    if (!best || beats<kMax, std::string_view>(text, *best)) {
-      text_bytes_ += text.size() - (best ? best->size() : 0);
-      best = text;
+  static const Column& best_of(const States& states) {
+    return static_cast<const StringExtremes&>(states).best_;
+  }
+
+  template <class GroupAt>
+  void offer(const Column& texts, Rows rows, GroupAt group_at) {
+    const std::span<std::string_view> best = best_.values<std::string_view>();
+    const std::span<std::uint8_t> empty = best_.mutable_nulls();
+    rows.for_each([&](std::size_t i, std::size_t row) {
+      const std::uint32_t group = group_at(i);
+      const std::string_view text = texts.values<std::string_view>()[row];
+      if (!texts.is_null(row) && (empty[group] != 0 || beats<kMax>(text, best[group]))) {
+        beaten_bytes_ += best[group].size();
+        best[group] = best_.hold(text);
+        empty[group] = 0;
+      }
+    });
+    if (beaten_bytes_ > best.size_bytes() && beaten_bytes_ > best_.bytes() / 3) {
+      best_ = best_.take(Rows::range(0, best_.size()));
+      beaten_bytes_ = 0;
     }
   }
 
-  void offer(std::size_t group, const States& from, std::size_t row) {
-    if (const auto& text = static_cast<const StringExtremes&>(from).best_[row]) {
-      offer(group, *text);
-    }
-  }
-
-  std::vector<std::optional<std::string>> best_;
-  std::size_t text_bytes_ = 0;
+  Column best_{Type{TypeId::kBlob}};
+  std::size_t beaten_bytes_ = 0;
 };
 
 template <bool kMax>

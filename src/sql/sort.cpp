@@ -29,6 +29,33 @@ void insertion_sort(std::span<Entry> entries) {
   }
 }
 
+/// Drops rows that `limit` earlier ones beat in `key`. For a small limit that is nearly all of them.
+template <class T>
+void drop_beaten(const SortKey& key, std::size_t limit, std::vector<std::uint32_t>& rows) {
+  const auto before = [descending = key.descending](const T& left, const T& right) {
+    return descending ? sql_less(right, left) : sql_less(left, right);
+  };
+  const T* values = key.column->values<T>().data();
+  const std::uint8_t* nulls = key.column->nulls();
+  std::vector<T> best;  // A heap with the last of them on top.
+  std::erase_if(rows, [&](std::uint32_t row) {
+    const bool full = best.size() == limit;
+    if (nulls != nullptr && nulls[row] != 0) {
+      return full && !key.nulls_first;
+    }
+    if (full) {
+      if (!before(values[row], best.front())) {
+        return before(best.front(), values[row]);
+      }
+      std::ranges::pop_heap(best, before);
+      best.pop_back();
+    }
+    best.push_back(values[row]);
+    std::ranges::push_heap(best, before);
+    return false;
+  });
+}
+
 class Sorter {
  public:
   Sorter(std::span<const SortKey> keys, std::span<const std::uint32_t> rows, std::size_t limit,
@@ -190,6 +217,10 @@ class Sorter {
 
 void sort_rows(std::span<const SortKey> keys, std::vector<std::uint32_t>& rows, std::size_t limit,
                Control& control) {
+  if (limit > 0 && limit <= rows.size() / 1024 && !keys.empty()) {
+    with_layout(keys.front().column->type().layout(),
+                [&]<class T>() { drop_beaten<T>(keys.front(), limit, rows); });
+  }
   Sorter sorter(keys, rows, limit, control);
   const std::span<const Entry> sorted = sorter.sort();
   rows.resize(sorted.size());

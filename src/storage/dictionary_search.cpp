@@ -70,7 +70,16 @@ void search_page(std::span<const std::string_view> page, std::uint32_t first_cod
     if (found == end) {
       return;
     }
-    next = end_of(*next) > found ? next : std::ranges::upper_bound(next, page.end(), found, {}, end_of);
+    if (end_of(*next) <= found) {
+      // Strings are mostly of like length, and a binary search would miss the cache at each step.
+      next += (page.end() - next) * (found - next->data()) / (end - next->data());
+      while (next->data() > found) {
+        --next;
+      }
+      while (end_of(*next) <= found) {
+        ++next;
+      }
+    }
     // If this occurrence runs into the next string, so would any later one.
     if (found + piece.size() <= end_of(*next)) {
       codes.push_back(first_code + (next - page.begin()));

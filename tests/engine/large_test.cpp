@@ -33,7 +33,7 @@ models:
     joins: [{table: tills, type: left, condition: sales.shop = tills.shop AND sales.till = tills.till}]
     partition: {column: dt}
 cubes:
-  totals: {model: star, dimensions: [word, floor], measures: [SUM(n), "PERCENTILE_APPROX(n, 0.5)"]}
+  totals: {model: star, dimensions: [word, floor], measures: [SUM(n), MIN(sales.till), "PERCENTILE_APPROX(n, 0.5)"]}
 )yaml");
     home_.build({.cube = "totals"});
   }
@@ -70,6 +70,12 @@ TEST_F(LargeTest, FiltersAndGroupsOnManyWordsGiveTheRawRowsAnswer) {
     expect_raw_answer("SELECT count(*), sum(n) FROM sales WHERE " + test);
   }
   expect_raw_answer("SELECT word, reverse(word), sum(n) FROM sales GROUP BY word");
+  for (const char* order : {"2 DESC, 1", "2, 1", "1 DESC NULLS FIRST", "1"}) {
+    expect_raw_answer(fmt::format("SELECT word, sum(n) FROM sales GROUP BY word ORDER BY {} LIMIT 7", order));
+  }
+  expect_raw_answer(
+      "SELECT word, floor, min(s.till), count(*) FROM sales s LEFT JOIN tills USING (shop, till) GROUP BY "
+      "word, floor");
   expect_raw_answer("SELECT length(word) - 30, sum(n) FROM sales GROUP BY 1");
   expect_raw_answer("SELECT floor, sum(n) FROM star GROUP BY floor");
 

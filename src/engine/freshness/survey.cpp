@@ -19,12 +19,14 @@ TimeSet days_with_rows(const Listings& listings, const Model& model, std::span<c
     rows = fmt::format("SELECT DISTINCT {} FROM ({})", quote_name(by_date.columns().front()), rows);
   }
   const sql::Result result = listings.project().database().query(
-      fmt::format("SELECT day::BIGINT * {0} FROM (SELECT DISTINCT floor({1} / {0}) AS day FROM ({2})) "
-                  "WHERE day IS NOT NULL ORDER BY 1",
-                  kDay, by_date.time_sql(), rows),
+      fmt::format(
+          "SELECT day::BIGINT * {0} FROM (SELECT DISTINCT floor({1} / {0}) AS day FROM ({2})) ORDER BY 1",
+          kDay, by_date.time_sql(), rows),
       control);
   TimeSet days = kTimeless;
-  for (const Time day : result.values.front().values<std::int64_t>()) {
+  const Column& starts = result.values.front();
+  for (std::size_t row = 0; row < starts.size() && !starts.is_null(row); ++row) {
+    const Time day = starts.values<std::int64_t>()[row];
     days.add({day, shifted(day, kDay)});
   }
   for (Duration gap = kDay; days.ranges().size() > kMaxRangesPerFile; gap *= 2) {

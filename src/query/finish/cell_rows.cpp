@@ -48,6 +48,9 @@ Column CellRows::evaluate(const CellExpr& expr, Rows rows) const {
   }
   if (expr.only_dimension()) {
     const std::size_t key = grouping_.key_of(expr);
+    if (!joined_cells_ && rows.is_range()) {
+      return domains_[key].decode(Rows::list(cells_.ids[key]).slice(rows[0], rows.size()));
+    }
     return domains_[key].decode(Rows::list(key_ids(key, rows)));
   }
   return leaf_values(rows).evaluate(expr, *expr.expr).take(Rows::range(0, rows.size()));

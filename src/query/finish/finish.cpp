@@ -1,6 +1,7 @@
 #include "query/finish/finish.hpp"
 
 #include "query/finish/call_states.hpp"
+#include "query/scan/by_column.hpp"
 
 namespace cubit::query {
 namespace {
@@ -42,16 +43,22 @@ std::vector<Column> finish(const ScanContext& context, const Grouping& grouping,
   }
 
   const auto is_grouped = [&](std::size_t group) { return std::ranges::count(grouping.groups, group) > 0; };
-  std::vector<Column> columns;
-  for (std::size_t group = 0; group < match.groups.size(); ++group) {
-    const CellExpr& expr = match.groups[group];
-    columns.push_back(is_grouped(group) ? source.evaluate(expr, samples)
-                                        : repeated(expr.expr->type, {}, rows));
-  }
-  for (const MatchedCall& call : match.calls) {
-    columns.push_back(second_pass ? finish_call(call, source, *second_pass, rows)
-                                  : finish_plain_call(call, groups));
-  }
+  std::vector<Column> columns(match.groups.size() + match.calls.size());
+  // The evaluator is for one thread.
+  const bool evaluates = second_pass || !std::ranges::all_of(match.groups, [](const CellExpr& group) {
+                           return group.only_dimension().has_value();
+                         });
+  for_each_column(columns.size(), evaluates ? 0 : rows, [&](std::size_t column) {
+    if (column < match.groups.size()) {
+      const CellExpr& expr = match.groups[column];
+      columns[column] =
+          is_grouped(column) ? source.evaluate(expr, samples) : repeated(expr.expr->type, {}, rows);
+    } else {
+      const MatchedCall& call = match.calls[column - match.groups.size()];
+      columns[column] =
+          second_pass ? finish_call(call, source, *second_pass, rows) : finish_plain_call(call, groups);
+    }
+  });
   for (const std::vector<std::size_t>& arguments : match.aggregation->grouping_functions) {
     std::int64_t absent = 0;
     for (const std::size_t group : arguments) {

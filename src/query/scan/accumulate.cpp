@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "cells/regroup.hpp"
 #include "measure/counts.hpp"
+#include "query/scan/by_column.hpp"
 
 namespace cubit::query {
 namespace {
@@ -102,19 +103,24 @@ class DenseAccumulator {
     DenseAccumulator& total = *parts.front();
     for (const auto& part : parts.subspan(1)) {
       const Buffer<std::uint32_t> slots = part->used_slots();
-      for (std::size_t state = 0; state < total.states_.size(); ++state) {
+      for_each_column(total.states_.size(), slots.size(), [&](std::size_t state) {
         total.states_[state]->merge(*part->states_[state], Rows::list(slots), slots.data());
-      }
+      });
     }
     const Buffer<std::uint32_t> slots = total.used_slots();
-    Groups groups{slots.size()};
-    for (const auto [first, radix, stride] : total.shape_.keys) {
-      simd::kernels().digit(slots.data(), slots.size(), stride, radix, first,
-                            groups.ids.emplace_back(slots.size()).data());
-    }
-    for (const auto& states : total.states_) {
-      groups.states.emplace_back(states->make_empty())->append(*states, Rows::list(slots));
-    }
+    Groups groups{slots.size(), std::vector<Buffer<std::uint32_t>>(total.shape_.keys.size()),
+                  std::move(total.states_)};
+    for_each_column(groups.states.size() + groups.ids.size(), slots.size(), [&](std::size_t column) {
+      if (column >= groups.states.size()) {
+        const auto [first, radix, stride] = total.shape_.keys[column - groups.states.size()];
+        Buffer<std::uint32_t>& ids = groups.ids[column - groups.states.size()];
+        simd::kernels().digit(slots.data(), slots.size(), stride, radix, first, ids.extend(slots.size()));
+      } else if (slots.size() < total.shape_.slots) {
+        const std::unique_ptr<States> all =
+            std::exchange(groups.states[column], groups.states[column]->make_empty());
+        groups.states[column]->append(*all, Rows::list(slots));
+      }
+    });
     return groups;
   }
 
@@ -234,15 +240,23 @@ class SortingAccumulator {
       std::ranges::move(part->chunks_, std::back_inserter(chunks));
       chunks.push_back(std::move(part->pending_));
     }
-    for (CellChunk& chunk : regroup(std::move(chunks), shape.layout, control).chunks) {
-      all.size() == 0 ? void(all = std::move(chunk)) : all.append(chunk, Rows::range(0, chunk.size()));
-    }
-    Groups groups{all.size(), std::vector<Buffer<std::uint32_t>>(shape.order.size()), std::move(all.states)};
-    for (std::size_t field = 0; field < shape.order.size(); ++field) {
+    const Cells cells = regroup(std::move(chunks), shape.layout, control);
+    Groups groups{cells.size(), std::vector<Buffer<std::uint32_t>>(shape.order.size()),
+                  std::move(all.states)};
+    for_each_column(groups.states.size() + groups.ids.size(), groups.size, [&](std::size_t column) {
+      if (column < groups.states.size()) {
+        for (const CellChunk& chunk : cells.chunks) {
+          groups.states[column]->append(*chunk.states[column], Rows::range(0, chunk.size()));
+        }
+        return;
+      }
+      const std::size_t field = column - groups.states.size();
       Buffer<std::uint32_t>& ids = groups.ids[shape.order[field]];
-      ids.resize(groups.size);
-      all.keys.get(shape.layout[field], 0, ids);
-    }
+      ids.reserve(groups.size);
+      for (const CellChunk& chunk : cells.chunks) {
+        chunk.keys.get(shape.layout[field], 0, {ids.extend(chunk.size()), chunk.size()});
+      }
+    });
     return groups;
   }
 
