@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { button, expect, expectAccessible, field, rowsOf, runQuery, tab, test } from './fixtures';
+import { button, choose, expect, expectAccessible, field, rowsOf, runQuery, tab, test } from './fixtures';
 import { sales } from './server';
 
 test.beforeEach(({ page, shop }) => page.goto(`/p/${shop}/query`));
@@ -57,6 +57,8 @@ test('a result becomes a chart and a pivot whose sums are exact', async ({ page 
   await page.getByText('Chart', { exact: true }).click();
   await expect(page.getByRole('img', { name: 'Bar chart of the result' }).locator('canvas')).toBeVisible();
   await page.getByText('Pivot', { exact: true }).click();
+  await expect(rowsOf(page, 'Pivot').first().getByRole('cell')).toHaveText(['app', '4 rows', '4 rows']);
+  await choose(page, 'Combined by', 'Sum');
   const tithe = (dt: string) =>
     sales
       .filter((sale) => sale.channel === 'app' && sale.dt === dt)

@@ -13,7 +13,7 @@ export function PivotView({ data }: { data: Rows }) {
   const [down, setDown] = useState(roles.labels.slice(0, 1));
   const [across, setAcross] = useState(roles.labels[1] ?? null);
   const [value, setValue] = useState(roles.values[0] ?? null);
-  const [summary, setSummary] = useState<Layout['summary']>('Sum');
+  const [summary, setSummary] = useState<Layout['summary']>('Nothing');
   const table = useMemo(
     () =>
       pivot(data, {
@@ -56,8 +56,8 @@ export function PivotView({ data }: { data: Rows }) {
         <Text size="xs" c="var(--warn)" flex={1} pb={6}>
           {table.omitted > 0 && `${counted(table.omitted, 'more column')} would not fit. `}
           {table.combines &&
-            summary === 'Sum' &&
-            'Rows are added up here, which is wrong for averages and distinct counts.'}
+            summary === 'Nothing' &&
+            'Some cells have several rows. Combine them, unless they are averages or distinct counts.'}
         </Text>
       </Group>
       <div className={classes.fill}>

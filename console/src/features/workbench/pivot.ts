@@ -22,6 +22,8 @@ const first = (sign: number) => (values: Cell[]) => {
 
 /** Each gets at least one value, and no NULL. */
 export const summaries = {
+  // Only the user knows whether a column adds up, as averages and distinct counts do not.
+  Nothing: (values: Cell[]) => (values.length === 1 ? (values[0] ?? null) : `${values.length} rows`),
   Sum: sum,
   Least: first(1),
   Greatest: first(-1),
