@@ -27,7 +27,7 @@ Bitmap own(roaring_bitmap_t* bitmap) {
   return Bitmap(bitmap);
 }
 
-/// Reads the bytes in place. It must not be changed.
+/// Reads the bytes in place. Its containers must not be changed, but the list of them is its own.
 Bitmap view_of(const Packed& packed) {
   Bitmap view = own(roaring_bitmap_portable_deserialize_frozen(as_text(packed.bytes).data()));
   // CRoaring gives a view's runs the capacity of all their members, and each copy would allocate that, up
@@ -54,11 +54,62 @@ Packed pack(roaring_bitmap_t& bitmap) {
   return {bytes, *bytes, roaring_bitmap_get_cardinality(&bitmap)};
 }
 
+/// Neighbours in a sorted list often fall in one word, and each would wait for the last. Taking several
+/// stretches of the list in turn is twice as fast.
+void set_bits(const std::byte* numbers, std::size_t count, std::uint64_t* words) {
+  constexpr std::size_t kStretches = 8;
+  const auto set = [=](std::size_t position) {
+    std::uint16_t number = 0;
+    std::memcpy(&number, numbers + position * sizeof(number), sizeof(number));
+    words[number / 64] |= std::uint64_t{1} << (number % 64);
+  };
+  const std::size_t length = count / kStretches;
+  for (std::size_t i = 0; i < length; ++i) {
+#pragma GCC unroll 8
+    for (std::size_t stretch = 0; stretch < kStretches; ++stretch) {
+      set(stretch * length + i);
+    }
+  }
+  for (std::size_t position = length * kStretches; position < count; ++position) {
+    set(position);
+  }
+}
+
+/// Moves out of `view` each list for whose numbers `total`, in the middle of a lazy union, already has bits.
+void move_lists(roaring_array_t& view, roaring_array_t& total) {
+  using List = roaring::internal::array_container_t;
+  using Bits = roaring::internal::bitset_container_t;
+  std::int32_t kept = 0;
+  for (std::int32_t from = 0, to = 0; from < view.size; ++from) {
+    while (to < total.size && total.keys[to] < view.keys[from]) {
+      ++to;
+    }
+    if (to < total.size && total.keys[to] == view.keys[from] &&
+        view.typecodes[from] == ARRAY_CONTAINER_TYPE && total.typecodes[to] == BITSET_CONTAINER_TYPE) {
+      std::int32_t count = 0;
+      const std::byte* numbers = nullptr;
+      const auto* list = reinterpret_cast<const std::byte*>(view.containers[from]);
+      std::memcpy(&count, list + offsetof(List, cardinality), sizeof(count));
+      std::memcpy(static_cast<void*>(&numbers), list + offsetof(List, array), sizeof(numbers));
+      auto* bits = static_cast<Bits*>(total.containers[to]);
+      set_bits(numbers, count, bits->words);
+      bits->cardinality = roaring::internal::BITSET_UNKNOWN_CARDINALITY;
+    } else {
+      view.keys[kept] = view.keys[from];
+      view.typecodes[kept] = view.typecodes[from];
+      view.containers[kept++] = view.containers[from];
+    }
+  }
+  view.size = kept;
+}
+
 void add_parts(std::span<const Packed> parts, roaring_bitmap_t& total) {
   // Setting bits beats merging sorted arrays once a container takes more than a few of them.
   constexpr std::size_t kMinPartsForBits = 4;
   for (const Packed& part : parts) {
-    roaring_bitmap_lazy_or_inplace(&total, view_of(part).get(), parts.size() >= kMinPartsForBits);
+    const Bitmap view = view_of(part);
+    move_lists(view->high_low_container, total.high_low_container);
+    roaring_bitmap_lazy_or_inplace(&total, view.get(), parts.size() >= kMinPartsForBits);
   }
   roaring_bitmap_repair_after_lazy(&total);
 }

@@ -40,6 +40,18 @@ duckdb::DuckDB start_instance(const DatabaseOptions& options, const Database::Im
   return duckdb::DuckDB(nullptr, &config);
 }
 
+/// The binder reads these for each comparison and sort. One that is not set is searched for and parsed each
+/// time.
+void spell_out_defaults(duckdb::DBConfig& config) {
+  for (const char* name :
+       {"default_collation", "old_implicit_casting", "default_order", "default_null_order",
+        "preserve_identifier_case", "integer_division", "ieee_floating_point_ops", "debug_verify_vector"}) {
+    if (duckdb::Value value; config.TryGetCurrentSetting(name, value)) {
+      config.options.set_variables[name] = value;
+    }
+  }
+}
+
 /// Makes `name` free for an entry of type `wanted`, which can only replace one of its own type.
 void drop_other_kind(duckdb::ClientContext& context, duckdb::Catalog& catalog, const std::string& name,
                      duckdb::CatalogType wanted) {
@@ -92,6 +104,7 @@ Database::Impl::Impl(const DatabaseOptions& options, const Impl* sibling)
   // By default both follow the machine's settings.
   instance.instance->config.SetOption("TimeZone", duckdb::Value(kTimeZone));
   instance.instance->config.SetOption("Calendar", duckdb::Value("gregorian"));
+  spell_out_defaults(instance.instance->config);
   register_aggregates(*instance.instance);
   tame_long_calls(*instance.instance);
   limit_json_nesting(*instance.instance);
