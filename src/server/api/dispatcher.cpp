@@ -98,19 +98,23 @@ void refuse_unknown_parameters(const Route& route, const http::Request& request)
 /// get the memory of a query, each and together, and stop when the client goes.
 void handle_within_limits(const Route& route, Call& call, Meter& all) {
   Meter meter(all.memory_limit(), &all);
+  bool is_handled = false;
   try {
     const Meter::Scope metered(&meter);
     const sql::Interruptible interruptible(call.control());
     route.handler(call);
+    is_handled = true;
   } catch (const std::exception&) {
-    if (meter.ran_out_of_memory()) {
-      throw UserError(
-          ErrorCode::kLimitExceeded,
-          "The request needs more than the {} of memory that the server has for it. Look for huge "
-          "constants in its SQL, or have the server's --memory raised.",
-          format_size(meter.memory_limit()));
+    if (!meter.ran_out_of_memory()) {
+      throw;
     }
-    throw;
+  }
+  // A handler may itself have replied that the SQL is at fault.
+  if (meter.ran_out_of_memory() && (!is_handled || call.response().status() >= 400)) {
+    throw UserError(ErrorCode::kLimitExceeded,
+                    "The request needs more than the {} of memory that the server has for it. Look for huge "
+                    "constants in its SQL, or have the server's --memory raised.",
+                    format_size(meter.memory_limit()));
   }
 }
 
