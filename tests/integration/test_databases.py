@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 from contextlib import closing
+from hashlib import md5
 from urllib.parse import quote
 
 import pytest
@@ -162,16 +163,21 @@ def test_awkward_names_and_long_values_arrive_whole(home, database, form):
     assert rows(home, "SELECT * FROM t") == [[text, "2024-03-31 02:30:00.000001"]]
 
 
-def test_mariadbs_values_near_its_packet_size_are_neither_null_nor_left_out_of_checksums(home, servers):
+@pytest.mark.parametrize(("kind", "letter"), [("LONGBLOB", "a"), ("LONGTEXT CHARACTER SET latin1", "é")])
+def test_mariadbs_values_near_its_packet_size_are_neither_null_nor_left_out_of_checksums(
+    home, servers, kind, letter
+):
     database = Database(servers["mariadb"])
-    database.run("CREATE TABLE t (b LONGBLOB); INSERT INTO t VALUES (REPEAT('a', 9000000))")
-    cube = "models: {m: {fact: t}}\ncubes: {c: {model: m, dimensions: ['right(hex(b), 2)']}}"
+    database.run(f"""CREATE TABLE t (v {kind}); INSERT INTO t VALUES (''), (NULL), (REPEAT('x', 1024)), (REPEAT('x', 1025)),
+        (REPEAT(CONVERT('{letter}' USING latin1), 9000000))""")
+    cube = "models: {m: {fact: t}}\ncubes: {c: {model: m, dimensions: ['md5(v)']}}"
     home.apply(database.yaml() + "tables: {t: {source: erp}}\n" + cube)
-    assert rows(home, "SELECT octet_length(b) FROM t") == [[9000000]]
-    home.run("build", "c")
-    database.run("UPDATE t SET b = REPEAT('b', 9000000)")
-    home.run("build", "c")
-    assert home.sql("SELECT DISTINCT right(hex(b), 2) FROM t", "--no-pushdown")["rows"] == [["62"]]
+    for long in (letter, "b"):
+        home.run("build", "c")
+        expected = [md5(text.encode()).hexdigest() for text in ("", "x" * 1024, "x" * 1025, long * 9000000)]
+        found = home.sql("SELECT DISTINCT md5(v) FROM t", "--no-pushdown")["rows"]
+        assert {row[0] for row in found} == {None, *expected}
+        database.run("UPDATE t SET v = REPEAT('b', 9000000) WHERE LENGTH(v) > 2000")
 
 
 @pytest.mark.parametrize("form", ["url", "odbc"])

@@ -12,7 +12,14 @@ from contextlib import closing
 
 import pytest
 from confluent_kafka import Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewPartitions,
+    NewTopic,
+)
 from database_servers import Database, Sqlite
 from harness import BUILD, ROOT, Child, free_port, install, wait_until
 
@@ -316,8 +323,9 @@ def test_a_new_topic_is_noticed_where_the_old_offset_holds_no_message(home, brok
     assert "created anew" in failure(home, "build", "totals")
 
     # Where compaction may have removed the message, that proves nothing.
-    setting = ConfigResource("topic", topic.name, {"cleanup.policy": "compact"})
-    broker.admin.alter_configs([setting])[setting].result()
+    policy = ConfigEntry("cleanup.policy", "compact", incremental_operation=AlterConfigOpType.SET)
+    setting = ConfigResource("topic", topic.name, incremental_configs=[policy])
+    broker.admin.incremental_alter_configs([setting])[setting].result()
     wait_until(lambda: home.run("build", "totals", check=False).returncode == 0, "the new setting")
 
 

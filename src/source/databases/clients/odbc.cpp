@@ -139,8 +139,8 @@ class Statement {
   std::jthread watcher_;
 };
 
-/// Every value arrives as text. If all have a known greatest length, a block of rows arrives in one call;
-/// otherwise each is taken from the driver's own block, in as many parts as it needs.
+/// Every value arrives as text, or a blob as its bytes. If all have a known greatest length, a block of rows
+/// arrives in one call; otherwise each is taken from the driver's own block, in as many parts as it needs.
 class OdbcReader final : public sql::FeedReader {
  public:
   OdbcReader(const Handle& connection, const Login& login, const Select& select, Control& control)
@@ -167,6 +167,8 @@ class OdbcReader final : public sql::FeedReader {
   static constexpr std::size_t kBatchBytes = 4 << 20;
 
   struct Slot {
+    SQLSMALLINT form() const { return output.type.id == TypeId::kBlob && !hex ? SQL_C_BINARY : SQL_C_CHAR; }
+
     Output output;
     bool hex;
     std::size_t width;  ///< 0 if it has no bound.
@@ -208,7 +210,7 @@ class OdbcReader final : public sql::FeedReader {
     for (Slot& slot : slots_) {
       slot.block.resize(block_rows_ * slot.width);
       slot.lengths.resize(block_rows_);
-      statement_.require(odbc().SQLBindCol(statement_.get(), ++position, SQL_C_CHAR, slot.block.data(),
+      statement_.require(odbc().SQLBindCol(statement_.get(), ++position, slot.form(), slot.block.data(),
                                            static_cast<SQLLEN>(slot.width), slot.lengths.data()));
     }
   }
@@ -258,20 +260,21 @@ class OdbcReader final : public sql::FeedReader {
   }
 
   std::optional<std::string_view> whole_value(std::size_t index) {
+    const SQLSMALLINT form = slots_[index].form();
+    const std::size_t ending = form == SQL_C_CHAR ? 1 : 0;  // Each part of a text ends in a NUL.
     for (std::size_t taken = 0;; value_.resize(value_.size() * 2)) {
       SQLLEN left = 0;
       const std::size_t room = value_.size() - taken;
-      const SQLRETURN outcome =
-          odbc().SQLGetData(statement_.get(), static_cast<SQLUSMALLINT>(index + 1), SQL_C_CHAR,
-                            &value_[taken], static_cast<SQLLEN>(room), &left);
+      const SQLRETURN outcome = odbc().SQLGetData(statement_.get(), static_cast<SQLUSMALLINT>(index + 1),
+                                                  form, &value_[taken], static_cast<SQLLEN>(room), &left);
       statement_.require(outcome);
       if (left == SQL_NULL_DATA) {
         return std::nullopt;
       }
-      if (left != SQL_NO_TOTAL && static_cast<std::size_t>(left) < room) {
+      if (left != SQL_NO_TOTAL && static_cast<std::size_t>(left) <= room - ending) {
         return std::string_view(value_).substr(0, taken + static_cast<std::size_t>(left));
       }
-      taken += room - 1;  // The last byte is a NUL.
+      taken += room - ending;
     }
   }
 

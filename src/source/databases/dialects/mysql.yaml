@@ -73,8 +73,13 @@ kinds:
   date: *number
   time: *number
   timestamp: {<<: *number, column: DATETIME(6)}
-  text: {<<: *number, literal: "X'{hex}'", fetch: "CONVERT({} USING utf8mb4)", column: VARCHAR(200) CHARACTER SET utf8mb4}
-  blob: {<<: *number, column: BLOB, literal: "X'{hex}'", fetch: "HEX({})", hex: true}
+  # A function whose result would pass max_allowed_packet gives NULL, so none may make a long value longer.
+  text:
+    column: VARCHAR(200) CHARACTER SET utf8mb4
+    literal: "X'{hex}'"
+    fetch: CONVERT({} USING utf8mb4)
+    mix: &long "CONCAT({seed}, IF(LENGTH({}) > 65535, CAST(MD5({}) AS BINARY), CAST(QUOTE({}) AS BINARY)))"
+  blob: {column: BLOB, literal: "X'{hex}'", fetch: "{}", hex: false, mix: *long}
 
 # Text is compared as bytes, since collations ignore case and trailing spaces. Long text is not compared at all,
 # since sorting looks only at its start. A date with a zero in it is NULL.
