@@ -34,7 +34,7 @@ def names_a_host(text):
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory, module_children, certificate):
     """The shop, built, among the other files that pages name."""
-    install("integration", "postgresql-clients")
+    install("integration")
     folder = tmp_path_factory.mktemp("sample")
     shutil.copytree(ROOT / "tests/integration/manual_sample", folder, dirs_exist_ok=True)
     (folder / "data").mkdir()
