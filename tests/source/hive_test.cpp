@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "model/sources.hpp"
+#include "source/hive/metastore.hpp"
 #include "source/hive/reading.hpp"
 #include "source/table_files.hpp"
 #include "sql/files.hpp"
@@ -19,6 +20,15 @@ TEST_F(HiveTest, TypesBecomeThoseOfSql) {
   EXPECT_EQ(sql::parse_type(sql_type("map<string,array<struct<a:decimal(9,2),b:char(1)>>>", false)).name,
             "MAP(VARCHAR, STRUCT(a DECIMAL(9,2), b VARCHAR)[])");
   EXPECT_EQ(sql_type("array<int>", true), "VARCHAR");
+}
+
+TEST_F(HiveTest, AnAddressWithABadPortIsAMistake) {
+  for (const std::string port : {"", "x", "-1", "74619"}) {
+    const SourceDefinition source{{"lake"}, {{"hive", {"thrift://127.0.0.1:" + port}}}};
+    EXPECT_THAT([&] { const Metastore metastore(source); },
+                fails_with(ErrorCode::kInvalidDefinition, "HOST:PORT"))
+        << port;
+  }
 }
 
 TEST_F(HiveTest, ALocationIsReadOnlyWhereItIsMounted) {
