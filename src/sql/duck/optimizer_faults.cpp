@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/planner/expression/bound_case_expression.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
 #include <duckdb/planner/operator/logical_distinct.hpp>
 
@@ -23,6 +24,24 @@ class TruncationShield final : public duckdb::LogicalOperatorVisitor {
       time = std::move(shield);
     }
     return nullptr;
+  }
+};
+
+/// DuckDB 1.4 hands `column IS DISTINCT FROM constant OR ...` to scans that take it for <>, and so skip rows
+/// whose column is NULL throughout. It leaves a CASE alone.
+class DistinctnessShield final : public duckdb::LogicalOperatorVisitor {
+ protected:
+  ExpressionPtr VisitReplace(duckdb::BoundComparisonExpression& test, ExpressionPtr* slot) override {
+    const bool is_null_safe = test.type == duckdb::ExpressionType::COMPARE_DISTINCT_FROM ||
+                              test.type == duckdb::ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+    if (!is_null_safe || test.left->IsFoldable() == test.right->IsFoldable()) {
+      return nullptr;
+    }
+    VisitExpressionChildren(test);
+    const auto constant = [](bool value) {
+      return duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(value));
+    };
+    return duckdb::make_uniq<duckdb::BoundCaseExpression>(std::move(*slot), constant(true), constant(false));
   }
 };
 
@@ -75,6 +94,9 @@ void mend_optimizer(duckdb::DatabaseInstance& instance) {
   instance.config.optimizer_extensions.emplace_back().optimize_function = drop_wrong_join_filters;
 }
 
-void avoid_optimizer_faults(duckdb::LogicalOperator& plan) { TruncationShield().VisitOperator(plan); }
+void avoid_optimizer_faults(duckdb::LogicalOperator& plan) {
+  TruncationShield().VisitOperator(plan);
+  DistinctnessShield().VisitOperator(plan);
+}
 
 }  // namespace cubit::sql
