@@ -13,7 +13,9 @@ namespace {
 
 using Cell = std::optional<std::string>;
 
-constexpr double kTolerance = 1e-12;
+/// Rounding moves a variance by about 1e-16 times its values' mean over their deviation, in DuckDB as in
+/// cubit. In the tests that ratio reaches 20,000.
+constexpr double kTolerance = 1e-10;
 
 bool is_floating(const ColumnDefinition& column) { return column.type == "DOUBLE" || column.type == "FLOAT"; }
 
@@ -53,7 +55,8 @@ bool same_cell(const ColumnDefinition& column, const Cell& left, const Cell& rig
   if (!std::isfinite(one) || !std::isfinite(other)) {
     return std::isnan(one) && std::isnan(other);  // Equal infinities have equal text.
   }
-  return std::abs(one - other) <= kTolerance * std::abs(other);
+  // Terms that cancel exactly in one order of adding leave their last digits in another.
+  return std::abs(one - other) <= kTolerance * (other == 0 ? 0.01 : std::abs(other));
 }
 
 bool same_row(const std::vector<ColumnDefinition>& columns, const Answer::Row& left,
