@@ -93,6 +93,7 @@ class Moments final : public States {
     unpack_values(in, Order::kAny, std::span(squares.data(), count));
     moments_.resize(count);
     for (std::size_t i = 0; i < count; ++i) {
+      ByteReader::expect(nulls[i] >= 0 && nulls[i] <= row_counts[i]);
       moments_[i] = {row_counts[i] - nulls[i], means[i], squares[i]};
     }
   }

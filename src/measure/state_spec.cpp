@@ -35,7 +35,10 @@ std::unique_ptr<States> make_states(const StateSpec& spec) {
     case StateKind::kTop:
       return make_top_summaries(spec.input_type, spec.setting);
   }
-  throw InternalError("an unknown kind of aggregate state");
+  throw UserError(
+      ErrorCode::kNewerFormat,
+      "A segment has a kind of measure that this cubit does not know. Upgrade cubit, or rebuild it with "
+      "`cubit refresh`.");
 }
 
 }  // namespace cubit

@@ -91,6 +91,8 @@ void KeyUnpacker::unpack(std::size_t field, std::uint32_t* codes) {
     }
     ByteReader part(parts.sized());
     unpack_integers(part, count_, codes);
+    const CodeExtent found = simd::kernels().extent_u32(codes, count_);
+    ByteReader::expect(extent.min <= found.min && found.max <= extent.max);
   }
 }
 

@@ -140,6 +140,7 @@ Footer read_footer(ByteReader in) {
   if (!in.rest().empty()) {
     read(in, footer.source.bounds);
   }
+  ByteReader::expect(footer.states.empty() || footer.states.front().kind == StateKind::kRows);
   for (const CuboidEntry& cuboid : footer.cuboids) {
     for (const std::uint32_t dimension : cuboid.dimensions) {
       ByteReader::expect(dimension < footer.dimensions.size());

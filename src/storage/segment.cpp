@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "measure/collections/id_sets.hpp"
+
 namespace cubit {
 namespace {
 
@@ -66,6 +68,8 @@ void Segment::verify(Control& control) const {
   for (const auto* list : {&cuboids_, &lookups_}) {
     for (const storage::StoredCuboid& cuboid : *list) {
       const storage::BlockIndex& index = cuboid.index();
+      storage::BlockReader reader;
+      reader.open(cuboid);
       for (std::size_t block = 0; block < index.blocks(); ++block) {
         control.check();
         if (block % kBlocksBetweenReleases == kBlocksBetweenReleases - 1) {
@@ -73,6 +77,12 @@ void Segment::verify(Control& control) const {
         }
         for (std::size_t part = 0; part < index.parts(); ++part) {
           file_.read(index.part(block, part));
+        }
+        reader.seek(block);
+        for (std::size_t state = 0; state < cuboid.states().size(); ++state) {
+          if (cuboid.states()[state].kind == StateKind::kIds) {
+            verify_id_sets(reader.states(state));
+          }
         }
       }
     }
@@ -87,8 +97,8 @@ std::string seen_key_meaning(std::string_view join, std::size_t part, std::strin
 
 bool is_seen_key_of(const storage::Dictionary& key, const storage::Dictionary& dimension) {
   const std::string_view meaning = key.meaning();
-  return key.content_hash() == dimension.content_hash() && meaning.starts_with("key ") &&
-         meaning.substr(meaning.find('\n') + 1) == dimension.meaning();
+  return key.content_hash() == dimension.content_hash() && key.size() == dimension.size() &&
+         meaning.starts_with("key ") && meaning.substr(meaning.find('\n') + 1) == dimension.meaning();
 }
 
 }  // namespace cubit

@@ -12,6 +12,8 @@ namespace {
 /// Text shorter than this is stored as it is, so that small dictionaries load without a decompressor.
 constexpr std::size_t kCompressFrom = 4096;
 constexpr int kCompressionLevel = 1;
+/// A block of zstd takes at least 4 bytes.
+constexpr std::size_t kBestCompression = ZSTD_BLOCKSIZE_MAX / 4;
 
 void unpack_strings(ByteReader& in, Column& column) {
   Block<std::uint32_t> lengths;
@@ -24,7 +26,8 @@ void unpack_strings(ByteReader& in, Column& column) {
   if (total < kCompressFrom) {
     ByteReader::expect(stored.size() == total);
   } else {
-    ByteReader::expect(ZSTD_getFrameContentSize(stored.data(), stored.size()) == total);
+    ByteReader::expect(total / kBestCompression <= stored.size() &&
+                       ZSTD_getFrameContentSize(stored.data(), stored.size()) == total);
   }
   auto text = std::make_shared<Buffer<char>>(total);
   if (total < kCompressFrom) {

@@ -191,7 +191,7 @@ void digit(const u32* HWY_RESTRICT numbers, size_t count, u32 stride, u32 radix,
   const Divider by_stride(stride);
   const Divider by_radix(radix);
   for (size_t i = 0; i < count; ++i) {
-    const u32 leading = by_stride(numbers[i]);
+    const u32 leading = by_stride(numbers[i] & INT32_MAX);  // Whatever a file holds, a digit is in range.
     digits[i] = base + leading - by_radix(leading) * radix;
   }
 }

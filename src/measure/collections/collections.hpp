@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <numeric>
 #include <vector>
 
 #include "base/codec/integers.hpp"
@@ -142,8 +143,11 @@ class Collections : public States {
 
   Packed& mutable_packed(std::size_t group) { return packed_[packed_of_[group]]; }
 
-  /// Replaces all states with one for each of `sizes`, and gives their items to fill in.
-  std::span<Item> assign(std::span<const std::uint32_t> sizes) {
+  /// Replaces all states with one for each of `sizes`, and gives their items, to be filled in from `in`.
+  std::span<Item> assign(std::span<const std::uint32_t> sizes, const ByteReader& in) {
+    // A stretch of items takes at least three bytes.
+    ByteReader::expect(std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}) / kBlockSize <=
+                       in.rest().size() / 3);
     clear();
     std::size_t total = 0;
     std::ranges::transform(sizes, ends_.extend(sizes.size()),

@@ -159,7 +159,7 @@ class Digests final : public Collections<Centroid> {
   void load(ByteReader& in, std::size_t count, const std::int64_t* /*row_counts*/) override {
     Block<std::uint32_t> sizes;
     unpack_integers(in, count, sizes.data());
-    const std::span<Centroid> all = assign({sizes.data(), count});
+    const std::span<Centroid> all = assign({sizes.data(), count}, in);
     for_each_stretch(all.size(), [&](std::size_t from, std::size_t taken) {
       Block<double> means;
       Block<std::int64_t> weights;
@@ -167,6 +167,7 @@ class Digests final : public Collections<Centroid> {
       unpack_integers(in, taken, weights.data());
       for (std::size_t i = 0; i < taken; ++i) {
         const auto weight = static_cast<std::uint64_t>(weights[i]);
+        ByteReader::expect(std::isfinite(means[i]) && weight >> 1 > 0);
         all[from + i] = {means[i], weight >> 1, weight & 1};
       }
     });
@@ -188,7 +189,8 @@ class Digests final : public Collections<Centroid> {
 template <class T>
 T nearest(double value) {
   constexpr T kMax = std::numeric_limits<T>::max();
-  return value >= static_cast<double>(kMax) ? kMax : static_cast<T>(std::nearbyint(value));
+  constexpr auto kLeast = static_cast<double>(std::numeric_limits<T>::min());
+  return value < static_cast<double>(kMax) ? static_cast<T>(std::nearbyint(std::max(value, kLeast))) : kMax;
 }
 
 }  // namespace

@@ -213,6 +213,19 @@ std::size_t count_common(std::span<const States* const> sets, std::size_t group)
 
 std::unique_ptr<States> make_id_sets() { return std::make_unique<IdSets>(); }
 
+void verify_id_sets(const States& sets) {
+  const IdSets& all = IdSets::settled(sets);
+  for (std::size_t group = 0; group < all.size(); ++group) {
+    if (const Packed* packed = all.packed(group)) {
+      const Bitmap copy(
+          roaring_bitmap_portable_deserialize_safe(as_text(packed->bytes).data(), packed->bytes.size()));
+      const char* reason = nullptr;
+      ByteReader::expect(copy && roaring_bitmap_internal_validate(copy.get(), &reason) &&
+                         roaring_bitmap_get_cardinality(copy.get()) == packed->members);
+    }
+  }
+}
+
 std::unique_ptr<States> renumber_ids(const States& sets, std::uint32_t first,
                                      std::span<const std::uint32_t> new_ids) {
   return IdSets::settled(sets).renumbered(first, new_ids);

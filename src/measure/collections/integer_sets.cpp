@@ -67,7 +67,7 @@ void IntegerSets::load(ByteReader& in, std::size_t count, const std::int64_t* /*
   unpack_integers(in, count, size_block.data());
   const std::span<const std::uint32_t> sizes(size_block.data(), count);
   ByteReader::expect(simd::kernels().extent_u32(sizes.data(), count).max <= max_listed_);
-  const std::span<std::uint32_t> numbers = assign(sizes);
+  const std::span<std::uint32_t> numbers = assign(sizes, in);
   const std::size_t lists = count - std::ranges::count(sizes, 0);
 
   Block<std::uint32_t> lowest;

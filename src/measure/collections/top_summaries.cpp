@@ -13,6 +13,15 @@
 namespace cubit {
 namespace {
 
+template <class Sum>
+Sum negated(Sum sum) {
+  if constexpr (std::is_same_v<Sum, double>) {
+    return -sum;
+  } else {
+    return plus<Sum>(~sum, 1);  // The least integer has no opposite.
+  }
+}
+
 /// One key of a summary; or, with an empty key, the *rest*: what is known of the keys that were dropped.
 ///
 /// Cutting a summary short raises its rest to a bound on the sum of any key that it no longer lists. A listed
@@ -98,13 +107,13 @@ class TopSummaries final : public Collections<Entry<Sum>> {
   void load(ByteReader& in, std::size_t count, const std::int64_t* /*row_counts*/) override {
     Block<std::uint32_t> sizes;
     unpack_integers(in, count, sizes.data());
-    const std::span<Entry<Sum>> entries = this->assign({sizes.data(), count});
+    const std::span<Entry<Sum>> entries = this->assign({sizes.data(), count}, in);
     unpack_entries(in, entries);
     for (std::size_t cell = 0; cell < count; ++cell) {
       const std::span<Entry<Sum>> own = this->mutable_items(cell);
       const bool was_cut = !own.empty() && own.back().key.empty();
       for (Entry<Sum>& entry : own.first(own.size() - (was_cut ? 1 : 0))) {
-        entry.amount = was_cut ? plus<Sum>(entry.amount, -own.back().amount) : entry.amount;
+        entry.amount = was_cut ? plus<Sum>(entry.amount, negated(own.back().amount)) : entry.amount;
         entry.cuts = was_cut ? entry.cuts : 0;
       }
       if (was_cut) {
