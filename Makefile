@@ -10,6 +10,10 @@ BENCH_VENV ?= build/venv/bench
 BENCH_DATA ?= build/bench/data
 BENCH_OPTIONS ?=
 
+# For `make fuzz`: how long each target runs, and which; by default all.
+FUZZ_SECONDS ?= 60
+FUZZ_TARGETS ?=
+
 INTEGRATION_VENV = build/venv/integration
 LINT_VENV = build/venv/lint
 
@@ -17,7 +21,7 @@ CONSOLE_FILES = $(shell find console/src console/public) console/index.html cons
 NODE_MODULES = console/node_modules/.package-lock.json
 NPM = npm --prefix console --loglevel error
 
-.PHONY: all demo package test integration sanitize bench lint format clean build-packages
+.PHONY: all demo package test integration sanitize races fuzz bench lint format clean build-packages
 .NOTPARALLEL:
 
 all: build/build.ninja build/console/index.html
@@ -45,6 +49,14 @@ sanitize: build-sanitize/build.ninja
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize -j $(JOBS)
 
+races: build-races/build.ninja
+	cmake --build --preset races -j $(JOBS)
+	ctest --preset races -j $(JOBS)
+
+fuzz: build-fuzz/build.ninja
+	cmake --build --preset fuzz -j $(JOBS)
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 bench: all $(BENCH_VENV)/pyvenv.cfg
 	@scripts/install-packages bench
 	cmake --build --preset release -j $(JOBS) --target cubit_load plain_duckdb
@@ -69,7 +81,7 @@ format: $(LINT_VENV)/pyvenv.cfg $(NODE_MODULES)
 	$(NPM) run format
 
 clean:
-	rm -rf build build-lint build-sanitize console/node_modules
+	rm -rf build build-fuzz build-lint build-races build-sanitize console/node_modules
 
 build-packages:
 	@scripts/install-packages build
@@ -84,6 +96,10 @@ build/build.ninja: PRESET = release
 build-sanitize/build.ninja: PRESET = sanitize
 build/build.ninja build-sanitize/build.ninja: | build-packages
 	cmake --preset $(PRESET)
+
+build-races/build.ninja build-fuzz/build.ninja: build-%/build.ninja: | build-packages
+	@scripts/install-packages clang
+	cmake --preset $*
 
 build/venv/bench/pyvenv.cfg: bench/requirements.txt
 $(INTEGRATION_VENV)/pyvenv.cfg: tests/integration/requirements.txt

@@ -15,6 +15,14 @@ target_include_directories(cubit_base SYSTEM PRIVATE ${hwy_INCLUDE_DIRS})
 # It includes itself, once for each instruction set.
 set_source_files_properties(base/simd/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CUBIT_VERSION="${PROJECT_VERSION}")
+if(CUBIT_SANITIZE)
+  target_link_libraries(cubit_base PRIVATE ${hwy_LINK_LIBRARIES})  # Under Clang's sanitizers it checks itself.
+endif()
+if(CUBIT_SANITIZE STREQUAL thread)
+  # ThreadSanitizer would see the half of oneTBB that is in headers, without the half that synchronizes it.
+  set_source_files_properties(base/parallel.cpp base/workers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS CUBIT_THREAD_SANITIZER)
+endif()
 
 cubit_layer(model PUBLIC cubit_base PRIVATE yaml-cpp nlohmann_json::nlohmann_json simdjson::simdjson)
 

@@ -51,3 +51,5 @@ endif()
 
 target_compile_definitions(source_test PRIVATE FRAUD_PLUGIN="$<TARGET_FILE:fraud_rules>")
 add_dependencies(source_test fraud_rules)
+
+add_subdirectory(fuzz)
