@@ -91,7 +91,7 @@ def _time_fallbacks(context: Context, cubit: Cubit, file: Path) -> None:
         times["DuckDB"] = plain_seconds(context.program, {"orders": _duckdb_select(file)}, statements)
         once = statements[: len(queries)]
         # The peer reads the same rows from Parquet.
-        with closing(DuckDbPeer(context.scratch / "answers.duckdb", context.workload)) as duckdb:
+        with closing(DuckDbPeer(context.scratch / f"{file.name}-answers.duckdb", context.workload)) as duckdb:
             check_answers("cubit", once, answers[: len(once)], duckdb.answer(once))
     for index, query in enumerate(queries):
         seconds = {engine: statistics.median(runs[index :: len(queries)]) for engine, runs in times.items()}

@@ -52,10 +52,10 @@ def check_limit(run, make, within, past, words):
 STATEMENTS = {
     "brackets": (lambda n: f"SELECT {'(' * n}1{')' * n}", 990, 10**6, "1,000 levels"),
     "unions": (lambda n: each(n, "SELECT {0}", " UNION ALL "), 900, 10**4, "1,000 levels"),
-    "ors": (lambda n: f"FROM t WHERE {each(n, 'c1 = {0}', ' OR ')}", 10**4, 10**6, "50,000 ANDs and ORs"),
+    "ors": (lambda n: f"FROM t WHERE {each(n, 'c1 = {0}', ' OR ')}", 10**4, 60_000, "50,000 ANDs and ORs"),
     "with": (lambda n: f"WITH {each(n, 'a{0} AS (SELECT 1)')} FROM a0", 300, 10**4, "1,000 WITH clauses"),
-    "macros": (lambda n: f"SELECT {'nullif(' * n}c1{', 1)' * n} FROM t", 10, 40, "250,000 calls"),
-    "aliases": (lambda n: f"SELECT c1 a0, {each(n, 'a{0} + a{0} a{1}')} FROM t", 10, 40, "250,000 calls"),
+    "macros": (lambda n: f"SELECT {'nullif(' * n}c1{', 1)' * n} FROM t", 10, 40, "50,000 calls"),
+    "aliases": (lambda n: f"SELECT c1 a0, {each(n, 'a{0} + a{0} a{1}')} FROM t", 10, 40, "50,000 calls"),
     "joins": (
         lambda n: f"SELECT 1 FROM t t0 {each(n, 'JOIN t t{1} USING (c1)', ' ')}",
         30,
@@ -121,7 +121,7 @@ DEFINITIONS = {
         lambda n: f"{MODEL}views: {{v0: SELECT 1, {each(n, 'v{1}: FROM v{0} UNION ALL FROM v{0}')}}}",
         8,
         40,
-        "250,000 calls",
+        "50,000 calls",
     ),
 }
 
@@ -145,7 +145,7 @@ def test_a_statement(project, case):
 
 
 def test_an_in_list_has_no_limit(project):
-    (project.folder / "query.sql").write_text(f"SELECT c2 FROM t WHERE c1 IN ({each(10**5, '{0}')})")
+    (project.folder / "query.sql").write_text(f"SELECT c2 FROM t WHERE c1 IN ({each(60_000, 'abs({0})')})")
     assert project.run("sql", "--format", "csv", "--file", "query.sql", preexec_fn=cap).stdout == "c2\n2\n"
 
 

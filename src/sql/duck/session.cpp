@@ -158,8 +158,9 @@ BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> s
                                    duckdb::idx_t first_table_index) {
   duckdb::Planner planner(context());
   std::size_t names = 0;
-  planner.binder->SetCatalogLookupCallback([this, &names](duckdb::CatalogEntry& entry) {
-    check_names_bound(++names);
+  const std::size_t text_bytes = select->query.size();
+  planner.binder->SetCatalogLookupCallback([this, &names, text_bytes](duckdb::CatalogEntry& entry) {
+    check_names_bound(++names, text_bytes);
     if (Interruptible::is_cancelled()) {
       throw duckdb::InterruptException();
     }
@@ -173,7 +174,7 @@ BoundSelect Session::bind_confined(duckdb::unique_ptr<duckdb::SelectStatement> s
   try {
     bound = create_plan(planner, std::move(select), first_table_index);
   } catch (const std::exception&) {
-    check_names_bound(names);  // The binder keeps only the text of an exception.
+    check_names_bound(names, text_bytes);  // The binder keeps only the text of an exception.
     throw;
   }
   refuse_row_ids(*bound.plan);

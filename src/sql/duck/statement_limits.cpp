@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMaxConnectives = 50'000;
 constexpr std::size_t kMaxWithClauses = 1000;
-constexpr std::size_t kMaxNamesBound = 250'000;
+constexpr std::size_t kMaxNamesBound = 50'000;
 constexpr std::size_t kMaxJoinedTables = 128;
 constexpr std::size_t kMaxNestedAggregations = 20;
 constexpr std::size_t kMaxGroupingCells = 1'000'000;
@@ -123,8 +123,9 @@ void refuse_variants(const std::string& sql, duckdb::SelectStatement& select) {
   }
 }
 
-void check_names_bound(std::size_t count) {
-  check_limit(count, kMaxNamesBound, "calls and tables, with its views, macros and aliases written out",
+void check_names_bound(std::size_t count, std::size_t text_bytes) {
+  check_limit(count - std::min(count, text_bytes), kMaxNamesBound,
+              "calls and tables that its views, macros and aliases add",
               "Put what is used several times into a WITH clause.");
 }
 

@@ -14,8 +14,9 @@ void check_text_limits(std::string_view sql);
 /// Casting deeply nested JSON to a VARIANT overflows the stack. `sql` is the text of `select`.
 void refuse_variants(const std::string& sql, duckdb::SelectStatement& select);
 
-/// Views, macros and aliases that use one another twice grow exponentially as they are bound.
-void check_names_bound(std::size_t count);
+/// Views, macros and aliases that use one another twice grow exponentially as they are bound. The
+/// statement's own text accounts for at most one name a byte.
+void check_names_bound(std::size_t count, std::size_t text_bytes);
 
 /// Before optimizing.
 void check_plan_limits(duckdb::LogicalOperator& plan);
