@@ -49,6 +49,12 @@ TEST_F(CsvTest, AColumnWithNoNameStaysIfItHasValues) {
   EXPECT_EQ(rows(), "0|x|NULL; 1|y|NA");
 }
 
+TEST_F(CsvTest, ATrailingDelimiterMakesNoColumnInAFileWithNoHeader) {
+  write("a.tbl", "1|x|\n2|y|\n");
+  EXPECT_EQ(apply("columns: {n: INTEGER, t: VARCHAR}"), "n INTEGER, t VARCHAR");
+  EXPECT_EQ(rows(), "1|x; 2|y");
+}
+
 TEST_F(CsvTest, ASpreadsheetsErrorLeavesItsColumnANumber) {
   write("a", "a,b\nx,10\ny,#DIV/0!\n#REF!,9\n");
   EXPECT_EQ(apply(), "a VARCHAR, b BIGINT");

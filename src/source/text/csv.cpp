@@ -171,7 +171,7 @@ class Csv final : public TextFormat {
     if (value == nullptr) {
       return options_.header.value_or(true);
     }
-    if (options_.declared.size() >= row.size()) {
+    if (options_.declared.size() + (row.back().empty() ? 1 : 0) >= row.size()) {
       return false;
     }
     throw UserError(

@@ -198,8 +198,8 @@ TableSchema TextFormat::inspect(std::span<const Part> parts, Control& control) c
       schema.reading[reading::kNoHeader] = join(names, "\n");
     }
     semicolons = semicolons || (layout.reading.csv && layout.reading.csv->dialect.delimiter == ";");
-    for (std::size_t index = 0; index < layout.names.size() && layout.named && !is_json(); ++index) {
-      if (layout.names[index] == default_name(index)) {
+    for (std::size_t index = 0; index < layout.names.size() && !is_json(); ++index) {
+      if (layout.names[index] == default_name(index) && (layout.named || index + 1 == layout.names.size())) {
         unnamed.insert(layout.names[index]);
       }
     }
