@@ -168,8 +168,8 @@ def test_mariadbs_values_near_its_packet_size_are_neither_null_nor_left_out_of_c
     home, servers, kind, letter
 ):
     database = Database(servers["mariadb"])
-    database.run(f"""CREATE TABLE t (v {kind}); INSERT INTO t VALUES (''), (NULL), (REPEAT('x', 1024)), (REPEAT('x', 1025)),
-        (REPEAT(CONVERT('{letter}' USING latin1), 9000000))""")
+    database.run(f"""CREATE TABLE t (v {kind}); INSERT INTO t VALUES (''), (NULL), (REPEAT('x', 1024)),
+        (REPEAT('x', 1025)), (REPEAT(CONVERT('{letter}' USING latin1), 9000000))""")
     cube = "models: {m: {fact: t}}\ncubes: {c: {model: m, dimensions: ['md5(v)']}}"
     home.apply(database.yaml() + "tables: {t: {source: erp}}\n" + cube)
     for long in (letter, "b"):
