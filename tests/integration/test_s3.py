@@ -96,7 +96,7 @@ def test_segments_move_to_a_bucket_and_back(store, home, children, monkeypatch):
 
 
 class Gateway(BaseHTTPRequestHandler):
-    """Adds to the store what AWS does now and then: the bucket is elsewhere, and a reply gets lost."""
+    """Adds to the store what AWS does now and then: the bucket is elsewhere, and replies get cut or lost."""
 
     def relay(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -104,6 +104,9 @@ class Gateway(BaseHTTPRequestHandler):
             return self.reply(301, [("x-amz-bucket-region", "eu-north-1"), ("Content-Length", "0")], b"")
         if self.command == "POST" and self.path in self.server.completed:
             return self.reply(404, [("Content-Length", "0")], b"")
+        if self.command == "POST" and "uploadId" in self.path and self.path not in self.server.cut:
+            self.server.cut.add(self.path)
+            return self.reply(200, [], b"  ")
         store = http.client.HTTPConnection(self.server.store)
         store.request(self.command, self.path, body, self.headers)
         with store.getresponse() as reply:
@@ -126,6 +129,7 @@ class Gateway(BaseHTTPRequestHandler):
 def gateway(store, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as server:
         server.store, server.completed = store.env["AWS_ENDPOINT_URL"].removeprefix("http://"), set()
+        server.cut = set()
         threading.Thread(target=server.serve_forever).start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
         yield server

@@ -150,9 +150,10 @@ Attempt attempt(const Request& request, const std::string& region) {
   outcome.reply.etag = header("ETag", "");
   outcome.bucket_region = header("x-amz-bucket-region", "");
   outcome.reply.length = std::strtoull(header("Content-Length", "0"), nullptr, 10);
-  // The call that ends an upload sends its status before it knows whether it fails.
-  if (request.method == "POST" && outcome.status == 200 &&
-      outcome.reply.body.find("<Error>") != std::string::npos) {
+  // The call that ends an upload sends its status before it knows whether it fails. An error follows, or
+  // the reply breaks off, so only a whole result is a success.
+  if (request.method == "POST" && request.query.contains("uploadId") && outcome.status == 200 &&
+      outcome.reply.body.find("</CompleteMultipartUpload") == std::string::npos) {
     outcome.status = 500;
   }
   return outcome;
