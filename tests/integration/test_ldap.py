@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -182,6 +183,27 @@ def test_no_password_leaves_loopback_unencrypted_unless_that_is_asked_for(home, 
         in home.serve(configuration=directory.settings(url=url)).request("GET", "/api/me", auth=ANA).text
     )
     assert status(home.serve(configuration=directory.settings(url=url, start_tls=False)), ANA) == 200
+
+
+def test_each_of_the_urls_between_commas_is_encrypted(home, directory):
+    url = directory.url.replace("127.0.0.1", "127.1")
+    with socket.socket() as down:
+        down.bind(("127.0.0.1", 0))
+        settings = directory.settings(url=f"ldaps://127.0.0.1:{down.getsockname()[1]},{url}")
+        assert "start_tls" in home.serve(configuration=settings).request("GET", "/api/me", auth=ANA).text
+
+
+def test_a_directory_that_agrees_to_tls_and_then_stalls_times_out(home):
+    success_of_first_request = bytes.fromhex("300c 020101 7807 0a0100 0400 0400")
+    with socket.create_server(("127.0.0.1", 0)) as stalling, ThreadPoolExecutor() as pool:
+        stalling.settimeout(30)
+        url = f"ldap://127.0.0.1:{stalling.getsockname()[1]}"
+        settings = {"url": url, "start_tls": True, "user_base": BASE, "timeout": "1s"}
+        reply = pool.submit(status, home.serve(configuration={"ldap": settings}), ANA)
+        with stalling.accept()[0] as connection:
+            connection.recv(1024)
+            connection.sendall(success_of_first_request)
+            assert reply.result(timeout=30) == 503
 
 
 @pytest.mark.parametrize("start_tls", [False, True])

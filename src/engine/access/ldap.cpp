@@ -1,6 +1,8 @@
 #include "engine/access/ldap.hpp"
 
+#include <fcntl.h>
 #include <ldap.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
@@ -9,8 +11,11 @@
 #include <mutex>
 #include <regex>
 #include <sstream>
+#include <thread>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
+#include "base/pause.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "engine/access/accounts.hpp"
@@ -29,6 +34,7 @@ struct Ldap {
   CUBIT_IMPORT(ldap_initialize);
   CUBIT_IMPORT(ldap_set_option);
   CUBIT_IMPORT(ldap_get_option);
+  CUBIT_IMPORT(ldap_connect);
   CUBIT_IMPORT(ldap_start_tls_s);
   CUBIT_IMPORT(ldap_sasl_bind_s);
   CUBIT_IMPORT(ldap_search_ext_s);
@@ -64,6 +70,12 @@ std::string filled(std::string filter, std::string_view mark, std::string_view v
     filter.replace(at, mark.size(), escaped(value));
   }
   return filter;
+}
+
+/// The library takes a comma for a separator too, and would give all of such a list the first's encryption.
+std::istringstream words_of_urls(std::string urls) {
+  std::ranges::replace(urls, ',', ' ');
+  return std::istringstream(urls);
 }
 
 struct Entry {
@@ -121,10 +133,25 @@ struct LdapConnection::Impl {
   void connect(const std::string& url) {
     configure(url);
     if (options.start_tls && !lower_case(url).starts_with("ldaps:")) {
-      check(api().ldap_start_tls_s(handle, nullptr, nullptr),
-            "start TLS with the LDAP server, as `start_tls` asks");
+      check(start_tls(), "start TLS with the LDAP server, as `start_tls` asks");
     }
     check(bind(options.bind_dn, options.bind_password), "connect to the LDAP server");
+  }
+
+  /// The library's timeouts do not cover this handshake, so a watcher ends the connection if it stalls.
+  int start_tls() const {
+    if (const int result = api().ldap_connect(handle); result != LDAP_SUCCESS) {
+      return result;
+    }
+    int number = -1;
+    api().ldap_get_option(handle, LDAP_OPT_DESC, &number);
+    const Descriptor connection(::fcntl(number, F_DUPFD_CLOEXEC, 0));  // The library may close its own.
+    const std::jthread watcher([&](const std::stop_token& stop) {
+      if (pause_for(stop, 2 * options.timeout)) {  // The request and the handshake are a step each.
+        ::shutdown(connection.number(), SHUT_RDWR);
+      }
+    });
+    return api().ldap_start_tls_s(handle, nullptr, nullptr);
   }
 
   void configure_tls() const {
@@ -227,7 +254,7 @@ struct LdapConnection::Impl {
 bool crosses_network_unencrypted(const std::string& urls) {
   const std::regex safe(R"((ldaps|ldapi)://.*|ldap://(localhost|127(\.\d+){3}|\[::1\])?(:\d+)?/?)",
                         std::regex::icase);
-  std::istringstream words(urls);
+  std::istringstream words = words_of_urls(urls);
   return std::any_of(std::istream_iterator<std::string>(words), {},
                      [&](const std::string& url) { return !std::regex_match(url, safe); });
 }
@@ -252,7 +279,7 @@ void check_ldap_options(const LdapOptions& options) {
 
 LdapConnection::LdapConnection(const LdapOptions& options) {
   // The library would not move on from a server that accepts a connection and then says nothing.
-  std::istringstream urls(options.url);
+  std::istringstream urls = words_of_urls(options.url);
   std::string url;
   urls >> url;
   while (true) {
