@@ -17,6 +17,8 @@ set_source_files_properties(base/simd/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_IN
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS CUBIT_VERSION="${PROJECT_VERSION}")
 if(CUBIT_SANITIZE)
   target_link_libraries(cubit_base PRIVATE ${hwy_LINK_LIBRARIES})  # Under Clang's sanitizers it checks itself.
+  # Highway's sort steps back by adding an offset that has wrapped around.
+  set_source_files_properties(base/simd/kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 endif()
 if(CUBIT_SANITIZE STREQUAL thread)
   # ThreadSanitizer would see the half of oneTBB that is in headers, without the half that synchronizes it.
