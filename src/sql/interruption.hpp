@@ -15,6 +15,9 @@ class Interruptible {
 
   static bool is_cancelled();
 
+  /// This thread's control, for handing on to the tasks that it forks; null if it has none.
+  static Control* current();
+
  private:
   Control* outer_;
 };

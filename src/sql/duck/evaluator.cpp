@@ -103,7 +103,9 @@ Column Operands::compute(duckdb::ClientContext& context, const duckdb::Expressio
   }
   if (rows.size() > kTaskRows && !expression.IsVolatile()) {
     const auto parts = std::make_shared<std::vector<Column>>((rows.size() + kTaskRows - 1) / kTaskRows);
+    Control* const watcher = Interruptible::current();
     parallel_for(parts->size(), [&](std::size_t task) {
+      const Interruptible interruptible(watcher != nullptr ? *watcher : control);
       const std::size_t first = task * kTaskRows;
       (*parts)[task] =
           compute(context, expression, rows.slice(first, std::min(kTaskRows, rows.size() - first)), control);
