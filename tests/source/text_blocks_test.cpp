@@ -141,6 +141,16 @@ TEST_F(TextBlocksTest, GzipFilesThatWereJoinedReadAsOne) {
   expect_reading_fails("damaged");
 }
 
+TEST_F(TextBlocksTest, ZstdMayStartWithASkippedFrameAndItsWindowHasALimit) {
+  using namespace std::string_literals;
+  const auto frame = [](char window) { return "\x28\xB5\x2F\xFD\0"s + window + "\x21\0\0n\n1\n"s; };
+  write("a", "\x50\x2A\x4D\x18\4\0\0\0size"s + frame('\x88'));
+  apply();
+  EXPECT_EQ(rows(), "1");
+  write("a", frame('\x90'));
+  expect_reading_fails("window over the limit");
+}
+
 TEST_F(TextBlocksTest, AFaultIsNamedByItsLineFarIntoAFile) {
   std::string file = "n,t\r\n";
   for (int row = 0; row < 100'000; ++row) {

@@ -3,6 +3,7 @@
 #include <iconv.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <cerrno>
 #include <cstring>
@@ -16,6 +17,9 @@ namespace {
 
 constexpr std::string_view kGzipStart = "\x1F\x8B";
 constexpr std::string_view kZstdStart = "\x28\xB5\x2F\xFD";
+
+/// The first of the frames that are to be skipped, with which pzstd starts a file.
+constexpr std::string_view kZstdSkippableStart = "\x50\x2A\x4D\x18";
 
 /// A stream, with some of its bytes read ahead.
 class Input final : public ByteStream {
@@ -56,9 +60,9 @@ class Decompressor : public ByteStream {
   bool is_compressed() const final { return true; }
 
  protected:
-  [[noreturn]] void refuse() const {
-    throw UserError(ErrorCode::kBadSource, "{} is cut short or damaged. Replace it with a whole copy.",
-                    path_);
+  [[noreturn]] void refuse(
+      std::string_view fault = "is cut short or damaged. Replace it with a whole copy.") const {
+    throw UserError(ErrorCode::kBadSource, "{} {}", path_, fault);
   }
 
   /// Uses up some of `packed`, or else returns some bytes, or else has come to the end.
@@ -146,6 +150,9 @@ class Zstd final : public Decompressor {
     ZSTD_inBuffer from{packed.data(), packed.size(), 0};
     ZSTD_outBuffer to{bytes.data(), bytes.size(), 0};
     const std::size_t status = ZSTD_decompressStream(stream_.get(), &to, &from);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
+      refuse("has a zstd window over the limit of 128 MB. Compress it again with --long=27 or less.");
+    }
     if (ZSTD_isError(status) != 0) {
       refuse();
     }
@@ -224,7 +231,7 @@ std::unique_ptr<ByteStream> text_of(std::unique_ptr<ByteStream> file, const std:
   std::unique_ptr<ByteStream> plain;
   if (input->pending.starts_with(kGzipStart)) {
     plain = std::make_unique<Gzip>(std::move(input), path);
-  } else if (input->pending.starts_with(kZstdStart)) {
+  } else if (input->pending.starts_with(kZstdStart) || input->pending.starts_with(kZstdSkippableStart)) {
     plain = std::make_unique<Zstd>(std::move(input), path);
   } else {
     plain = std::move(input);
