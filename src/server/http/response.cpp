@@ -1,5 +1,6 @@
 #include "server/http/response.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/compile.h>
 
 #include <algorithm>
@@ -53,15 +54,9 @@ std::string_view date_header() {
   thread_local std::array<char, 48> text{};
   thread_local std::size_t size = 0;
   if (const std::time_t now = std::time(nullptr); now != formatted_at) {
-    constexpr std::array kDays{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
-    constexpr std::array kMonths{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                 "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    std::tm parts{};
-    ::gmtime_r(&now, &parts);
-    size = fmt::format_to_n(text.data(), text.size(), "Date: {}, {:02} {} {} {:02}:{:02}:{:02} GMT\r\n",
-                            kDays.at(parts.tm_wday), parts.tm_mday, kMonths.at(parts.tm_mon),
-                            parts.tm_year + 1900, parts.tm_hour, parts.tm_min, parts.tm_sec)
-               .size;
+    size =
+        fmt::format_to_n(text.data(), text.size(), "Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n", fmt::gmtime(now))
+            .size;
     formatted_at = now;
   }
   return {text.data(), size};

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/algorithm/hex.hpp>
 #include <charconv>
 #include <cmath>
+#include <iterator>
 #include <limits>
 
 #include "server/pg/values/interval.hpp"
@@ -78,14 +80,6 @@ void append_float(std::string& out, Float value) {
                                 .ptr);
 }
 
-void append_hexadecimal(std::string& out, std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  for (const char byte : bytes) {
-    out += kDigits[static_cast<unsigned char>(byte) >> 4];
-    out += kDigits[static_cast<unsigned char>(byte) & 15];
-  }
-}
-
 /// The era stands after the date in `text`, and last in PostgreSQL's.
 void append_time(std::string& out, std::string_view text) {
   constexpr std::string_view kEra = " (BC)";
@@ -157,7 +151,8 @@ void Encoder::put_text(std::string& out, std::size_t row) {
     case oid::kInterval:
       return append_interval_text(out, parse_interval(own_text(row)));
     case oid::kBytea:
-      return append_hexadecimal(out += "\\x", values_->values<std::string_view>()[row]);
+      boost::algorithm::hex_lower(values_->values<std::string_view>()[row], std::back_inserter(out += "\\x"));
+      return;
     default:
       out += own_text(row);
   }

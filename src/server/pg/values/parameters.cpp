@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/algorithm/hex.hpp>
 #include <charconv>
 #include <limits>
 
@@ -53,15 +54,11 @@ std::string bytes_in(std::string_view text) {
     }
     return std::string(text);
   }
-  std::string bytes;
-  for (text.remove_prefix(2); !text.empty(); text.remove_prefix(2)) {
-    std::uint8_t byte = 0;
-    if (text.size() < 2 || std::from_chars(text.data(), &text[1] + 1, byte, 16).ptr != &text[1] + 1) {
-      throw Error(state::kInvalidText, "A bytea needs two hexadecimal digits for each byte.");
-    }
-    bytes += static_cast<char>(byte);
+  try {
+    return boost::algorithm::unhex(std::string(text.substr(2)));
+  } catch (const boost::algorithm::hex_decode_error&) {
+    throw Error(state::kInvalidText, "A bytea needs two hexadecimal digits for each byte.");
   }
-  return bytes;
 }
 
 /// With the era and the zone where cubit's SQL looks for them.
