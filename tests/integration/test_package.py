@@ -82,10 +82,13 @@ def test_bash_completes_commands(prefix):
     assert output("bash", "-c", script, completions, prefix / "bin/cubit") == "resume retry\n"
 
 
-def test_the_deb_recommends_each_library_that_is_loaded_on_first_use(packages):
+def test_the_deb_needs_or_recommends_each_library_that_is_loaded_on_first_use(packages):
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]pp"))
     loaded = set(re.findall(r'"(lib[a-z]+)[-.\d]*\.so\.\d+"', sources))
-    assert (
-        set(re.findall(r"lib[a-z]+", output("dpkg-deb", "--field", packages["deb"], "Recommends"))) == loaded
+    recommends, depends = (
+        set(re.findall(r"lib[a-z]+", output("dpkg-deb", "--field", packages["deb"], field)))
+        for field in ("Recommends", "Depends")
     )
-    assert "libyaml-cpp" in output("dpkg-deb", "--field", packages["deb"], "Depends")
+    assert recommends == loaded - depends
+    assert {"libisal", "libyaml"} <= depends
+    assert "/lib/cubit/libisal.so.2" in output("tar", "-tf", packages["tar.gz"])
