@@ -319,7 +319,9 @@ template <class T>
 void sort(T* values, size_t count) {
 #if VQSORT_ENABLED
   using Order = hn::detail::SharedTraits<hn::detail::TraitsLane<hn::detail::OrderAscending<T>>>;
-  hn::Sort(hn::SortTag<T>(), Order(), values, count, static_cast<T*>(nullptr));
+  if (count > 0) {  // Highway asserts it.
+    hn::Sort(hn::SortTag<T>(), Order(), values, count, static_cast<T*>(nullptr));
+  }
 #else
   std::sort(values, values + count);
 #endif
