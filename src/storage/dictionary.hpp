@@ -16,7 +16,7 @@ namespace cubit::storage {
 class Dictionary {
  public:
   Dictionary(const CheckedFile& file, const DimensionEntry& entry)
-      : file_(file), entry_(entry), pages_(entry.pages.size()) {}
+      : file_(file), entry_(entry), pages_(entry.pages.size()), guide_(entry.guide.size()) {}
 
   const std::string& meaning() const { return entry_.meaning; }
   Type type() const { return entry_.type; }
@@ -53,10 +53,12 @@ class Dictionary {
 
  private:
   std::uint32_t bound(const Value& value, bool past_equal) const;
+  Column read_values(std::span<const Section> pages, std::size_t index, std::size_t total) const;
 
   const CheckedFile& file_;
   const DimensionEntry& entry_;
   std::vector<Lazy<Column>> pages_;
+  std::vector<Lazy<Column>> guide_;
 };
 
 }  // namespace cubit::storage

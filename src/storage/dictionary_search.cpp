@@ -92,6 +92,17 @@ void search_page(std::span<const std::string_view> page, std::uint32_t first_cod
 
 Codes find_all(const Dictionary& dictionary, std::span<const Value* const> wanted) {
   constexpr std::size_t kTaskSearches = 16 * kSearchesTogether;
+  // So few would each decode a page at most steps, which the dictionary's own search avoids.
+  if (wanted.size() <= std::max<std::size_t>(dictionary.value_count() / kBlockSize, 4)) {
+    Codes codes;
+    for (const Value* value : wanted) {
+      for (std::uint32_t code = dictionary.lower_bound(*value), end = dictionary.upper_bound(*value);
+           code < end; ++code) {
+        codes.push_back(code);
+      }
+    }
+    return codes;
+  }
   return in_stretches(wanted.size(), kTaskSearches, [&](std::size_t first, std::size_t count, Codes& codes) {
     with_layout(dictionary.type().layout(), [&]<class T>() {
       for (std::size_t done = 0; done < count; done += kSearchesTogether) {

@@ -129,6 +129,9 @@ void write_footer(const Footer& footer, ByteWriter& out) {
   write(footer.states, out);
   write(footer.cuboids, out);
   write(footer.source.bounds, out);
+  for (const DimensionEntry& dimension : footer.dimensions) {
+    write(dimension.guide, out);
+  }
 }
 
 Footer read_footer(ByteReader in) {
@@ -139,6 +142,12 @@ Footer read_footer(ByteReader in) {
   read(in, footer.cuboids);
   if (!in.rest().empty()) {
     read(in, footer.source.bounds);
+  }
+  for (DimensionEntry& dimension :
+       std::span(footer.dimensions).first(in.at_end() ? 0 : footer.dimensions.size())) {
+    read(in, dimension.guide);
+    ByteReader::expect(dimension.guide.empty() ||
+                       dimension.guide.size() == (dimension.pages.size() + kBlockSize - 1) / kBlockSize);
   }
   ByteReader::expect(footer.states.empty() || footer.states.front().kind == StateKind::kRows);
   for (const CuboidEntry& cuboid : footer.cuboids) {

@@ -35,6 +35,8 @@ struct DimensionEntry {
   bool has_null = false;
   std::uint64_t content_hash = 0;
   std::vector<Section> pages;  ///< Of kBlockSize values each.
+  std::vector<Section>
+      guide;  ///< The first value of each page, in pages likewise. Only long lists of strings have one.
 };
 
 struct CuboidEntry {

@@ -61,8 +61,8 @@ const storage::StoredCuboid* Segment::find_lookup(std::string_view join) const {
 void Segment::verify(Control& control) const {
   constexpr std::size_t kBlocksBetweenReleases = 1024;
   for (const storage::DimensionEntry& dimension : footer_.dimensions) {
-    for (const storage::Section page : dimension.pages) {
-      file_.read(page);
+    for (const auto* pages : {&dimension.pages, &dimension.guide}) {
+      std::ranges::for_each(*pages, [&](storage::Section page) { file_.read(page); });
     }
   }
   for (const auto* list : {&cuboids_, &lookups_}) {

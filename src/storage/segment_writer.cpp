@@ -43,7 +43,8 @@ SegmentWriter::DictionaryWriter::DictionaryWriter(SegmentWriter& segment, std::s
                                                   std::string meaning, Type type)
     : segment_(segment),
       entry_(segment.footer_.dimensions[dimension] = {std::move(meaning), type}),
-      unpaged_(type) {}
+      unpaged_(type),
+      page_starts_(type) {}
 
 void SegmentWriter::DictionaryWriter::write_pages(const Column& values, std::size_t first, std::size_t end) {
   const std::size_t written = entry_.pages.size();
@@ -51,6 +52,9 @@ void SegmentWriter::DictionaryWriter::write_pages(const Column& values, std::siz
   entry_.values += end - first;
   entry_.pages.resize(written + pages);
   page_hashes_.resize(written + pages);
+  for (std::size_t start = first; start < end; start += kBlockSize) {
+    page_starts_.append(values, Rows::range(start, 1));
+  }
   parallel_for(pages, [&](std::size_t page) {
     const std::size_t start = first + page * kBlockSize;
     ByteWriter out;
@@ -80,6 +84,15 @@ void SegmentWriter::DictionaryWriter::add(const Column& values) {
 
 void SegmentWriter::DictionaryWriter::finish() {
   write_pages(unpaged_, 0, unpaged_.size());
+  constexpr std::size_t kPagesWorthAGuide = 4;
+  if (entry_.type.layout() == Layout::kString && entry_.pages.size() >= kPagesWorthAGuide) {
+    const std::span<const std::string_view> starts = page_starts_.values<std::string_view>();
+    for (std::size_t first = 0; first < starts.size(); first += kBlockSize) {
+      ByteWriter out;
+      pack_values(starts.subspan(first, std::min(kBlockSize, starts.size() - first)), Order::kAscending, out);
+      entry_.guide.push_back(segment_.append_section(out));
+    }
+  }
   const std::string shape = fmt::format("{} {} {}", entry_.type.name(), entry_.values, entry_.has_null);
   entry_.content_hash = hash_bytes(std::as_bytes(std::span(page_hashes_)), hash_text(shape));
 }

@@ -40,6 +40,7 @@ class SegmentWriter {
     SegmentWriter& segment_;
     DimensionEntry& entry_;
     Column unpaged_;
+    Column page_starts_;
     std::vector<std::uint64_t> page_hashes_;
   };
 

@@ -61,12 +61,26 @@ TEST_F(LargeTest, FiltersAndGroupsOnManyWordsGiveTheRawRowsAnswer) {
   for (int item = 0; item < 1500; ++item) {
     list += fmt::format(", '{}'", word());
   }
-  for (const std::string& test : std::vector<std::string>{
-           "word LIKE '%abcé%'", "word NOT LIKE '%aa%'", "word LIKE '%ébc'", "NOT word LIKE 'a_b%cc%'",
-           "word NOT LIKE 'ab%'", "word NOT LIKE '%c_a'", "contains(word, 'ccccccc')", "contains(word, '')",
-           "ends_with(word, 'bb')", "word LIKE 'abc'", "word LIKE '%'", "word LIKE '%x%'",
-           "length(word) % 3 = 1", "upper(word) LIKE '%AB%'", "word IN (" + list + ")",
-           "word NOT IN (" + list + ")"}) {
+  for (const std::string& test : std::vector<std::string>{"word LIKE '%abcé%'",
+                                                          "word NOT LIKE '%aa%'",
+                                                          "word LIKE '%ébc'",
+                                                          "NOT word LIKE 'a_b%cc%'",
+                                                          "word NOT LIKE 'ab%'",
+                                                          "word NOT LIKE '%c_a'",
+                                                          "contains(word, 'ccccccc')",
+                                                          "contains(word, '')",
+                                                          "ends_with(word, 'bb')",
+                                                          "word LIKE 'abc'",
+                                                          "word LIKE '%'",
+                                                          "word < 'a'",
+                                                          "word > 'é'",
+                                                          "word BETWEEN 'b' AND 'bcé'",
+                                                          "word IN ('a', 'éé', 'zz')",
+                                                          "word LIKE '%x%'",
+                                                          "length(word) % 3 = 1",
+                                                          "upper(word) LIKE '%AB%'",
+                                                          "word IN (" + list + ")",
+                                                          "word NOT IN (" + list + ")"}) {
     expect_raw_answer("SELECT count(*), sum(n) FROM sales WHERE " + test);
   }
   expect_raw_answer("SELECT word, reverse(word), sum(n) FROM sales GROUP BY word");

@@ -69,6 +69,24 @@ TEST_F(SegmentTest, CodesKeepTheOrderOfValuesAcrossPagesAndBlocks) {
   EXPECT_THAT(counts_of(reader.states(0)), testing::Each(1));
 }
 
+TEST_F(SegmentTest, StringsOfManyPagesAreFoundAtTheirCodes) {
+  constexpr std::uint32_t kValues = 10'240;
+  const auto text = [](std::uint32_t number) { return std::to_string(100'000 + number); };
+  Column values({TypeId::kVarchar});
+  for (std::uint32_t code = 0; code < kValues; ++code) {
+    values.push_back(text(code * 2 + 1));
+  }
+  const auto file = files->create("strings");
+  storage::SegmentWriter writer(*file, 1, std::vector<StateSpec>(1));
+  writer.write_dictionary(0, "s", values);
+  writer.finish({});
+  const auto segment = Segment::open(*files, "strings");
+  for (std::uint32_t number = 0; number <= kValues * 2; ++number) {
+    ASSERT_EQ(segment->dimensions().front().lower_bound(text(number)), number / 2);
+    ASSERT_EQ(segment->dimensions().front().upper_bound(text(number)), (number + 1) / 2);
+  }
+}
+
 TEST_F(SegmentTest, EveryFlippedByteAndEveryCutIsFound) {
   write(50);
   verify_changed([](auto& /*bytes*/) {});
