@@ -55,16 +55,4 @@ std::string format_time(Time time);
 /// "[2024-01-01, 2024-02-01)".
 std::string format_range(TimeRange range);
 
-/// A whole number and a unit: ms, s, m, h, d, w or y (365 days), as in "7d".
-Duration parse_duration(std::string_view text);
-
-/// In the largest unit, up to days, that is exact.
-std::string format_duration(Duration duration);
-
-/// A number and a unit, as in "2GB" or "1.5 GiB". Either spelling counts in powers of 1,024.
-std::uint64_t parse_size(std::string_view text);
-
-/// "512 B", "1.5 GB".
-std::string format_size(std::uint64_t bytes);
-
 }  // namespace cubit
