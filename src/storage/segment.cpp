@@ -24,7 +24,7 @@ Segment::Segment(FileSystem& files, const std::string& path)
   std::ranges::stable_sort(footer_.cuboids, {}, &storage::CuboidEntry::cells);
   cuboids_.reserve(footer_.cuboids.size());
   for (const storage::CuboidEntry& entry : footer_.cuboids) {
-    (entry.lookup.empty() ? cuboids_ : lookups_).emplace_back(file_, entry, footer_.states);
+    (entry.lookup.empty() ? cuboids_ : lookups_).emplace_back(file_, entry, footer_);
   }
   std::vector<bool> in_a_cuboid(dimensions_.size());
   for (const storage::StoredCuboid& cuboid : cuboids_) {

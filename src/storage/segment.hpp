@@ -60,7 +60,7 @@ class Segment {
 
   const storage::Dependencies& dependencies() const { return dependencies_; }
 
-  /// Checks every checksum.
+  /// Checks every checksum, and the inside of every bitmap.
   void verify(Control& control) const;
 
  private:

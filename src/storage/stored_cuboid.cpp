@@ -5,11 +5,11 @@
 
 namespace cubit::storage {
 
-StoredCuboid::StoredCuboid(const CheckedFile& file, const CuboidEntry& entry,
-                           std::span<const StateSpec> states)
+StoredCuboid::StoredCuboid(const CheckedFile& file, const CuboidEntry& entry, const Footer& footer)
     : file_(file),
       entry_(entry),
-      states_(entry.lookup.empty() ? states : std::span<const StateSpec>()),
+      dictionaries_(footer.dimensions),
+      states_(entry.lookup.empty() ? footer.states : std::span<const StateSpec>()),
       dimension_set_(entry.dimensions) {}
 
 std::optional<std::size_t> StoredCuboid::field_of(std::size_t dimension) const {
@@ -18,10 +18,28 @@ std::optional<std::size_t> StoredCuboid::field_of(std::size_t dimension) const {
                                      : std::optional<std::size_t>(found - dimensions().begin());
 }
 
+/// Readers size their arrays by the footer, and index them by what the blocks hold.
+void StoredCuboid::require_fit(const BlockIndex& index) const {
+  std::uint64_t total = 0;
+  for (std::size_t block = 0; block < index.blocks(); ++block) {
+    total += index.cells(block);
+  }
+  ByteReader::expect(total == cells());
+  for (std::size_t field = 0; field < dimensions().size(); ++field) {
+    const DimensionEntry& dictionary = dictionaries_[dimensions()[field]];
+    const std::uint64_t codes = dictionary.values + (dictionary.has_null ? 1 : 0);
+    for (std::size_t block = 0; block < index.blocks(); ++block) {
+      const CodeExtent extent = index.extent(block, field);
+      ByteReader::expect(extent.min <= extent.max && extent.max < codes);
+    }
+  }
+}
+
 const StoredCuboid::Loaded& StoredCuboid::loaded() const {
   return loaded_.get([&] {
     BlockIndex index(dimensions().size(), 1 + states_.size());
     index.read(file_.read(entry_.index), entry_.blocks);
+    require_fit(index);
     std::vector<std::atomic<bool>> checked(index.blocks() * index.parts());
     return Loaded{std::move(index), std::move(checked)};
   });

@@ -41,7 +41,7 @@ class DimensionSet {
 /// One cuboid of an open segment: its cells in key order, cut into blocks. Any thread may call any method.
 class StoredCuboid {
  public:
-  StoredCuboid(const CheckedFile& file, const CuboidEntry& entry, std::span<const StateSpec> states);
+  StoredCuboid(const CheckedFile& file, const CuboidEntry& entry, const Footer& footer);
 
   /// See CuboidEntry::lookup.
   const std::string& lookup() const { return entry_.lookup; }
@@ -73,9 +73,11 @@ class StoredCuboid {
     mutable std::vector<std::atomic<bool>> checked;
   };
   const Loaded& loaded() const;
+  void require_fit(const BlockIndex& index) const;
 
   const CheckedFile& file_;
   const CuboidEntry& entry_;
+  std::span<const DimensionEntry> dictionaries_;
   std::span<const StateSpec> states_;
   DimensionSet dimension_set_;
   Lazy<Loaded> loaded_;
