@@ -13,7 +13,8 @@ namespace {
 TEST(FuzzTest, SeedsAreAcceptedAndPastFindingsDoNoHarm) {
   for (const auto& [name, run] : targets()) {
     int seeds = 0;
-    for (const std::filesystem::path path : std::filesystem::directory_iterator("tests/fuzz/seeds/" + name)) {
+    for (const auto& entry : std::filesystem::directory_iterator("tests/fuzz/seeds/" + name)) {
+      const std::filesystem::path& path = entry.path();
       SCOPED_TRACE(path.string());
       const auto file = local_file_system().map(path);
       const auto replay = [&, run = run] {
