@@ -238,6 +238,18 @@ TEST_F(KylinDialectTest, ConcatIsNullIfAPartIs) {
   EXPECT_EQ(rows("SELECT CONCAT(kind, concat('-', items)) FROM sales"), "ab-1;AB-2;NULL");
 }
 
+TEST_F(KylinDialectTest, CallsThatDoubleAtEachLevelAreRefusedPastALimit) {
+  const auto nested = [](int depth) {
+    std::string text = "'abc'";
+    for (int level = 0; level < depth; ++level) {
+      text = fmt::format("OVERLAY({} PLACING 'x' FROM 2 FOR 1)", text);
+    }
+    return text;
+  };
+  EXPECT_EQ(values(nested(6)), "axc");
+  EXPECT_THAT([&] { values(nested(40)); }, fails_with(ErrorCode::kInvalidSql, "nested too deeply"));
+}
+
 TEST_F(KylinDialectTest, SubstringCountsFromOne) {
   EXPECT_EQ(values("SUBSTRING('abcd', 2, 2), SUBSTRING('abcd' FROM 2 FOR 1), {fn SUBSTRING('abcd', 4)}"),
             "bc|b|d");

@@ -186,7 +186,17 @@ ParsedPtr rewrite_call(FunctionExpression& function) {
   }
   const auto* const macro = std::ranges::find_if(
       kMacros, [&](const Macro& one) { return one.name == name && one.arguments == count; });
-  return macro == kMacros.end() ? nullptr : expand(macro->body, arguments);
+  if (macro == kMacros.end()) {
+    return nullptr;
+  }
+  // Some bodies use an argument twice, so that each level of nesting doubles the size.
+  constexpr std::size_t kMaxExpandedBytes = 1 << 18;
+  ParsedPtr expanded = expand(macro->body, arguments);
+  if (expanded->ToString().size() > kMaxExpandedBytes) {
+    throw duckdb::ParserException("Calls of %s are nested too deeply. Name the inner ones in a subquery.",
+                                  upper_case(name));
+  }
+  return expanded;
 }
 
 /// A cast to an integer drops the fraction, and gives an interval's number of units.
