@@ -34,7 +34,7 @@ void catch_interrupts() {
 
 int last_interrupt() { return last_signal; }
 
-Interruptible::Interruptible(Control& control) { target = &control; }
-Interruptible::~Interruptible() { target = nullptr; }
+CancelOnSignal::CancelOnSignal(Control& control) { target = &control; }
+CancelOnSignal::~CancelOnSignal() { target = nullptr; }
 
 }  // namespace cubit::cli

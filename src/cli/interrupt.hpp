@@ -4,7 +4,7 @@
 
 namespace cubit::cli {
 
-/// From now on, Ctrl-C and SIGTERM cancel the Control of an Interruptible, if there is one. Otherwise, or the
+/// From now on, Ctrl-C and SIGTERM cancel the Control of a CancelOnSignal, if there is one. Otherwise, or the
 /// second time, they end the process as usual.
 void catch_interrupts();
 
@@ -12,12 +12,12 @@ void catch_interrupts();
 int last_interrupt();
 
 /// While it lives, an interrupt cancels `control`. One at a time.
-class Interruptible {
+class CancelOnSignal {
  public:
-  explicit Interruptible(Control& control);
-  Interruptible(const Interruptible&) = delete;
-  Interruptible& operator=(const Interruptible&) = delete;
-  ~Interruptible();
+  explicit CancelOnSignal(Control& control);
+  CancelOnSignal(const CancelOnSignal&) = delete;
+  CancelOnSignal& operator=(const CancelOnSignal&) = delete;
+  ~CancelOnSignal();
 };
 
 }  // namespace cubit::cli

@@ -48,7 +48,7 @@ LineEditor::~LineEditor() = default;
 std::optional<std::string> LineEditor::read(std::string prompt) {
   impl_->prompt = std::move(prompt);
   Control typing;
-  const Interruptible interruptible(typing);
+  const CancelOnSignal interruptible(typing);
   int length = 0;
   if (const char* line = el_gets(impl_->editor.get(), &length)) {
     return line;

@@ -39,7 +39,7 @@ class Progress final : public Control {
   StepProgress step_;
   Clock::time_point step_began_;
   std::atomic<std::uint64_t> done_ = 0;
-  Interruptible interruptible_{*this};
+  CancelOnSignal interruptible_{*this};
   std::jthread display_;
 };
 

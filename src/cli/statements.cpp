@@ -56,7 +56,7 @@ void run_statement(engine::Engine& engine, const Arguments& arguments, const Tex
     return;
   }
   Control control;
-  const Interruptible interruptible(control);
+  const CancelOnSignal interruptible(control);
   const std::unique_ptr<Printer> printer = make_printer(arguments.format);
   const engine::QueryOptions options = options_of(arguments);
   Batches batches;
@@ -84,7 +84,7 @@ void run_statement(engine::Engine& engine, const Arguments& arguments, const Tex
 
 void explain_statement(engine::Engine& engine, const Arguments& arguments, const Text& statement) {
   Control control;
-  const Interruptible interruptible(control);
+  const CancelOnSignal interruptible(control);
   const engine::Explanation explanation = engine.explain(statement, options_of(arguments), control);
   if (arguments.format == Format::kJson) {
     write_output(to_text(results::json_of(explanation)) + '\n');

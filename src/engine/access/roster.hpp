@@ -30,7 +30,7 @@ class Roster {
   struct Holder {
     const UserRecord* user = nullptr;
     Time expires = 0;
-    Lazy<CallerPtr> caller;
+    MadeOnce<CallerPtr> caller;
   };
 
   AccessRecords records_;

@@ -85,7 +85,7 @@ class ServedCube {
   TimeSet stale_;
   std::vector<Usable> usable_;
   Remainder remainder_;
-  Lazy<std::vector<const catalog::SegmentRecord*>> irreplaceable_;
+  MadeOnce<std::vector<const catalog::SegmentRecord*>> irreplaceable_;
   Time as_of_ = kOpenEnd;
   Time last_built_ = kOpenStart;
   std::vector<std::string> warnings_;

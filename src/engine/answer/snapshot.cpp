@@ -44,7 +44,7 @@ Snapshot::Snapshot(Home& home, Basis basis, const Snapshot* earlier)
   }
   for (const Cube& cube : project().cubes()) {
     Slot& slot = cubes_[&cube];
-    slot.derived = std::vector<Lazy<LookupCopyPtr>>(cube.model->tables.size());
+    slot.derived = std::vector<MadeOnce<LookupCopyPtr>>(cube.model->tables.size());
     if (earlier == nullptr || earlier->basis_.project != basis_.project) {
       continue;
     }

@@ -58,9 +58,9 @@ class Snapshot {
 
   struct Slot {
     std::shared_ptr<const Loaded> inherited;
-    Lazy<std::shared_ptr<const Loaded>> loaded;
-    std::vector<Lazy<LookupCopyPtr>> derived;  ///< By node.
-    Lazy<std::string> signature;
+    MadeOnce<std::shared_ptr<const Loaded>> loaded;
+    std::vector<MadeOnce<LookupCopyPtr>> derived;  ///< By node.
+    MadeOnce<std::string> signature;
 
     /// Shared with later snapshots, as a query may come to this one after the next was made.
     std::shared_ptr<std::atomic<Time>> last_used = std::make_shared<std::atomic<Time>>(kOpenStart);
@@ -75,8 +75,8 @@ class Snapshot {
   Time made_;
   std::shared_ptr<const Listings> listings_;
   std::map<const Cube*, Slot> cubes_;
-  std::map<const Table*, Lazy<std::string>> table_signatures_;
-  Lazy<std::string> signature_;
+  std::map<const Table*, MadeOnce<std::string>> table_signatures_;
+  MadeOnce<std::string> signature_;
   mutable std::atomic<std::size_t> open_segments_ = 0;
 };
 

@@ -35,7 +35,7 @@ struct Table {
   TableSchema schema;
   const SourceDefinition* origin = nullptr;  ///< Null for files. Show it only `masked`.
   bool lookup_only = false;                  ///< Some model joins it, and none has it as its fact table.
-  Lazy<source::Source> source;
+  MadeOnce<source::Source> source;
 };
 
 struct Model {
@@ -57,7 +57,7 @@ struct Cube {
   catalog::CubeKey key;
   const catalog::Definition* stored = nullptr;
   const Model* model = nullptr;
-  Lazy<BoundCube> parsed;
+  MadeOnce<BoundCube> parsed;
 };
 
 /// One state of a project's definitions, and the SQL engine that knows them. It never changes, and any thread
@@ -100,7 +100,7 @@ class Project {
   std::string name_;
   std::vector<catalog::Definition> stored_;
   sql::DatabaseOptions options_;
-  Lazy<sql::Database> database_;
+  MadeOnce<sql::Database> database_;
   mutable Memo<std::shared_ptr<sql::Database>> restricted_databases_{kRestrictedDatabasesWeight};
   std::vector<SourceDefinition> sources_;
   std::deque<Table> tables_;

@@ -46,8 +46,8 @@ class DatabaseCheck {
   Control* control_ = nullptr;  ///< Null for a stored check.
   Time time_;
   std::map<std::string, source::Listing> stored_;
-  std::map<const Table*, Lazy<Checked>> tables_;
-  std::map<const SourceDefinition*, Lazy<std::shared_ptr<source::databases::View>>> views_;
+  std::map<const Table*, MadeOnce<Checked>> tables_;
+  std::map<const SourceDefinition*, MadeOnce<std::shared_ptr<source::databases::View>>> views_;
 };
 
 bool reads_databases(const Cube& cube);

@@ -18,7 +18,7 @@ struct Check {
   source::Listing listing;
   std::optional<UserError> failure;  ///< If the source could not be reached.
   Time time = 0;                     ///< Just before it looked.
-  Lazy<std::string> select;
+  MadeOnce<std::string> select;
 };
 
 /// A project's files at one moment: each table is listed when first asked for, and never again.
@@ -67,7 +67,7 @@ class Listings {
   std::shared_ptr<const Project> project_;
   std::shared_ptr<const DatabaseCheck> databases_;
   const Listings* files_ = nullptr;
-  std::map<const Table*, Lazy<Check>> checks_;
+  std::map<const Table*, MadeOnce<Check>> checks_;
   std::map<const Table*, const source::Source*> stand_ins_;
 };
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "catalog/catalog.hpp"
-#include "engine/home/lazy.hpp"
 #include "engine/home/machine.hpp"
+#include "engine/home/made_once.hpp"
 #include "engine/home/memo.hpp"
 #include "engine/requests.hpp"
 #include "query/lookup_copy.hpp"
@@ -84,7 +84,7 @@ class Home {
 
   EngineOptions options_;
   std::shared_ptr<BucketFiles> bucket_;
-  Lazy<catalog::Catalog> catalog_;
+  MadeOnce<catalog::Catalog> catalog_;
   Memo<SegmentPtr> open_segments_{max_open_segments()};
   Memo<std::string> lookup_verdicts_{max_open_segments()};
   Memo<LookupCopyPtr> derived_copies_{UINT64_MAX};

@@ -9,7 +9,7 @@ namespace cubit::engine {
 /// A value that is made on first use, by whichever thread comes first. If making it throws, the next use
 /// tries again.
 template <class T>
-class Lazy {
+class MadeOnce {
  public:
   /// `make` returns a std::unique_ptr<T>.
   template <class Make>
