@@ -41,7 +41,7 @@ class Cases:
     def _for_run(self, sql: str, run: int) -> str:
         for name, select in self.lists.items():
             if f"{{{name}}}" in sql:
-                values = [value for (value,) in duckdb.sql(select.format(N=run)).fetchall()]
+                values = [value for (value,) in duckdb.execute(select.format(N=run)).fetchall()]
                 sql = sql.replace(f"{{{name}}}", ", ".join(map(repr, values)))
         return " ".join(sql.format(N=run).split())
 

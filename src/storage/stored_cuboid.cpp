@@ -27,6 +27,9 @@ void StoredCuboid::require_fit(const BlockIndex& index) const {
   ByteReader::expect(total == cells());
   for (std::size_t field = 0; field < dimensions().size(); ++field) {
     const DimensionEntry& dictionary = dictionaries_[dimensions()[field]];
+    if (dictionary.meaning.empty()) {
+      continue;  // A merge's scratch file has cells alone.
+    }
     const std::uint64_t codes = dictionary.values + (dictionary.has_null ? 1 : 0);
     for (std::size_t block = 0; block < index.blocks(); ++block) {
       const CodeExtent extent = index.extent(block, field);
