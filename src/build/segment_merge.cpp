@@ -233,13 +233,13 @@ class SegmentMerge {
     for (std::size_t segment = 0; segment < segments_.size(); ++segment) {
       dictionaries.push_back(&segments_[segment]->dimensions()[dimension.in_segment[segment]]);
     }
+    if (share_.index != 0) {
+      dimension.united.emplace(dictionaries, [](const Column& /*batch*/) {});
+      return;
+    }
     storage::SegmentWriter::DictionaryWriter values(writer, index, dimension.meaning,
                                                     dictionaries.front()->type());
-    dimension.united.emplace(dictionaries, [&](const Column& batch) {
-      if (share_.index == 0) {
-        values.add(batch);
-      }
-    });
+    dimension.united.emplace(dictionaries, [&](const Column& batch) { values.add(batch); });
     values.finish();
   }
 

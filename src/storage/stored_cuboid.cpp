@@ -28,7 +28,7 @@ void StoredCuboid::require_fit(const BlockIndex& index) const {
   for (std::size_t field = 0; field < dimensions().size(); ++field) {
     const DimensionEntry& dictionary = dictionaries_[dimensions()[field]];
     if (dictionary.meaning.empty()) {
-      continue;  // A merge's scratch file has cells alone.
+      continue;  // A merge's scratch files, and its shares after the first, have cells alone.
     }
     const std::uint64_t codes = dictionary.values + (dictionary.has_null ? 1 : 0);
     for (std::size_t block = 0; block < index.blocks(); ++block) {
