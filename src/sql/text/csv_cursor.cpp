@@ -12,9 +12,8 @@ namespace {
 void flag_letters(const char* __restrict text, std::size_t size, std::array<char, 3> letters,
                   std::uint8_t* __restrict flags) {
   for (std::size_t at = 0; at < size; ++at) {
-    const char letter = text[at];
-    flags[at] = static_cast<std::uint8_t>((letter == '\n') | (letter == '\r') | (letter == letters[0]) |
-                                          (letter == letters[1]) | (letter == letters[2]));
+    const auto is = [letter = text[at]](char wanted) { return static_cast<std::uint8_t>(letter == wanted); };
+    flags[at] = is('\n') | is('\r') | is(letters[0]) | is(letters[1]) | is(letters[2]);
   }
 }
 
