@@ -4,6 +4,7 @@
 #include "base/simd/kernels.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <cstring>
@@ -105,14 +106,34 @@ void widen(const u32* HWY_RESTRICT low, const u32* HWY_RESTRICT high, size_t cou
   }
 }
 
+/// The numbers of the lanes that are set, and then anything. Below AVX-512, Highway's Compress is several
+/// times slower than a table of our own.
+HWY_INLINE auto lanes_of(hn::Mask<std::remove_const_t<decltype(kWords)>> set) {
+#if HWY_TARGET == HWY_AVX2
+  static constexpr auto kLists = [] {
+    std::array<std::array<u8, kStep>, 1U << kStep> lists{};
+    for (size_t bits = 0; bits < lists.size(); ++bits) {
+      for (size_t rest = bits, next = 0; rest != 0; rest &= rest - 1) {
+        lists[bits][next++] = static_cast<u8>(std::countr_zero(rest));
+      }
+    }
+    return lists;
+  }();
+  std::array<u8, sizeof(u64)> bits{};
+  hn::StoreMaskBits(kWords, set, bits.data());
+  return hn::PromoteTo(kWords, hn::LoadU(hn::Rebind<u8, decltype(kWords)>(), kLists[bits[0]].data()));
+#else
+  return hn::Compress(hn::Iota(kWords, 0), set);
+#endif
+}
+
 size_t find_marks(const u8* marks, size_t count, u32* positions) {
   constexpr hn::Rebind<u8, decltype(kWords)> kBytes;
   size_t found = 0;
   size_t i = 0;
   for (; i + kStep <= count; i += kStep) {
     const auto set = hn::Ne(hn::PromoteTo(kWords, hn::LoadU(kBytes, marks + i)), hn::Zero(kWords));
-    hn::StoreU(hn::Compress(hn::Add(hn::Iota(kWords, 0), hn::Set(kWords, i)), set), kWords,
-               positions + found);
+    hn::StoreU(hn::Add(lanes_of(set), hn::Set(kWords, i)), kWords, positions + found);
     found += hn::CountTrue(kWords, set);
   }
   for (; i < count; ++i) {
