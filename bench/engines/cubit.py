@@ -90,5 +90,6 @@ class Cubit:
         )
         return output.splitlines()
 
-    def time_one_query(self, sql: str) -> float:
-        return time_program([*self.command, "sql", "--format", "csv"], sql)
+    def time_one_query(self, sql: str, may_miss: bool = False) -> float:
+        route = [] if may_miss else ["--no-pushdown"]
+        return time_program([*self.command, "sql", "--format", "csv", *route], sql)

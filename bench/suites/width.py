@@ -66,6 +66,7 @@ class Case:
     def __init__(self, context: Context, cases: Cases, name: str, stack: ExitStack) -> None:
         self._context, self._cases, self._name, self._case = context, cases, name, cases.cases[name]
         self._cubit = _new_cubit(context, name, self._case)
+        self._may_miss = "build" in self._case  # It builds only a part.
         self._peers: dict[str, DuckDbPeer | ClickHousePeer] = {}
         if context.with_peers:
             self._duckdb = DuckDbPeer(context.scratch / f"{name}.duckdb", context.workload)
@@ -102,7 +103,8 @@ class Case:
         if self._peers:
             self._duckdb.close()
         for name, query in self._case["queries"].items():
-            seconds = {"cubit": median(map(self._cubit.time_one_query, self._cases.runs_of(query["sql"])))}
+            statements = self._cases.runs_of(query["sql"])
+            seconds = {"cubit": median(self._cubit.time_one_query(sql, self._may_miss) for sql in statements)}
             if self._peers and "peers" in query:
                 seconds["DuckDB"] = median(
                     map(self._duckdb.time_one_query, self._statements(query, "DuckDB"))
@@ -111,9 +113,8 @@ class Case:
 
     def _report_query(self, name: str, query: Any) -> None:
         statements = self._cases.runs_of(query["sql"])
-        may_miss = "build" in self._case
-        answers = {"cubit": self._cubit.answer(statements[:1], may_miss=may_miss)}
-        seconds = {"cubit": median(self._cubit.seconds(statements, may_miss=may_miss)[1:])}
+        answers = {"cubit": self._cubit.answer(statements[:1], may_miss=self._may_miss)}
+        seconds = {"cubit": median(self._cubit.seconds(statements, may_miss=self._may_miss)[1:])}
         peers, is_long = {}, len(answers["cubit"][0].rows) > LONG_RESULT
         for engine, peer in self._peers.items():
             theirs = self._statements(query, engine)
