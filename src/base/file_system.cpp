@@ -41,6 +41,8 @@ class LocalWritableFile final : public WritableFile {
     }
   }
 
+  void begin_sync() override { ::sync_file_range(file_.number(), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
   void sync() override {
     if (::fsync(file_.number()) != 0) {
       fail("sync", path_);

@@ -17,6 +17,9 @@ class WritableFile {
 
   /// Once this returns, the bytes survive power loss; the name does so after `sync_folder`.
   virtual void sync() = 0;
+
+  /// Lets the disk start on what `sync` will wait for.
+  virtual void begin_sync() {}
 };
 
 /// The bytes of a file that no longer changes. They stay readable even if the file is removed.

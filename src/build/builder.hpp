@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/control.hpp"
 #include "base/file_system.hpp"
+#include "build/bin_sorter.hpp"
 #include "build/distinct/dictionary_store.hpp"
 #include "build/lookups.hpp"
 #include "model/bound.hpp"
@@ -32,11 +35,24 @@ using Summary = storage::SegmentSummary;
 struct Facts {
   std::string select;               ///< Of the fact table's raw rows, in the range to build.
   std::uint64_t expected_rows = 0;  ///< For progress; 0 if unknown.
+
+  // To make several segments of the rows: SQL over their columns, for a number or a time, and what cuts it.
+  std::string key;
+  BinBounds bounds;
 };
 
-/// Aggregates `facts` into every cuboid of the cube that `lookups` were read for.
-Summary build_segment(sql::Database& database, const Lookups& lookups, const Facts& facts, WritableFile& file,
-                      const Resources& resources);
+/// Aggregates `facts` into every cuboid of the cube that `lookups` were read for. It reads them once, and
+/// writes a segment for each of their bins. The segments share the memory equally.
+std::vector<Summary> build_segments(sql::Database& database, const Lookups& lookups, const Facts& facts,
+                                    std::span<WritableFile* const> files, const Resources& resources);
+
+inline Summary build_segment(sql::Database& database, const Lookups& lookups, const Facts& facts,
+                             WritableFile& file, const Resources& resources) {
+  return build_segments(database, lookups, facts, std::array{&file}, resources).front();
+}
+
+/// How many segments one call should make at most, for a budget.
+std::size_t most_segments_at_once(std::uint64_t memory_bytes, const Lookups& lookups);
 
 /// How much of a cube's current definition a segment holds.
 enum class Coverage {

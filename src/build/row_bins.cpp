@@ -4,9 +4,11 @@
 #include <atomic>
 #include <filesystem>
 #include <mutex>
+#include <numeric>
 
 #include "base/codec/values.hpp"
 #include "base/file_system.hpp"
+#include "base/text.hpp"
 
 namespace cubit::build {
 namespace {
@@ -17,7 +19,16 @@ struct BinBlock {
   std::uint64_t offset;
   std::uint64_t bytes;
   std::size_t rows;
+  std::size_t bin;
 };
+
+/// The feed's last column, which is not stored.
+constexpr const char* kBinColumn = "cubit bin";
+
+std::uint64_t rows_of(std::span<const BinBlock> blocks) {
+  return std::transform_reduce(blocks.begin(), blocks.end(), std::uint64_t{0}, std::plus(),
+                               std::mem_fn(&BinBlock::rows));
+}
 
 void pack_column(const Column& column, ByteWriter& out) {
   out.sized(std::as_bytes(std::span(column.nulls(), column.nulls() == nullptr ? 0 : column.size())));
@@ -49,7 +60,12 @@ class BinReader final : public sql::FeedReader {
       parts_.push_back(in.sized());
     }
     for (std::size_t index = 0; index < columns.size(); ++index) {
-      unpack_column(ByteReader(parts_[wanted_[index]]), block.rows, columns[index]);
+      if (wanted_[index] < parts_.size()) {
+        unpack_column(ByteReader(parts_[wanted_[index]]), block.rows, columns[index]);
+      } else {
+        columns[index].resize(block.rows);
+        std::ranges::fill(columns[index].values<std::int64_t>(), block.bin);
+      }
     }
     return block.rows;
   }
@@ -63,16 +79,16 @@ class BinReader final : public sql::FeedReader {
 
 }  // namespace
 
-/// A sink while it is filled, and a feed afterwards, whose argument is the number of a bin.
-class RowBins::Store final : public sql::ScanSink, public sql::Feed {
+/// Once it is filled it is a feed, whose argument is the first of some bins and their count.
+class RowBins::Store final : public sql::Feed {
  public:
-  Store(std::vector<ColumnDefinition> columns, std::vector<Time> starts, std::string path, Control& control)
+  Store(std::vector<ColumnDefinition> columns, std::string path, Control& control)
       : columns_(std::move(columns)),
-        starts_(std::move(starts)),
         path_(std::move(path)),
         control_(control),
-        file_(local_file_system().create(path_)),
-        blocks_(starts_.size() + 1) {}
+        file_(local_file_system().create(path_)) {
+    columns_.push_back({kBinColumn, "BIGINT"});
+  }
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
 
@@ -81,28 +97,32 @@ class RowBins::Store final : public sql::ScanSink, public sql::Feed {
     std::filesystem::remove(path_, ignored);
   }
 
-  std::unique_ptr<sql::ScanConsumer> make_consumer() override { return std::make_unique<Sorter>(*this); }
+  std::unique_ptr<sql::ScanConsumer> make_packer(std::size_t bin) {
+    return std::make_unique<Packer>(*this, bin);
+  }
 
   void finish() {
     // Unpacking reads past a block's end.
     file_->write_at(end_, Buffer<std::byte>(kBufferPadding, std::byte{0}));
     file_.reset();
     mapped_ = local_file_system().map(path_);
+    std::ranges::stable_sort(blocks_, {}, &BinBlock::bin);
+  }
+
+  std::span<const BinBlock> blocks_of(std::size_t first, std::size_t count) const {
+    return {std::ranges::lower_bound(blocks_, first, {}, &BinBlock::bin),
+            std::ranges::lower_bound(blocks_, first + count, {}, &BinBlock::bin)};
   }
 
   std::vector<ColumnDefinition> columns(const std::string& /*argument*/) const override { return columns_; }
 
   std::uint64_t expected_rows(const std::string& argument) const override {
-    std::uint64_t rows = 0;
-    for (const BinBlock& block : blocks_[std::stoul(argument)]) {
-      rows += block.rows;
-    }
-    return rows;
+    return rows_of(blocks_of(argument));
   }
 
   std::vector<sql::FeedPiece> pieces(const sql::FeedRequest& request, sql::FeedRun& /*run*/) const override {
     constexpr std::size_t kBlocksToAPiece = 128;
-    const std::span<const BinBlock> blocks = blocks_[std::stoul(request.argument)];
+    const std::span<const BinBlock> blocks = blocks_of(request.argument);
     std::vector<sql::FeedPiece> all;
     for (std::size_t first = 0; first < blocks.size(); first += kBlocksToAPiece) {
       all.emplace_back(
@@ -114,122 +134,66 @@ class RowBins::Store final : public sql::ScanSink, public sql::Feed {
   }
 
  private:
-  /// Gathers a block for each bin. With many bins the blocks are smaller, which bounds its memory.
-  class Sorter final : public sql::ScanConsumer {
+  /// Writes each batch of one bin as a block.
+  class Packer final : public sql::ScanConsumer {
    public:
-    explicit Sorter(Store& store)
-        : store_(store),
-          block_rows_(std::clamp<std::size_t>(kPendingRows / store.blocks_.size(), 16, kBlockSize)),
-          picked_(store.blocks_.size()),
-          pending_(store.blocks_.size()) {}
+    Packer(Store& store, std::size_t bin) : store_(store), bin_(bin) {}
 
     void consume(std::span<const sql::ScanColumn> columns, std::size_t rows) override {
-      const sql::ScanColumn& times = columns.front();
-      for (std::uint32_t row = 0; row < rows; ++row) {
-        const std::size_t at = times.indexes == nullptr ? row : times.indexes[row];
-        picked_[times.values->is_null(at) ? 0 : bin_of(times.values->values<Time>()[at])].push_back(row);
+      ByteWriter block;
+      for (ByteWriter part; const sql::ScanColumn& column : columns) {
+        Column values(column.values->type());
+        if (column.indexes != nullptr) {
+          values.append_views(*column.values, Rows::list({column.indexes, rows}));
+        }
+        part.clear();
+        pack_column(column.indexes != nullptr ? values : *column.values, part);
+        block.sized(part.bytes());
       }
-      for (std::size_t bin = 0; bin < picked_.size(); ++bin) {
-        add(bin, columns.subspan(1), picked_[bin]);
-        picked_[bin].clear();
-      }
+      const std::uint64_t offset = store_.end_.fetch_add(block.size());
+      store_.file_->write_at(offset, block.bytes());
       store_.control_.advance(rows);
+      const std::lock_guard lock(store_.mutex_);
+      store_.blocks_.push_back({offset, block.size(), rows, bin_});
     }
 
-    void finish() override {
-      for (std::size_t bin = 0; bin < pending_.size(); ++bin) {
-        flush(bin);
-      }
-    }
+    void finish() override {}
 
    private:
-    static constexpr std::size_t kPendingRows = 1 << 17;
-
-    /// Without branches, as the times may be in no order.
-    std::size_t bin_of(Time time) const {
-      const Time* first = store_.starts_.data();
-      std::size_t count = store_.starts_.size();
-      for (; count > 1; count -= count / 2) {
-        first += first[count / 2] <= time ? count / 2 : 0;
-      }
-      return static_cast<std::size_t>(first - store_.starts_.data()) + (count == 1 && *first <= time ? 1 : 0);
-    }
-
-    void add(std::size_t bin, std::span<const sql::ScanColumn> columns, std::span<const std::uint32_t> rows) {
-      std::vector<Column>& pending = pending_[bin];
-      while (!rows.empty()) {
-        while (pending.size() < columns.size()) {
-          pending.emplace_back(columns[pending.size()].values->type());
-        }
-        const auto some = rows.first(std::min(rows.size(), block_rows_ - pending.front().size()));
-        for (std::size_t index = 0; index < columns.size(); ++index) {
-          pending[index].append(*columns[index].values, entries_of(columns[index], some));
-        }
-        rows = rows.subspan(some.size());
-        if (pending.front().size() == block_rows_) {
-          flush(bin);
-        }
-      }
-    }
-
-    Rows entries_of(const sql::ScanColumn& column, std::span<const std::uint32_t> rows) {
-      if (column.indexes == nullptr) {
-        return Rows::list(rows);
-      }
-      entries_.resize(rows.size());
-      gather(column.indexes, Rows::list(rows), entries_.data());
-      return Rows::list(entries_);
-    }
-
-    void flush(std::size_t bin) {
-      const std::size_t rows = pending_[bin].empty() ? 0 : pending_[bin].front().size();
-      if (rows == 0) {
-        return;
-      }
-      block_.clear();
-      for (Column& column : pending_[bin]) {
-        part_.clear();
-        pack_column(column, part_);
-        block_.sized(part_.bytes());
-        column.clear();
-      }
-      const std::uint64_t offset = store_.end_.fetch_add(block_.size());
-      store_.file_->write_at(offset, block_.bytes());
-      const std::lock_guard lock(store_.mutex_);
-      store_.blocks_[bin].push_back({offset, block_.size(), rows});
-    }
-
     Store& store_;
-    std::size_t block_rows_;
-    std::vector<std::vector<std::uint32_t>> picked_;
-    std::vector<std::vector<Column>> pending_;
-    std::vector<std::uint32_t> entries_;
-    ByteWriter part_;
-    ByteWriter block_;
+    std::size_t bin_;
   };
 
+  std::span<const BinBlock> blocks_of(const std::string& argument) const {
+    std::size_t digits = 0;
+    const std::size_t first = std::stoul(argument, &digits);
+    return blocks_of(first, std::stoul(argument.substr(digits)));
+  }
+
   std::vector<ColumnDefinition> columns_;
-  std::vector<Time> starts_;
   std::string path_;
   Control& control_;
   std::unique_ptr<WritableFile> file_;
   std::atomic<std::uint64_t> end_ = 0;
-  std::mutex mutex_;  ///< Guards `blocks_` while it is filled.
-  std::vector<std::vector<BinBlock>> blocks_;
+  std::mutex mutex_;              ///< Guards `blocks_` while it is filled.
+  std::vector<BinBlock> blocks_;  ///< Afterwards in order of bin.
   std::shared_ptr<const MappedFile> mapped_;
 };
 
 RowBins::RowBins(sql::Database& database, const std::string& select,
-                 const std::vector<ColumnDefinition>& columns, const std::vector<Time>& starts,
+                 const std::vector<ColumnDefinition>& columns, const BinBounds& bounds,
                  const std::string& path, Control& control)
-    : store_(std::make_shared<Store>(columns, starts, path, control)), feed_(store_) {
-  database.scan(select, *store_, control);
+    : store_(std::make_shared<Store>(columns, path, control)), feed_(store_) {
+  BinSorter sorter(bounds, std::bind_front(&Store::make_packer, store_));
+  database.scan(select, sorter, control);
   store_->finish();
 }
 
-Facts RowBins::facts_of(std::size_t bin) const {
-  const std::string argument = std::to_string(bin);
-  return {feed_.select(argument), store_->expected_rows(argument)};
+Facts RowBins::facts_of(std::size_t first, std::size_t count) const {
+  BinBounds bounds(count);
+  std::iota(bounds.begin(), bounds.end(), first + 1);
+  return {feed_.select(fmt::format("{} {}", first, count)), rows_of(store_->blocks_of(first, count)),
+          quote_name(kBinColumn), std::move(bounds)};
 }
 
 }  // namespace cubit::build

@@ -5,22 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "base/time_range.hpp"
 #include "build/builder.hpp"
 #include "sql/feed.hpp"
 
 namespace cubit::build {
 
-/// The rows of one scan, sorted into bins by their time, so that each bin can be read alone. They lie in
-/// packed blocks in a temporary file, which goes when this does.
+/// The rows of one scan, sorted into bins, so that some bins can be read alone. They lie in packed blocks in
+/// a temporary file, which goes when this does.
 class RowBins {
  public:
-  /// `select` gives a row's Time, or NULL, and then `columns`, at least one and none of type kOther. Each bin
-  /// but the first begins at one of `starts`, which ascend. Rows without a time go into the first.
+  /// `select` gives `columns`, at least one and none of type kOther, and then the key that `bounds` cut.
   RowBins(sql::Database& database, const std::string& select, const std::vector<ColumnDefinition>& columns,
-          const std::vector<Time>& starts, const std::string& path, Control& control);
+          const BinBounds& bounds, const std::string& path, Control& control);
 
-  Facts facts_of(std::size_t bin) const;
+  /// For a segment of each of `count` bins.
+  Facts facts_of(std::size_t first, std::size_t count) const;
 
  private:
   class Store;

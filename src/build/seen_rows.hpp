@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <span>
@@ -25,7 +26,9 @@ class Seen {
 
   std::vector<const SeenKeys*> keys_of(std::size_t branch) const;
 
-  bool dropped_rows = false;  ///< Whether the model's filter drops any.
+  void clear() { threads_.clear(); }
+
+  std::atomic<bool> dropped_rows = false;  ///< Whether the model's filter drops any.
 
  private:
   std::mutex adding_thread_;

@@ -1,5 +1,7 @@
 #include "source/partitioning.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "base/time_pattern.hpp"
 #include "base/time_set.hpp"
@@ -71,6 +73,21 @@ class TimeColumn {
       return fmt::format("(epoch_us({}) // 1000 % {})", name_, kDay);
     }
     return fmt::format("CASE WHEN {} THEN {} END", within(kCalendar), milliseconds_sql());
+  }
+
+  const std::string& name() const { return name_; }
+
+  /// Where the column counts from 1970 in 64 bits that span the calendar: the microseconds of a step; else 0.
+  std::int64_t microseconds_per_step() const {
+    switch (type_.id) {
+      case TypeId::kDate:
+        return kDay * 1000;
+      case TypeId::kTimestamp:
+      case TypeId::kTimestampTz:
+        return 1;
+      default:
+        return type_.layout() == Layout::kInt64 ? epoch_unit_ * 1000 : 0;
+    }
   }
 
   /// Comparisons of the bare column, which a scan can prune by. They hold for every value with a time in
@@ -150,6 +167,8 @@ const ColumnDefinition& fact_column(const ModelDefinition& model, const TableSch
 }  // namespace
 
 struct Partitioning::Impl {
+  std::int64_t key_step() const { return clock ? 0 : date.microseconds_per_step(); }
+
   std::string time_sql() const {
     return clock ? fmt::format("({} + COALESCE({}, 0))", date.time_sql(), clock->time_sql())
                  : date.time_sql();
@@ -214,6 +233,19 @@ std::string Partitioning::meaning() const {
 std::span<const std::string> Partitioning::columns() const { return impl_->columns; }
 
 std::string Partitioning::time_sql() const { return impl_->time_sql(); }
+
+std::string Partitioning::key_sql() const {
+  return impl_->key_step() == 0 ? fmt::format("CAST({} AS BIGINT)", time_sql()) : impl_->date.name();
+}
+
+std::int64_t Partitioning::key_at(Time time) const {
+  const std::int64_t step = impl_->key_step();
+  if (step == 0) {
+    return time;
+  }
+  const std::int64_t microseconds = std::clamp(time, kCalendar.start, kCalendar.end) * 1000;
+  return microseconds / step + (microseconds % step > 0 ? 1 : 0);
+}
 
 std::string Partitioning::predicate(std::span<const TimeRange> ranges) const {
   TimeSet joined;

@@ -27,6 +27,11 @@ class Partitioning {
   /// SQL over the fact table's bare column names: the row's Time as a BIGINT, or NULL if it has none.
   std::string time_sql() const;
 
+  /// A cheaper stand-in for `time_sql`, often the bare column, whose values fit 64 bits. A row has a time
+  /// from `time` on if its key is at least `key_at(time)` and less than `key_at(kOpenEnd)`.
+  std::string key_sql() const;
+  std::int64_t key_at(Time time) const;
+
   /// SQL over the same names that is true for just the rows of `ranges`, written so that a scan skips the
   /// Hive partitions and row groups outside them. For other rows it may be NULL, so do not negate it.
   std::string predicate(std::span<const TimeRange> ranges) const;

@@ -42,6 +42,9 @@ struct Extent {
   bool timeless = false;   ///< Whether a row may have no time.
   std::uint64_t rows = 0;  ///< Exact, but 0 if its path gave its time, so that it was not opened.
 
+  /// Where statistics tell them, the times of each of its row groups, which lie in `times`.
+  std::vector<TimeRange> pieces;
+
   /// Whether the part may have rows in `range`.
   bool overlaps(TimeRange range) const {
     return (timeless && range.start == kOpenStart) || (times && times->overlaps(range));

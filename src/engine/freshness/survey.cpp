@@ -7,7 +7,15 @@
 namespace cubit::engine {
 namespace {
 
-constexpr std::size_t kMaxRangesPerFile = 64;
+bool is_wide(TimeRange range) { return shifted(range.start, kMonth) < range.end; }
+
+TimeSet in_few_ranges(TimeSet times) {
+  constexpr std::size_t kMaxRangesPerFile = 64;
+  for (Duration gap = kDay; times.ranges().size() > kMaxRangesPerFile; gap *= 2) {
+    times = times.bridging(gap);
+  }
+  return times;
+}
 
 TimeSet days_with_rows(const Listings& listings, const Model& model, std::span<const source::Part> parts,
                        Control& control) {
@@ -29,16 +37,13 @@ TimeSet days_with_rows(const Listings& listings, const Model& model, std::span<c
     const Time day = starts.values<std::int64_t>()[row];
     days.add({day, shifted(day, kDay)});
   }
-  for (Duration gap = kDay; days.ranges().size() > kMaxRangesPerFile; gap *= 2) {
-    days = days.bridging(gap);
-  }
-  return days;
+  return in_few_ranges(days);
 }
 
 }  // namespace
 
 catalog::Extents survey_new_files(const Listings& listings, const Model& model, const catalog::Extents& known,
-                                  Control& control) {
+                                  Control& control, std::set<std::string>* detailed) {
   if (!model.partitioning) {
     return {};
   }
@@ -56,11 +61,19 @@ catalog::Extents survey_new_files(const Listings& listings, const Model& model, 
   catalog::Extents learned;
   for (std::size_t index = 0; index < parts.size(); ++index) {
     TimeSet& times = learned[{parts[index].name, parts[index].signature}];
-    if (extents[index].timeless) {
-      times.add(kTimeless);
+    const source::Extent& extent = extents[index];
+    if (extent.times && is_wide(*extent.times) && !extent.pieces.empty() &&
+        std::ranges::none_of(extent.pieces, is_wide)) {
+      std::ranges::for_each(extent.pieces, [&](TimeRange piece) { times.add(piece); });
+      times = in_few_ranges(times.bridging(kDay));
+      if (detailed != nullptr) {
+        detailed->insert(parts[index].name);
+      }
+    } else if (extent.times) {
+      times.add(*extent.times);
     }
-    if (const auto& range = extents[index].times) {
-      times.add(*range);
+    if (extent.timeless) {
+      times.add(kTimeless);
     }
   }
   return learned;
@@ -69,7 +82,6 @@ catalog::Extents survey_new_files(const Listings& listings, const Model& model, 
 catalog::Extents survey_wide_files(const Listings& listings, const Model& model,
                                    std::span<const Portion> portions, const catalog::Extents& known,
                                    Control& control) {
-  const auto is_wide = [](TimeRange range) { return shifted(range.start, kMonth) < range.end; };
   std::vector<source::Part> parts;
   for (const Portion& portion : portions) {
     if (model.partitioning && std::ranges::any_of(portion.times.ranges(), is_wide)) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/parallel.hpp"
 #include "catalog/documents.hpp"
 #include "catalog/location.hpp"
 #include "engine/home/machine.hpp"
@@ -110,12 +111,25 @@ std::string Drafts::new_name(std::string_view extension) {
 }
 
 std::string Drafts::write(std::string_view extension, const std::function<void(WritableFile&)>& fill) {
-  std::string name = new_name(extension);
-  const auto file = home_.files().create(home_.segment_path(name));
-  fill(*file);
-  file->sync();
+  return write(extension, 1, [&](std::span<WritableFile* const> files) { fill(*files.front()); }).front();
+}
+
+std::vector<std::string> Drafts::write(std::string_view extension, std::size_t count,
+                                       const std::function<void(std::span<WritableFile* const>)>& fill) {
+  std::vector<std::string> names;
+  std::vector<std::unique_ptr<WritableFile>> owned;
+  std::vector<WritableFile*> files;
+  while (files.size() < count) {
+    const std::string path = home_.segment_path(names.emplace_back(new_name(extension)));
+    files.push_back(owned.emplace_back(home_.files().create(path)).get());
+  }
+  fill(files);
+  if (count > 1) {
+    std::ranges::for_each(files, &WritableFile::begin_sync);
+  }
+  parallel_for(count, [&](std::size_t index) { files[index]->sync(); });
   home_.files().sync_folder(home_.segments_folder());
-  return name;
+  return names;
 }
 
 std::size_t remove_unused_files(Home& home) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "catalog/lease.hpp"
 #include "engine/home/home.hpp"
@@ -20,6 +22,10 @@ class Drafts {
 
   /// Makes a file that survives power loss, and returns its name.
   std::string write(std::string_view extension, const std::function<void(WritableFile&)>& fill);
+
+  /// The same for `count` files at once, which wait for the disk together.
+  std::vector<std::string> write(std::string_view extension, std::size_t count,
+                                 const std::function<void(std::span<WritableFile* const>)>& fill);
 
  private:
   Home& home_;

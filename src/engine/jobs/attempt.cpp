@@ -34,14 +34,20 @@ void keep_claimed(Home& home, const Cube& cube, catalog::JobId job, std::vector<
   }
 }
 
-/// How far a job of several segments has come: "Segment 5 of 36 (2,400,000 rows/s, 40 s left), ".
-std::string outlook(std::size_t done, std::size_t total, std::uint64_t rows,
+/// How far a job of several segments has come: "Segments 5 to 8 of 36 (2,400,000 rows/s, 40 s left), ".
+std::string outlook(std::size_t done, std::size_t in_hand, std::size_t total, std::uint64_t rows,
                     std::chrono::duration<double> elapsed) {
+  if (total == 1) {
+    return "";
+  }
+  const std::string which =
+      fmt::format(fmt::runtime(in_hand == 1 ? "Segment {0} of {2}" : "Segments {0} to {1} of {2}"),
+                  with_commas(done + 1), with_commas(done + in_hand), with_commas(total));
   if (done == 0) {
-    return total == 1 ? "" : fmt::format("Segment 1 of {}, ", with_commas(total));
+    return which + ", ";
   }
   const double seconds_left = elapsed.count() / static_cast<double>(done) * static_cast<double>(total - done);
-  return fmt::format("Segment {} of {} ({} rows/s, {} left), ", with_commas(done + 1), with_commas(total),
+  return fmt::format("{} ({} rows/s, {} left), ", which,
                      with_commas(std::llround(static_cast<double>(rows) / elapsed.count())),
                      format_seconds(seconds_left));
 }
@@ -186,34 +192,44 @@ std::optional<catalog::JobId> Attempt::claim() {
   return std::nullopt;
 }
 
-build::Summary Attempt::aggregate(const Target& target, WritableFile& file,
-                                  const build::Resources& resources) {
-  if (spark_) {
-    return spark_->aggregate(target, file, resources);
-  }
-  if (!feed_) {
-    feed_.emplace(home_, listings_, cube_, plan_.targets, run_);
-  }
-  const build::Facts facts = feed_->facts_of(target);
-  return build::build_segment(listings_.project().database(), planner_.value().lookups().lookups(), facts,
-                              file, resources);
+std::vector<Wave> Attempt::plan_waves() {
+  const bool shares =
+      !spark_ && std::ranges::count(plan_.targets, Target::Action::kBuild, &Target::action) > 1;
+  const std::size_t most =
+      shares ? build::most_segments_at_once(home_.memory_bytes(), planner_.value().lookups().lookups()) : 1;
+  return cut_into_waves(plan_.targets, most, home_.memory_bytes());
 }
 
-catalog::SegmentRecord Attempt::make(const Target& target, SegmentMaker& maker) {
-  if (target.action == Target::Action::kMerge) {
+std::vector<build::Summary> Attempt::aggregate(Wave wave, SegmentMaker::Files files,
+                                               const build::Resources& resources) {
+  if (spark_) {
+    return {spark_->aggregate(wave.front(), *files.front(), resources)};
+  }
+  if (!feed_) {
+    feed_.emplace(home_, listings_, cube_, waves_, run_);
+  }
+  const build::Facts facts = feed_->facts_of(wave);
+  return build::build_segments(listings_.project().database(), planner_.value().lookups().lookups(), facts,
+                               files, resources);
+}
+
+std::vector<catalog::SegmentRecord> Attempt::make(Wave wave, SegmentMaker& maker) {
+  if (const Target& target = wave.front(); target.action == Target::Action::kMerge) {
     catalog::SegmentRecord merged = maker.merge(target);
     if (std::ranges::count(plan_.agreeing, target.replaced.front()->file) > 0) {
       merged.lookups = planner_.value().lookup_state();
     }
-    return merged;
+    return {merged};
   }
-  const std::vector<source::Part> parts = parts_of(target.portions);
+  const std::vector<source::Part> parts = parts_of(all_portions(wave));
   try {
-    catalog::SegmentRecord built =
-        maker.build(target, std::bind_front(&Attempt::aggregate, this, std::cref(target)),
-                    planner_.value().lookups(), listings_.check(cube_.fact()).time);
+    std::vector<catalog::SegmentRecord> built =
+        maker.build(wave, std::bind_front(&Attempt::aggregate, this, wave), planner_.value().lookups(),
+                    listings_.check(cube_.fact()).time);
     listings_.confirm(cube_.fact(), parts);
-    note_origins(target, built);
+    for (std::size_t index = 0; index < wave.size(); ++index) {
+      note_origins(wave[index], built[index]);
+    }
     return built;
   } catch (const UserError& error) {
     // A file that is replaced under its reader can look damaged. Name the real cause.
@@ -253,23 +269,28 @@ void Attempt::store_database_check(catalog::Writer& writer) const {
   }
 }
 
-void Attempt::publish(const Target& target, const catalog::SegmentRecord& segment) {
+void Attempt::publish(Wave wave, std::span<const Made> made) {
   run_.commit([&](catalog::Writer& writer) {
-    confirm_definition(writer, cube_);
-    confirm(writer, target);
-    const Time now = home_.now();
-    for (const catalog::SegmentRecord* old : target.replaced) {
-      writer.retire_segment(cube_.key, old->file, now);
+    writer.remove_claims(run_.id(), range_of(wave));
+    if (made.empty()) {
+      return;
     }
-    writer.add_segment(cube_.key, segment);
-    // It has a line for each day of the table, which is much to write again with each of many segments.
-    if (!has_published_ || &target == &plan_.targets.back()) {
+    confirm_definition(writer, cube_);
+    const Time now = home_.now();
+    for (const auto& [target, segment] : made) {
+      confirm(writer, target);
+      for (const catalog::SegmentRecord* old : target.replaced) {
+        writer.retire_segment(cube_.key, old->file, now);
+      }
+      writer.add_segment(cube_.key, segment);
+    }
+    // It has a line for each day of the table, which is much to write again with each of many waves.
+    if (!has_published_ || &wave.back() == &plan_.targets.back()) {
       store_database_check(writer);
     }
-    writer.remove_claims(run_.id(), target.range);
     writer.forget_files_retired_by(home_.grace_cutoff());
   });
-  has_published_ = true;
+  has_published_ |= !made.empty();
 }
 
 void Attempt::warn(JobReport& report, std::string warning) {
@@ -277,16 +298,9 @@ void Attempt::warn(JobReport& report, std::string warning) {
   report.warnings.push_back(std::move(warning));
 }
 
-void Attempt::write(const Target& target, SegmentMaker& maker, JobReport& report) {
+void Attempt::tell_of(const Made& made, JobReport& report) {
+  const auto& [target, segment] = made;
   const std::string range = format_range(target.range);
-  run_.log(fmt::format("Writing {}: {}", range, sentence(target.reason)));
-  const catalog::SegmentRecord segment = make(target, maker);
-  if (const auto loss = find_shrinkage(home_, listings_.project(), cube_, target, segment, run_)) {
-    plan_.refusals.push_back(target.loss_if_smaller + ' ' + *loss);
-    run_.commit([&](catalog::Writer& writer) { writer.remove_claims(run_.id(), target.range); });
-    return;
-  }
-  publish(target, segment);
   warn_of_lost_history(target, segment, report);
   run_.log(fmt::format("Published {}: {}, {}, {}.", range, counted(segment.rows, "row"),
                        counted(segment.cells, "cell"), format_size(segment.bytes)));
@@ -299,19 +313,59 @@ void Attempt::write(const Target& target, SegmentMaker& maker, JobReport& report
   }
 }
 
+void Attempt::begin(Wave wave, const SegmentMaker& maker) {
+  const auto done = static_cast<std::size_t>(wave.data() - plan_.targets.data());
+  run_.set_part(done, wave.size(), plan_.targets.size());
+  run_.set_subject(range_of(wave) == TimeRange{} ? "" : format_range(range_of(wave)) + ": ",
+                   outlook(done, wave.size(), plan_.targets.size(), maker.source_rows(),
+                           std::chrono::steady_clock::now() - began_));
+  for (const Target& target : wave) {
+    run_.log(fmt::format("Writing {}: {}", format_range(target.range), sentence(target.reason)));
+  }
+}
+
+void Attempt::write(Wave wave, SegmentMaker& maker, JobReport& report) {
+  begin(wave, maker);
+  std::vector<catalog::SegmentRecord> segments;
+  try {
+    segments = make(wave, maker);
+  } catch (const UserError& error) {
+    if (wave.size() == 1 || !is_fault_of_the_rows(error)) {
+      throw;
+    }
+    // The segments before the bad row can be published. If all read its file, the first one shows that.
+    const std::size_t half = (wave.size() + 1) / 2;
+    for (const Wave part : {wave.first(1), wave.first(half).subspan(1), wave.subspan(half)}) {
+      if (!part.empty()) {
+        write(part, maker, report);
+      }
+    }
+    return;
+  }
+  std::vector<Made> made;
+  for (std::size_t index = 0; index < wave.size(); ++index) {
+    if (const auto loss =
+            find_shrinkage(home_, listings_.project(), cube_, wave[index], segments[index], run_)) {
+      plan_.refusals.push_back(wave[index].loss_if_smaller + ' ' + *loss);
+    } else {
+      made.push_back({wave[index], segments[index]});
+    }
+  }
+  publish(wave, made);
+  for (const Made& each : made) {
+    tell_of(each, report);
+  }
+}
+
 void Attempt::execute(JobReport& report) {
   for (std::string& warning : plan_.warnings) {
     warn(report, std::move(warning));
   }
   SegmentMaker maker(home_, cube_, drafts_, run_);
-  const auto start = std::chrono::steady_clock::now();
-  for (std::size_t done = 0; done < plan_.targets.size(); ++done) {
-    const Target& target = plan_.targets[done];
-    run_.set_part(done, plan_.targets.size());
-    run_.set_subject(
-        target.range == TimeRange{} ? "" : format_range(target.range) + ": ",
-        outlook(done, plan_.targets.size(), maker.source_rows(), std::chrono::steady_clock::now() - start));
-    write(target, maker, report);
+  waves_ = plan_waves();
+  began_ = std::chrono::steady_clock::now();
+  for (const Wave wave : waves_) {
+    write(wave, maker, report);
   }
   if (plan_.targets.empty() && listings_.databases() != nullptr) {
     home_.catalog().write([&](catalog::Writer& writer) {

@@ -21,22 +21,31 @@ class Attempt {
   /// job that is in the way, if any. Throws Outdated if the plan no longer fits the cube.
   std::optional<catalog::JobId> claim();
 
-  /// Publishes the targets one by one, so that a failure loses the work of at most one.
+  /// Publishes the targets a wave at a time, so that a failure loses the work of at most one wave.
   void execute(JobReport& report);
 
  private:
+  struct Made {
+    const Target& target;
+    const catalog::SegmentRecord& segment;
+  };
+
   std::vector<catalog::Job> superseded_jobs(catalog::Reader& reader) const;
   std::optional<catalog::JobId> job_in_the_way(catalog::Reader& reader) const;
   void confirm(catalog::Reader& reader, const Target& target) const;
   void store_findings(catalog::Writer& writer) const;
   void renew_witness_if_due();
-  build::Summary aggregate(const Target& target, WritableFile& file, const build::Resources& resources);
-  catalog::SegmentRecord make(const Target& target, SegmentMaker& maker);
+  std::vector<Wave> plan_waves();
+  std::vector<build::Summary> aggregate(Wave wave, SegmentMaker::Files files,
+                                        const build::Resources& resources);
+  std::vector<catalog::SegmentRecord> make(Wave wave, SegmentMaker& maker);
   void note_origins(const Target& target, catalog::SegmentRecord& segment) const;
   void warn_of_lost_history(const Target& target, const catalog::SegmentRecord& segment, JobReport& report);
   void store_database_check(catalog::Writer& writer) const;
-  void publish(const Target& target, const catalog::SegmentRecord& segment);
-  void write(const Target& target, SegmentMaker& maker, JobReport& report);
+  void publish(Wave wave, std::span<const Made> made);
+  void tell_of(const Made& made, JobReport& report);
+  void begin(Wave wave, const SegmentMaker& maker);
+  void write(Wave wave, SegmentMaker& maker, JobReport& report);
   void warn(JobReport& report, std::string warning);
 
   Home& home_;
@@ -49,7 +58,9 @@ class Attempt {
   std::optional<Planner> planner_;  ///< A merge has none.
   Plan plan_;
   Drafts drafts_;
+  std::vector<Wave> waves_;
   std::optional<FactFeed> feed_;
+  std::chrono::steady_clock::time_point began_;
   bool has_published_ = false;
 };
 

@@ -154,7 +154,8 @@ void JobRun::time_step() {
     job_.steps.back().microseconds =
         std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - *step_began_).count();
     job_.steps.back().done = step_done_;
-    const double parts = static_cast<double>(parts_done_) + share_done(job_.steps.back(), step_total_);
+    const double parts = static_cast<double>(parts_done_) +
+                         static_cast<double>(parts_in_hand_) * share_done(job_.steps.back(), step_total_);
     job_.progress = std::max(job_.progress, static_cast<int>(100 * parts / static_cast<double>(parts_)));
   }
 }
@@ -184,11 +185,12 @@ void JobRun::set_subject(std::string subject, std::string outlook) {
   outlook_ = std::move(outlook);
 }
 
-void JobRun::set_part(std::size_t done, std::size_t total) {
+void JobRun::set_part(std::size_t done, std::size_t in_hand, std::size_t total) {
   const std::scoped_lock lock(mutex_);
   time_step();
   step_total_ = 0;
   parts_done_ = done;
+  parts_in_hand_ = in_hand;
   parts_ = std::max<std::size_t>(total, 1);
 }
 

@@ -36,8 +36,9 @@ class JobRun final : public Control {
   void set_subject(std::string subject, std::string outlook);
   void log(std::string line);
 
-  /// Says that `done` of the job's `total` like parts, such as segments, lie behind it.
-  void set_part(std::size_t done, std::size_t total);
+  /// Says that `done` of the job's `total` like parts, such as segments, lie behind it, and that the
+  /// next steps are for `in_hand` more.
+  void set_part(std::size_t done, std::size_t in_hand, std::size_t total);
 
   /// 0 until it has one.
   catalog::JobId id() const { return id_; }
@@ -82,6 +83,7 @@ class JobRun final : public Control {
   std::optional<Clock::time_point> step_began_;
   std::uint64_t step_total_ = 0;
   std::size_t parts_done_ = 0;
+  std::size_t parts_in_hand_ = 1;
   std::size_t parts_ = 1;
   std::size_t saved_steps_;
   std::size_t saved_lines_;

@@ -36,7 +36,7 @@ Planner::Planner(Home& home, const Listings& listings, const Cube& cube, CubeRec
     files_.insert(names.begin(), names.end());
   }
   find_vanished();
-  learn(survey_new_files(listings, *cube.model, records.extents, control));
+  learn(survey_new_files(listings, *cube.model, records.extents, control, &detailed_));
 }
 
 void Planner::find_vanished() {
@@ -190,8 +190,9 @@ Plan Planner::plan_build(TimeRange range, bool force) {
   }
   const TimeRange scope = scope_of(range);
   if (scope.end == kOpenEnd) {
-    learn(survey_wide_files(listings_, *cube_.model, restricted(uncovered_, scope), records_.extents,
-                            control_));
+    std::vector<Portion> portions = restricted(uncovered_, scope);
+    std::erase_if(portions, [&](const Portion& portion) { return detailed_.contains(portion.part->name); });
+    learn(survey_wide_files(listings_, *cube_.model, portions, records_.extents, control_));
   }
   for (std::size_t index = 0; index < records_.segments.size(); ++index) {
     const catalog::SegmentRecord& segment = records_.segments[index];

@@ -50,7 +50,8 @@ class Planner {
   Control& control_;
   LookupCheck lookups_;
   std::string contents_;
-  std::set<std::string> files_;  ///< Those in the folder of segments.
+  std::set<std::string> files_;     ///< Those in the folder of segments.
+  std::set<std::string> detailed_;  ///< As `survey_new_files` gave them.
   bool force_ = false;
   std::optional<Ledger> ledger_;
   std::vector<Portion> uncovered_;

@@ -61,27 +61,35 @@ build::Resources SegmentMaker::resources() {
           &dictionaries_};
 }
 
-void SegmentMaker::write(SegmentRecord& record, const std::function<build::Summary(WritableFile&)>& fill) {
-  record.file = drafts_.write(kSegmentExtension, [&](WritableFile& file) {
-    const build::Summary summary = fill(file);
-    record.rows = summary.source_rows;
-    record.cells = summary.cells;
-    record.bytes = summary.bytes;
+void SegmentMaker::write(std::span<SegmentRecord> records,
+                         const std::function<std::vector<build::Summary>(Files)>& fill) {
+  std::vector<build::Summary> summaries;
+  const std::vector<std::string> names = drafts_.write(kSegmentExtension, records.size(), [&](Files files) {
+    summaries = fill(files);
     control_.begin_step("Publish", 0, "");
   });
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    records[index].file = names[index];
+    records[index].rows = summaries[index].source_rows;
+    records[index].cells = summaries[index].cells;
+    records[index].bytes = summaries[index].bytes;
+  }
 }
 
 void SegmentMaker::write_merged(SegmentRecord& record, std::span<const SegmentPtr> parts) {
-  write(record,
-        [&](WritableFile& file) { return build::merge_segments(cube_.bound(), parts, file, resources()); });
+  write({&record, 1}, [&](Files files) {
+    return std::vector{build::merge_segments(cube_.bound(), parts, *files.front(), resources())};
+  });
   const SegmentPtr merged = Segment::open(home_.files(), home_.segment_path(record.file));
   record.contents = build::coverage(cube_.bound(), *merged) == build::Coverage::kComplete ? contents_ : "";
 }
 
-build::Summary SegmentMaker::count_rows(const Aggregate& aggregate, WritableFile& file) {
-  const build::Summary summary = aggregate(file, resources());
-  source_rows_ += summary.source_rows;
-  return summary;
+std::vector<build::Summary> SegmentMaker::count_rows(const Aggregate& aggregate, Files files) {
+  std::vector<build::Summary> summaries = aggregate(files, resources());
+  for (const build::Summary& summary : summaries) {
+    source_rows_ += summary.source_rows;
+  }
+  return summaries;
 }
 
 SegmentRecord SegmentMaker::merge(const Target& target) {
@@ -105,25 +113,29 @@ SegmentRecord SegmentMaker::merge(const Target& target) {
   return record;
 }
 
-SegmentRecord SegmentMaker::build(const Target& target, const Aggregate& aggregate,
-                                  const LookupCheck& lookups, Time checked) {
-  const bool adds = target.action == Target::Action::kAdd;
-  SegmentRecord record{.range = target.range,
+std::vector<SegmentRecord> SegmentMaker::build(Wave wave, const Aggregate& aggregate,
+                                               const LookupCheck& lookups, Time checked) {
+  const bool adds = wave.front().action == Target::Action::kAdd;
+  std::vector<SegmentRecord> records;
+  for (const Target& target : wave) {
+    records.push_back({.range = target.range,
                        .first_time = first_time_of(target),
                        .checked = checked,
                        .contents = contents_,
                        .lookups = lookups.state(),
-                       .inputs = inputs_of(target, adds)};
-  if (!adds) {
-    write(record, [&](WritableFile& file) { return count_rows(aggregate, file); });
-    return record;
+                       .inputs = inputs_of(target, adds)});
   }
-  const SegmentRecord& old = *target.replaced.front();
+  if (!adds) {
+    write(records, [&](Files files) { return count_rows(aggregate, files); });
+    return records;
+  }
+  const SegmentRecord& old = *wave.front().replaced.front();
   const std::string added = home_.segment_path(drafts_.new_name(".added"));
-  count_rows(aggregate, *home_.files().create(added));
-  write_merged(record, std::array{home_.open_segment(old.file), Segment::open(home_.files(), added)});
+  count_rows(aggregate, std::array{home_.files().create(added).get()});
+  write_merged(records.front(),
+               std::array{home_.open_segment(old.file), Segment::open(home_.files(), added)});
   home_.files().remove(added);
-  return record;
+  return records;
 }
 
 }  // namespace cubit::engine

@@ -19,20 +19,23 @@ class SegmentMaker {
   /// For Action::kMerge.
   catalog::SegmentRecord merge(const Target& target);
 
-  /// Writes a segment of a target's portions.
-  using Aggregate = std::function<build::Summary(WritableFile&, const build::Resources&)>;
+  using Files = std::span<WritableFile* const>;
+
+  /// Writes a segment of each target's portions.
+  using Aggregate = std::function<std::vector<build::Summary>(Files, const build::Resources&)>;
 
   /// For the other actions. `checked` is when the source was listed.
-  catalog::SegmentRecord build(const Target& target, const Aggregate& aggregate, const LookupCheck& lookups,
-                               Time checked);
+  std::vector<catalog::SegmentRecord> build(Wave wave, const Aggregate& aggregate, const LookupCheck& lookups,
+                                            Time checked);
 
   /// The fact rows read from the source so far.
   std::uint64_t source_rows() const { return source_rows_; }
 
  private:
   build::Resources resources();
-  build::Summary count_rows(const Aggregate& aggregate, WritableFile& file);
-  void write(catalog::SegmentRecord& record, const std::function<build::Summary(WritableFile&)>& fill);
+  std::vector<build::Summary> count_rows(const Aggregate& aggregate, Files files);
+  void write(std::span<catalog::SegmentRecord> records,
+             const std::function<std::vector<build::Summary>(Files)>& fill);
   void write_merged(catalog::SegmentRecord& record, std::span<const SegmentPtr> parts);
 
   Home& home_;

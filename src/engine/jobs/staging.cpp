@@ -1,8 +1,6 @@
 #include "engine/jobs/staging.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "base/text.hpp"
 #include "engine/definitions/used_columns.hpp"
@@ -20,25 +18,13 @@ bool can_be_staged(const ColumnDefinition& column) {
   return sql::parse_type(column.type).type.id != TypeId::kOther;
 }
 
-/// The rows of all the targets, with one portion for each file.
-std::vector<Portion> all_portions(std::span<const Target> targets) {
-  std::map<const source::Part*, Portion> by_file;
-  std::set<const source::Part*> whole;
-  for (const Target& target : targets) {
-    for (const Portion& portion : target.portions) {
-      Portion& all = by_file.try_emplace(portion.part, Portion{portion.part}).first->second;
-      all.filter.add(portion.filter);
-      if (portion.filter.empty()) {
-        whole.insert(portion.part);
-      }
-    }
+build::BinBounds bounds_between(std::span<const Target> targets, const source::Partitioning& partitioning) {
+  build::BinBounds bounds;
+  for (const Target& target : targets.subspan(1)) {
+    bounds.push_back(partitioning.key_at(target.range.start));
   }
-  std::vector<Portion> portions;
-  portions.reserve(by_file.size());
-  for (auto& [part, portion] : by_file) {
-    portions.push_back(whole.contains(part) ? Portion{part} : std::move(portion));
-  }
-  return portions;
+  bounds.push_back(partitioning.key_at(kOpenEnd));
+  return bounds;
 }
 
 }  // namespace
@@ -54,29 +40,30 @@ std::string target_index_sql(std::span<const Target> targets, std::string_view t
                      target_index_sql(targets.first(half), time, first_index));
 }
 
-FactFeed::FactFeed(const Home& home, const Listings& listings, const Cube& cube,
-                   std::span<const Target> targets, Control& control)
+FactFeed::FactFeed(const Home& home, const Listings& listings, const Cube& cube, std::span<const Wave> waves,
+                   Control& control)
     : listings_(listings),
       cube_(cube),
-      targets_(targets),
+      targets_(waves.front().begin(), waves.back().end()),
       control_(control),
       columns_(used_columns(cube, cube.fact())) {
-  const std::vector<Portion> portions = all_portions(targets);
-  if (is_worth_staging(portions)) {
+  const std::vector<Portion> portions = all_portions(targets_);
+  if (is_worth_staging(waves, portions)) {
     stage(portions, home.new_spill_path());
   }
 }
 
-bool FactFeed::is_worth_staging(std::span<const Portion> portions) const {
-  // Without an index, a database would scan its whole table for each target.
-  if (cube_.fact().is_live()) {
-    return std::ranges::count_if(targets_, [](const Target& target) { return !target.portions.empty(); }) >
-               1 &&
-           std::ranges::all_of(columns_, can_be_staged);
-  }
+bool FactFeed::is_worth_staging(std::span<const Wave> waves, std::span<const Portion> portions) const {
+  std::size_t readings = 0;
   std::uint64_t bytes_read = 0;
-  for (const Target& target : targets_) {
-    bytes_read += bytes_of(target.portions);
+  for (const Wave wave : waves) {
+    const std::vector<Portion> read = all_portions(wave);
+    readings += read.empty() ? 0 : 1;
+    bytes_read += bytes_of(read);
+  }
+  // Without an index, a database would scan its whole table for each wave.
+  if (cube_.fact().is_live()) {
+    return readings > 1 && std::ranges::all_of(columns_, can_be_staged);
   }
   const std::uint64_t rereads = bytes_read / std::max<std::uint64_t>(bytes_of(portions), 1);
   if (rereads < kTextRereadsWorthStaging || !std::ranges::all_of(columns_, can_be_staged)) {
@@ -92,14 +79,14 @@ bool FactFeed::is_worth_staging(std::span<const Portion> portions) const {
   if (rereads < kParquetRereadsWorthStaging) {
     return false;
   }
-  // If rows are in order of time, statistics let each target skip the others' row groups.
+  // If rows are in order of time, statistics let each wave skip the others' row groups.
   const sql::Result spread = project.database().query(
       fmt::format("SELECT count(DISTINCT {}) FROM (SELECT {} AS t FROM ({}) LIMIT {})",
                   target_index_sql(targets_, "t"), cube_.model->partitioning.value().time_sql(),
                   source.select(largest, "", control_), kRowGroupRows),
       control_);
-  return std::cmp_greater_equal(spread.values.front().values<std::int64_t>().front(),
-                                kParquetRereadsWorthStaging);
+  const auto targets_met = static_cast<std::uint64_t>(spread.values.front().values<std::int64_t>().front());
+  return targets_met * waves.size() >= kParquetRereadsWorthStaging * targets_.size();
 }
 
 void FactFeed::stage(std::span<const Portion> portions, const std::string& path) {
@@ -111,25 +98,29 @@ void FactFeed::stage(std::span<const Portion> portions, const std::string& path)
   std::vector<std::string> names;
   std::ranges::transform(columns_, std::back_inserter(names),
                          [](const auto& one) { return quote_name(one.name); });
-  std::vector<Time> starts;
-  std::ranges::transform(targets_.subspan(1), std::back_inserter(starts),
-                         [](const Target& one) { return one.range.start; });
   control_.begin_step("Split the source by segment",
                       listings_.source(cube_.fact()).expected_rows(parts_of(portions), control_), "rows");
   staged_.emplace(listings_.project().database(),
-                  fmt::format("SELECT CAST({} AS BIGINT), {} FROM ({})", partitioning.time_sql(),
-                              join(names, ", "), listings_.select(*cube_.model, portions, control_)),
-                  columns_, starts, path, control_);
+                  fmt::format("SELECT {}, {} FROM ({})", join(names, ", "), partitioning.key_sql(),
+                              listings_.select(*cube_.model, portions, control_)),
+                  columns_, bounds_between(targets_, partitioning), path, control_);
 }
 
-build::Facts FactFeed::facts_of(const Target& target) const {
+build::Facts FactFeed::facts_of(Wave wave) const {
   if (staged_) {
-    return staged_->facts_of(static_cast<std::size_t>(&target - targets_.data()));
+    return staged_->facts_of(static_cast<std::size_t>(wave.data() - targets_.data()), wave.size());
   }
+  const std::vector<Portion> portions = all_portions(wave);
   const bool whole =
-      std::ranges::all_of(target.portions, [](const Portion& portion) { return portion.filter.empty(); });
-  return {listings_.select(*cube_.model, target.portions, control_),
-          whole ? listings_.source(cube_.fact()).expected_rows(parts_of(target.portions), control_) : 0};
+      std::ranges::all_of(portions, [](const Portion& portion) { return portion.filter.empty(); });
+  build::Facts facts{listings_.select(*cube_.model, portions, control_),
+                     whole ? listings_.source(cube_.fact()).expected_rows(parts_of(portions), control_) : 0};
+  if (wave.size() > 1) {
+    const source::Partitioning& partitioning = cube_.model->partitioning.value();
+    facts.key = partitioning.key_sql();
+    facts.bounds = bounds_between(wave, partitioning);
+  }
+  return facts;
 }
 
 }  // namespace cubit::engine

@@ -6,7 +6,7 @@
 
 #include "build/row_bins.hpp"
 #include "engine/freshness/listings.hpp"
-#include "engine/jobs/plan.hpp"
+#include "engine/jobs/waves.hpp"
 
 namespace cubit::engine {
 
@@ -14,20 +14,21 @@ namespace cubit::engine {
 std::string target_index_sql(std::span<const Target> targets, std::string_view time,
                              std::size_t first_index = 0);
 
-/// Gives the fact rows of each of a plan's targets. Where that would mean reading the same files over and
+/// Gives the fact rows of each of a plan's waves. Where that would mean reading the same files over and
 /// over, as in a backfill of a source that is not split by date, it reads them once and keeps the columns
 /// that the cube needs in a temporary file, sorted by target. The arguments must outlive it.
 class FactFeed {
  public:
-  FactFeed(const Home& home, const Listings& listings, const Cube& cube, std::span<const Target> targets,
+  FactFeed(const Home& home, const Listings& listings, const Cube& cube, std::span<const Wave> waves,
            Control& control);
   FactFeed(const FactFeed&) = delete;
   FactFeed& operator=(const FactFeed&) = delete;
 
-  build::Facts facts_of(const Target& target) const;
+  /// Also for a part of a wave.
+  build::Facts facts_of(Wave wave) const;
 
  private:
-  bool is_worth_staging(std::span<const Portion> portions) const;
+  bool is_worth_staging(std::span<const Wave> waves, std::span<const Portion> portions) const;
   void stage(std::span<const Portion> portions, const std::string& path);
 
   const Listings& listings_;

@@ -191,7 +191,7 @@ class Appender {
     }
     const auto total = static_cast<std::size_t>((source::length_of(wanted) / kMaxOffsetsOfSegment) + 1);
     for (std::size_t done = 0; source::length_of(spans_after(reached_, ends)) > 0; ++done) {
-      run_.set_part(std::min(done, total - 1), total);
+      run_.set_part(std::min(done, total - 1), 1, total);
       reached_ =
           writer_.append(reached_, first_part(spans_after(reached_, ends), kMaxOffsetsOfSegment), checked_);
     }

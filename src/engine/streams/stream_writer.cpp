@@ -73,10 +73,11 @@ source::Tally StreamWriter::aggregate(source::ReadingRequest request, Time check
   source::Reading reading(topic_, std::move(request));
   const build::Facts facts{topic_.rows_of(reading.select(), transform_inputs(listings_, topic_, run_)),
                            expected_rows};
-  const auto write = [&](WritableFile& file, const build::Resources& resources) {
-    return build::build_segment(listings_.project().database(), lookups().lookups(), facts, file, resources);
+  const auto write = [&](SegmentMaker::Files files, const build::Resources& resources) {
+    return build::build_segments(listings_.project().database(), lookups().lookups(), facts, files,
+                                 resources);
   };
-  segment = maker_.build({.range = segment.range}, write, lookups(), checked);
+  segment = maker_.build(std::array{Target{.range = segment.range}}, write, lookups(), checked).front();
   std::optional<source::Tally> tally = reading.take_tally();
   if (!tally) {
     // A transform need not read every message, as when it joins an empty table.

@@ -13,16 +13,23 @@ namespace {
 /// Extents by path.
 using Extents = std::map<std::string, Extent>;
 
-/// Adds the rows of `result`: a path, its least and greatest time, whether a row has none, and its row count.
+std::string path_at(const sql::Result& result, std::size_t row) {
+  return std::string(result.values[0].values<std::string_view>()[row]);
+}
+
+/// A row of `result` has a path, its least and greatest time, whether a row has none, and its row count.
+Extent extent_at(const sql::Result& result, std::size_t row, const Partitioning& partitioning) {
+  const auto number = [&](std::size_t column) { return result.values[column].values<std::int64_t>()[row]; };
+  Extent extent{.timeless = number(3) != 0, .rows = static_cast<std::uint64_t>(number(4))};
+  if (!result.values[1].is_null(row)) {
+    extent.times = {number(1), partitioning.next_time(number(2))};
+  }
+  return extent;
+}
+
 void add_extents(const sql::Result& result, const Partitioning& partitioning, Extents& extents) {
   for (std::size_t row = 0; row < result.row_count(); ++row) {
-    const auto number = [&](std::size_t column) { return result.values[column].values<std::int64_t>()[row]; };
-    Extent& extent = extents[std::string(result.values[0].values<std::string_view>()[row])];
-    if (!result.values[1].is_null(row)) {
-      extent.times = {number(1), partitioning.next_time(number(2))};
-    }
-    extent.timeless = number(3) != 0;
-    extent.rows = static_cast<std::uint64_t>(number(4));
+    extents[path_at(result, row)] = extent_at(result, row, partitioning);
   }
 }
 
@@ -226,20 +233,34 @@ class FileSource final : public Source {
         schema_.reading.contains(reading::kAsText + column.name)) {
       return;
     }
-    const auto time_of = [&](std::string_view statistic) {
-      return fmt::format("(SELECT {} FROM (SELECT TRY_CAST(groups.{} AS {}) AS {}))", partitioning.time_sql(),
-                         statistic, column.type, quote_name(column.name));
-    };
+    // The column's name stands for a group's least value, and then for its greatest.
     const std::string select = fmt::format(
-        "SELECT file_name, min(low), max(high), bool_or(stats_null_count > 0), CAST(sum(num_values) AS "
-        "BIGINT) "
-        "FROM (SELECT *, {} AS low, {} AS high FROM {} AS groups WHERE lower(path_in_schema) = lower({})) "
-        "GROUP BY file_name HAVING bool_and(COALESCE(stats_null_count = num_values OR (stats_null_count >= 0 "
-        "AND "
-        "type <> 'INT96' AND low <= high AND ({} OR stats_min_value = stats_max_value)), false))",
-        time_of("stats_min_value"), time_of("stats_max_value"), Scan{"cubit_parquet_metadata"}.from(parts),
-        quote_text(column.name), partitioning.keeps_order());
-    add_extents(database_.query(select, control), partitioning, known);
+        R"(SELECT "cubit file", "cubit low", {0}, "cubit nulls" > 0, "cubit rows",
+             COALESCE("cubit nulls" = "cubit rows" OR ("cubit sound" AND "cubit low" <= {0}), false)
+           FROM (SELECT * REPLACE ("cubit max" AS {1}), {0} AS "cubit low" FROM (
+             SELECT TRY_CAST(g.stats_min_value AS {2}) AS {1}, TRY_CAST(g.stats_max_value AS {2}) AS "cubit max",
+               g.file_name AS "cubit file", g.stats_null_count AS "cubit nulls", g.num_values AS "cubit rows",
+               g.stats_null_count >= 0 AND g.type <> 'INT96' AND ({3} OR g.stats_min_value = g.stats_max_value)
+                 AS "cubit sound"
+             FROM {4} AS g WHERE lower(g.path_in_schema) = lower({5}))))",
+        partitioning.time_sql(), quote_name(column.name), column.type, partitioning.keeps_order(),
+        Scan{"cubit_parquet_metadata"}.from(parts), quote_text(column.name));
+    const sql::Result groups = database_.query(select, control);
+    for (std::size_t row = 0; row < groups.row_count(); ++row) {
+      const Extent group = extent_at(groups, row, partitioning);
+      Extent& file = known[path_at(groups, row)];
+      if (group.times) {
+        file.times = file.times.value_or(*group.times).hull(*group.times);
+        file.pieces.push_back(*group.times);
+      }
+      file.timeless |= group.timeless;
+      file.rows += group.rows;
+    }
+    for (std::size_t row = 0; row < groups.row_count(); ++row) {
+      if (groups.values.back().values<std::int64_t>()[row] == 0) {
+        known.erase(path_at(groups, row));
+      }
+    }
   }
 
   void add_from_rows(std::span<const Part> parts, const Partitioning& partitioning, Extents& known,

@@ -6,7 +6,7 @@
 #include <exception>
 #include <mutex>
 
-#include "sql/duck/copy.hpp"
+#include "sql/duck/receiver.hpp"
 #include "sql/duck/session.hpp"
 #include "sql/duck/vectors.hpp"
 
@@ -118,58 +118,38 @@ class Scan {
   std::exception_ptr failure_;
 };
 
-using ScanHandle = CopyHandle<Scan>;
+class ScanThread final : public Receiver {
+ public:
+  explicit ScanThread(Scan& scan) : scan_(scan) {}
 
-struct ScanThread final : duckdb::LocalFunctionData {
-  std::unique_ptr<ScanConsumer> consumer;  ///< Made for the first batch.
-  std::vector<ColumnFeed> feeds;
-  std::vector<ScanColumn> columns;
+  void take(duckdb::ClientContext& context, duckdb::DataChunk& batch, Place /*place*/) override {
+    while (feeds_.size() < batch.ColumnCount()) {
+      feeds_.emplace_back(type_of(batch.data[feeds_.size()].GetType()));
+    }
+    columns_.resize(feeds_.size());
+    for (std::size_t index = 0; index < feeds_.size(); ++index) {
+      columns_[index] = feeds_[index].next(context, batch.data[index], batch.size());
+    }
+    scan_.keeping_failure([&] {
+      if (!consumer_) {
+        consumer_ = scan_.sink().make_consumer();
+      }
+      consumer_->consume(columns_, batch.size());
+    });
+  }
+
+  void finish(Place /*place*/) override {
+    if (const auto consumer = std::move(consumer_)) {
+      scan_.keeping_failure([&] { consumer->finish(); });
+    }
+  }
+
+ private:
+  Scan& scan_;
+  std::unique_ptr<ScanConsumer> consumer_;  ///< Made for the first batch.
+  std::vector<ColumnFeed> feeds_;
+  std::vector<ScanColumn> columns_;
 };
-
-void consume_batch(duckdb::ExecutionContext& context, duckdb::FunctionData& handle,
-                   duckdb::GlobalFunctionData& /*global*/, duckdb::LocalFunctionData& local,
-                   duckdb::DataChunk& batch) {
-  if (batch.size() == 0) {
-    return;
-  }
-  auto& thread = local.Cast<ScanThread>();
-  if (thread.feeds.empty()) {
-    for (const duckdb::Vector& vector : batch.data) {
-      thread.feeds.emplace_back(type_of(vector.GetType()));
-    }
-    thread.columns.resize(thread.feeds.size());
-  }
-  for (std::size_t index = 0; index < thread.feeds.size(); ++index) {
-    thread.columns[index] = thread.feeds[index].next(context.client, batch.data[index], batch.size());
-  }
-  Scan& scan = ScanHandle::of(handle);
-  scan.keeping_failure([&] {
-    if (!thread.consumer) {
-      thread.consumer = scan.sink().make_consumer();
-    }
-    thread.consumer->consume(thread.columns, batch.size());
-  });
-}
-
-void finish_thread(duckdb::ExecutionContext& /*context*/, duckdb::FunctionData& handle,
-                   duckdb::GlobalFunctionData& /*global*/, duckdb::LocalFunctionData& local) {
-  if (const auto consumer = std::move(local.Cast<ScanThread>().consumer)) {
-    ScanHandle::of(handle).keeping_failure([&] { consumer->finish(); });
-  }
-}
-
-duckdb::CopyFunction scan_function() {
-  duckdb::CopyFunction function("cubit_scan");
-  function.copy_to_initialize_local = [](duckdb::ExecutionContext&, duckdb::FunctionData&) {
-    return duckdb::make_uniq_base<duckdb::LocalFunctionData, ScanThread>();
-  };
-  function.copy_to_sink = consume_batch;
-  function.copy_to_combine = finish_thread;
-  function.execution_mode = [](bool, bool) {
-    return duckdb::CopyFunctionExecutionMode::PARALLEL_COPY_TO_FILE;
-  };
-  return function;
-}
 
 }  // namespace
 
@@ -178,8 +158,9 @@ void Database::scan(const std::string& select, ScanSink& sink, Control& control)
   Session session(*this);
   BoundSelect bound = session.bind_trusted(select);
   try {
-    session.run(copy_into(scan_function(), duckdb::make_uniq<ScanHandle>(scan), std::move(bound.plan)),
-                control);
+    session.run(
+        send_rows(std::move(bound.plan), RowOrder::kAny, [&] { return std::make_unique<ScanThread>(scan); }),
+        control);
   } catch (const UserError&) {
     scan.rethrow_failure();
     throw;

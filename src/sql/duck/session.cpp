@@ -3,7 +3,6 @@
 #include <chrono>
 #include <thread>
 
-#include "base/pause.hpp"
 #include "sql/duck/confinement.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/duck/feeds.hpp"
@@ -12,39 +11,28 @@
 #include "sql/duck/statement_limits.hpp"
 #include "sql/duck/variation.hpp"
 #include "sql/duck/vectors.hpp"
+#include "sql/duck/watch.hpp"
 #include "sql/interruption.hpp"
 
 namespace cubit::sql {
 namespace {
 
-using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""us;
 
-/// While it lives, a cancelled Control interrupts the context, even if the calling thread is deep in a scan.
 /// When it ends, so has every task of the query.
 class Execution {
  public:
-  Execution(duckdb::ClientContext& context, const Control& control)
-      : context_(context), watcher_([&context, &control](const std::stop_token& stop) {
-          while (pause_for(stop, 2ms)) {
-            if (control.cancelled()) {
-              context.Interrupt();
-            }
-          }
-        }) {}
+  explicit Execution(duckdb::ClientContext& context) : context_(context) {}
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
 
   ~Execution() {
-    watcher_.request_stop();
-    watcher_.join();
     context_.Interrupt();
     context_.CancelTransaction();
   }
 
  private:
   duckdb::ClientContext& context_;
-  std::jthread watcher_;
 };
 
 void throw_if_failed(duckdb::BaseQueryResult& result) {
@@ -55,8 +43,9 @@ void throw_if_failed(duckdb::BaseQueryResult& result) {
 
 void work_until_done(duckdb::PendingQueryResult& pending, Control& control,
                      const std::function<void()>& between_tasks) {
-  constexpr int kSpinsBeforeSleeping = 1000;
-  int idle_spins = 0;
+  // It must not yield while it waits: beside a busy process, each yield would cost a whole time slice.
+  constexpr auto kSpinning = 300us;
+  auto last_work = std::chrono::steady_clock::now();
   while (true) {
     const duckdb::PendingExecutionResult state = pending.ExecuteTask();
     if (duckdb::PendingQueryResult::IsResultReady(state)) {
@@ -64,12 +53,11 @@ void work_until_done(duckdb::PendingQueryResult& pending, Control& control,
     }
     control.check();
     between_tasks();
+    const auto now = std::chrono::steady_clock::now();
     if (state == duckdb::PendingExecutionResult::RESULT_NOT_READY) {
-      idle_spins = 0;
-    } else if (++idle_spins < kSpinsBeforeSleeping) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(100us);
+      last_work = now;
+    } else if (now - last_work > kSpinning) {
+      std::this_thread::sleep_for(50us);
     }
   }
 }
@@ -212,7 +200,8 @@ void Session::run(PlanPtr plan, Control& control, const std::function<void()>& b
   control.check();
   const RunningFeeds feeds(context(), control);
   const MeteredTasks metered(context());
-  const Execution execution(context(), control);
+  const Execution execution(context());
+  const Watch watch(context(), control);
   const auto pending = guarded(ErrorCode::kEvaluation, [&] {
     avoid_optimizer_faults(*plan);
     plan->ResolveOperatorTypes();

@@ -2,113 +2,105 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <thread>
 
 #include "base/meter.hpp"
-#include "sql/duck/copy.hpp"
+#include "sql/duck/receiver.hpp"
 #include "sql/duck/vectors.hpp"
 
-/// DuckDB's own streaming result is slower: its threads wait for one another to keep the order, and
-/// the caller alone would convert every value. Here each thread converts its own row group.
+/// DuckDB's own streaming result is slower: it copies the rows before the caller alone converts them. Here
+/// each thread converts its own, straight from the last operator.
 namespace cubit::sql {
 namespace {
 
 using Batch = std::vector<Column>;
 
-/// Carries batches from the threads that make them to the one that created it.
+/// Carries batches from the threads that make them to the one that created it, and puts them in order.
 class BatchQueue {
  public:
-  void push(Batch batch) {
-    if (batch.front().size() == 0) {
-      return;
-    }
+  void push(Batch batch, Place place) {
     const std::lock_guard lock(mutex_);
+    Part& part = parts_[place.part];
     for (const Column& column : batch) {
+      part.bytes += column.bytes();
       bytes_ += column.bytes();
     }
-    batches_.push_back(std::move(batch));
+    part.batches.push_back(std::move(batch));
   }
 
-  /// The creating thread never waits: it does the same work between two calls of `take_all`.
-  void wait_for_room(const duckdb::ClientContext& context) {
-    constexpr std::size_t kMaxBytes = 32 << 20;
+  void advance(Place place) {
+    const std::lock_guard lock(mutex_);
+    first_unfinished_ = std::max(first_unfinished_, place.first_unfinished);
+  }
+
+  /// A part whose turn it is waits only for its own rows to be taken. The creating thread never waits: it
+  /// does the same work between two calls of `take_ready`.
+  void wait_for_room(const duckdb::ClientContext& context, Place place) {
+    constexpr std::size_t kMaxReadyBytes = 32 << 20;
+    constexpr std::size_t kMaxBytes = 128 << 20;
     std::unique_lock lock(mutex_);
-    while (bytes_ > kMaxBytes && std::this_thread::get_id() != taker_ && !context.interrupted) {
+    const auto is_full = [&] {
+      return place.part <= first_unfinished_ ? ready_bytes() > kMaxReadyBytes : bytes_ > kMaxBytes;
+    };
+    while (is_full() && std::this_thread::get_id() != taker_ && !context.interrupted) {
       emptied_.wait_for(lock, std::chrono::milliseconds(1));
     }
   }
 
-  std::vector<Batch> take_all() {
+  std::vector<Batch> take_ready() {
     const std::lock_guard lock(mutex_);
-    bytes_ = 0;
+    std::vector<Batch> ready;
+    for (; !parts_.empty() && parts_.begin()->first <= first_unfinished_; parts_.erase(parts_.begin())) {
+      std::ranges::move(parts_.begin()->second.batches, std::back_inserter(ready));
+      bytes_ -= parts_.begin()->second.bytes;
+    }
     emptied_.notify_all();
-    return std::exchange(batches_, {});
+    return ready;
   }
 
  private:
+  struct Part {
+    std::vector<Batch> batches;
+    std::size_t bytes = 0;
+  };
+
+  std::size_t ready_bytes() const {
+    std::size_t bytes = 0;
+    std::for_each(parts_.begin(), parts_.upper_bound(first_unfinished_),
+                  [&](const auto& part) { bytes += part.second.bytes; });
+    return bytes;
+  }
+
   std::thread::id taker_ = std::this_thread::get_id();
   std::mutex mutex_;
   std::condition_variable emptied_;
-  std::vector<Batch> batches_;
+  std::map<std::uint64_t, Part> parts_;
+  std::uint64_t first_unfinished_ = 0;
   std::size_t bytes_ = 0;
 };
 
-using QueueHandle = CopyHandle<BatchQueue>;
+class Converter final : public Receiver {
+ public:
+  explicit Converter(BatchQueue& queue) : queue_(queue) {}
 
-struct PreparedBatches final : duckdb::PreparedBatchData {
-  std::vector<Batch> batches;
-};
-
-Batch batch_of(duckdb::ClientContext& context, duckdb::DataChunk& chunk) {
-  Batch batch;
-  batch.reserve(chunk.ColumnCount());
-  for (duckdb::Vector& vector : chunk.data) {
-    append_vector(context, vector, chunk.size(), batch.emplace_back(type_of(vector.GetType())));
-  }
-  return batch;
-}
-
-/// For rows that have no order, or come from one thread.
-void push_chunk(duckdb::ExecutionContext& context, duckdb::FunctionData& handle,
-                duckdb::GlobalFunctionData& /*global*/, duckdb::LocalFunctionData& /*local*/,
-                duckdb::DataChunk& chunk) {
-  QueueHandle::of(handle).wait_for_room(context.client);
-  QueueHandle::of(handle).push(batch_of(context.client, chunk));
-}
-
-/// Many threads prepare at once; DuckDB then flushes the batches in order.
-duckdb::unique_ptr<duckdb::PreparedBatchData> prepare_batch(
-    duckdb::ClientContext& context, duckdb::FunctionData& handle, duckdb::GlobalFunctionData& /*global*/,
-    duckdb::unique_ptr<duckdb::ColumnDataCollection> rows) {
-  QueueHandle::of(handle).wait_for_room(context);
-  auto prepared = duckdb::make_uniq<PreparedBatches>();
-  for (duckdb::DataChunk& chunk : rows->Chunks()) {
-    prepared->batches.push_back(batch_of(context, chunk));
-  }
-  return prepared;
-}
-
-duckdb::CopyFunction queue_format() {
-  using Mode = duckdb::CopyFunctionExecutionMode;
-  duckdb::CopyFunction format("cubit_stream");
-  format.execution_mode = [](bool ordered, bool has_batch_numbers) {
-    const Mode in_order = has_batch_numbers ? Mode::BATCH_COPY_TO_FILE : Mode::REGULAR_COPY_TO_FILE;
-    return ordered ? in_order : Mode::PARALLEL_COPY_TO_FILE;
-  };
-  format.copy_to_initialize_local = [](duckdb::ExecutionContext&, duckdb::FunctionData&) {
-    return duckdb::make_uniq<duckdb::LocalFunctionData>();
-  };
-  format.copy_to_sink = push_chunk;
-  format.prepare_batch = prepare_batch;
-  format.flush_batch = [](duckdb::ClientContext&, duckdb::FunctionData& handle, duckdb::GlobalFunctionData&,
-                          duckdb::PreparedBatchData& prepared) {
-    for (Batch& batch : prepared.Cast<PreparedBatches>().batches) {
-      QueueHandle::of(handle).push(std::move(batch));
+  void take(duckdb::ClientContext& context, duckdb::DataChunk& chunk, Place place) override {
+    queue_.advance(place);
+    queue_.wait_for_room(context, place);
+    Batch batch;
+    batch.reserve(chunk.ColumnCount());
+    for (duckdb::Vector& vector : chunk.data) {
+      append_vector(context, vector, chunk.size(), batch.emplace_back(type_of(vector.GetType())));
     }
-  };
-  return format;
-}
+    queue_.push(std::move(batch), place);
+  }
+
+  void finish(Place place) override { queue_.advance(place); }
+
+ private:
+  BatchQueue& queue_;
+};
 
 }  // namespace
 
@@ -121,15 +113,17 @@ void stream(Session& session, BoundSelect select, ResultSink& sink, Control& con
     }
   };
   const auto deliver = [&] {
-    for (Batch& batch : queue.take_all()) {
+    for (Batch& batch : queue.take_ready()) {
       control.check();
       begin();
       sink.add(std::move(batch));
       Meter::catch_up();
     }
   };
-  session.run(copy_into(queue_format(), duckdb::make_uniq<QueueHandle>(queue), std::move(select.plan)),
-              control, deliver);
+  session.run(
+      send_rows(std::move(select.plan), RowOrder::kKept, [&] { return std::make_unique<Converter>(queue); }),
+      control, deliver);
+  queue.advance({.first_unfinished = UINT64_MAX});
   deliver();
   begin();
 }

@@ -131,12 +131,13 @@ void append_views(duckdb::Vector& vector, std::size_t count, Column& column) {
 }
 
 void append_copies(duckdb::Vector& vector, std::size_t count, Column& column) {
-  append_views(vector, count, column);
-  if (column.type().layout() == Layout::kString) {
-    for (std::string_view& text : column.values<std::string_view>().last(count)) {
-      text = column.hold(text);
-    }
+  if (column.type().layout() != Layout::kString) {
+    append_views(vector, count, column);
+    return;
   }
+  Column views(column.type());
+  append_views(vector, count, views);
+  column.append(views, Rows::range(0, count));
 }
 
 /// As fill_vector, for a vector whose type is not kOther.
