@@ -86,6 +86,16 @@ def test_a_failure_skips_to_the_next_sync(connection):
     assert wire.exchange(bind("", "s"), message("D", b"P", ""), message("H"), until="T") == "2T"
 
 
+def test_a_function_call_and_a_copy_are_refused_and_spare_the_session(connection):
+    wire = Wire.of(connection)
+    call = message("F", struct.pack("!i", 957), NONE * 3)
+    assert wire.exchange(call) == "E(0A000)Z"
+    assert wire.exchange(parse("SELECT 1; SELECT 2"), call, SYNC) == "E(42601)Z"
+    assert wire.exchange(message("Q", "COPY sales FROM STDIN"), message("d", b"1"), message("c")) == "E(0A000)Z"
+    assert wire.exchange(message("f", "given up"), message("Q", "BEGIN")) == "CZ"
+    assert (wire.exchange(call), wire.body) == ("E(0A000)Z", b"E")
+
+
 def test_portals_are_suspended_side_by_side_and_end_with_their_transaction(connection):
     wire = Wire.of(connection)
     assert wire.exchange(message("Q", "BEGIN")) == "CZ"

@@ -134,9 +134,11 @@ void Session::answer(const Message& message) {
         } else if constexpr (std::is_same_v<Type, message::Flush> ||
                              std::is_same_v<Type, message::Terminate>) {
           connection_.flush();
+        } else if constexpr (std::is_same_v<Type, message::Copy>) {
+          return;  // Drivers send rows without waiting to hear that COPY is refused.
         } else if (!skipping_) {
           skipping_ = !attempt([&](Control& control) { handle(one, control); });
-          if constexpr (std::is_same_v<Type, message::Query>) {
+          if constexpr (std::is_same_v<Type, message::Query> || std::is_same_v<Type, message::FunctionCall>) {
             report_ready();
           }
         }
@@ -280,6 +282,10 @@ void Session::handle(const message::Execute& execute, Control& control) {
   const bool describes = std::exchange(undescribed_, std::nullopt).has_value();
   backend_.refresh_caller();
   executor_.execute(*executor_.find_portal(execute.portal), execute.max_rows, describes, control);
+}
+
+void Session::handle(const message::FunctionCall& /*call*/, Control& /*control*/) {
+  throw Error(state::kUnsupported, "Fast-path calls are not supported. Call the function in a SELECT.");
 }
 
 }  // namespace cubit::pg

@@ -33,6 +33,7 @@ class Session {
   void handle(const message::Describe& describe, Control& control);
   void handle(const message::Close& close, Control& control);
   void handle(const message::Execute& execute, Control& control);
+  static void handle(const message::FunctionCall& call, Control& control);
 
   /// Also sets the statement's inferred types.
   std::vector<sql::ResultColumn> describe_statement(Prepared& statement);

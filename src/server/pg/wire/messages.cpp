@@ -66,6 +66,14 @@ Message read_message(char type, Reader& reader) {
     case 'E':
       return message::Execute{reader.string(),
                               static_cast<std::uint32_t>(std::max(0, reader.get<std::int32_t>()))};
+    case 'F':
+      reader.rest();
+      return message::FunctionCall{};
+    case 'd':
+    case 'c':
+    case 'f':
+      reader.rest();
+      return message::Copy{};
     case 'H':
       return message::Flush{};
     case 'S':
@@ -116,7 +124,7 @@ std::size_t body_size(std::string_view length, std::size_t limit) {
 }
 
 void require_message_type(char type) {
-  if (std::string_view("QPBDCEHSX").find(type) == std::string_view::npos) {
+  if (std::string_view("QPBDCEFdcfHSX").find(type) == std::string_view::npos) {
     throw Error(state::kProtocolViolation, "Messages of type {:#04x} are not supported.",
                 static_cast<unsigned char>(type));
   }

@@ -13,7 +13,6 @@ namespace cubit::pg {
 
 using Oid = std::uint32_t;
 
-inline constexpr std::size_t kHeaderBytes = 5;
 inline constexpr std::size_t kMaxMessageBytes = std::size_t{16} << 20;
 inline constexpr std::size_t kMaxSignInBytes = 10'000;  ///< Of each message before a client has signed in.
 
@@ -81,6 +80,8 @@ struct Execute {
   std::uint32_t max_rows = 0;  ///< 0 for all.
 };
 
+struct FunctionCall {};  ///< Its fields are not read, as no function can be called.
+struct Copy {};          ///< CopyData, CopyDone or CopyFail.
 struct Flush {};
 struct Sync {};
 struct Terminate {};
@@ -91,7 +92,8 @@ using FirstMessage =
     std::variant<message::TlsRequest, message::GssRequest, message::CancelRequest, message::Startup>;
 
 using Message = std::variant<message::Query, message::Parse, message::Bind, message::Describe, message::Close,
-                             message::Execute, message::Flush, message::Sync, message::Terminate>;
+                             message::Execute, message::FunctionCall, message::Copy, message::Flush,
+                             message::Sync, message::Terminate>;
 
 /// How many bytes follow the 4 of a message's `length`.
 std::size_t body_size(std::string_view length, std::size_t limit);
