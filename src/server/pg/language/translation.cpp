@@ -64,9 +64,9 @@ bool is_closing(std::string_view token) { return token == ")" || token == "]" ||
 
 bool is_array_literal(std::string_view token) { return token.starts_with("'{"); }
 
-/// Copies a query term by term, with its spaces and comments. A term is a literal, name, call or bracket,
-/// with the casts and subscripts after it. It ends the output while it is read, so that it can still be
-/// wrapped.
+/// Copies a query term by term, with its spaces and comments. A term is a literal, name, call, CASE or
+/// bracket, with the casts and subscripts after it. It ends the output while it is read, so that it can still
+/// be wrapped.
 class Translator {
  public:
   Translator(TokenSpan query, std::vector<Oid> declared, const Settings& settings)
@@ -101,6 +101,9 @@ class Translator {
       previous_ = tokens_.take();
       copied_ = previous_.end();
     }
+    if (out_.size() > 2 * kMaxMessageBytes) {
+      throw Error(state::kLimit, "The statement is too long once it is written out.");
+    }
   }
 
   void keep(std::size_t count = 1) {
@@ -114,15 +117,12 @@ class Translator {
   }
 
   /// Up to a closing bracket, or to `end` outside any bracket.
-  void sequence(std::string_view end = {}) {
+  void sequence(std::string_view end = {}, Clause clause = Clause::kOther) {
     limit_depth(++depth_);
-    const Clause outer = std::exchange(clause_, Clause::kOther);
+    const Clause outer = std::exchange(clause_, clause);
     while (!tokens_.at_end() && !is_closing(tokens_.peek()) && !tokens_.is(end)) {
       if (!keyword() && !pattern_operator() && !membership()) {
         term();
-      }
-      if (out_.size() > 2 * kMaxMessageBytes) {
-        throw Error(state::kLimit, "The statement is too long once it is written out.");
       }
     }
     clause_ = outer;
@@ -144,7 +144,8 @@ class Translator {
       return drop_default_collation();
     }
     if (tokens_.is("LIKE") || tokens_.is("ILIKE")) {
-      like();
+      keep();
+      like_pattern();
       return true;
     }
     if (tokens_.is("SELECT")) {
@@ -169,45 +170,63 @@ class Translator {
     return is_default;
   }
 
-  /// The right side of a pattern's operator: terms joined by ||.
+  /// Where only a value can stand, a bracket after a name makes a call even if a space comes between.
+  void pattern_part() {
+    term();
+    if (is_name(previous_) && tokens_.is("(")) {
+      term();
+    }
+    if (tokens_.is("COLLATE") && !drop_default_collation()) {
+      keep();
+      term();
+    }
+  }
+
+  /// The right side of a pattern's operator: parts joined by ||.
   void concatenation() {
     const Clause outer = std::exchange(clause_, Clause::kOther);
-    term();
+    pattern_part();
     while (tokens_.is("|") && tokens_.is("|", 1)) {
       keep(2);
-      term();
+      pattern_part();
     }
     clause_ = outer;
   }
 
   /// In PostgreSQL a backslash escapes, unless ESCAPE says otherwise.
-  void like() {
-    keep();
+  void like_pattern() {
     const std::size_t start = space();
     const bool is_quantified = tokens_.is("ANY") || tokens_.is("ALL");
     concatenation();
     const std::string_view pattern = std::string_view(out_).substr(start);
     const bool is_plain =
         pattern == previous_ && is_string(pattern) && pattern.find('\\') == std::string_view::npos;
-    const bool goes_on = same_name(previous_, "CASE") || tokens_.is("(") || tokens_.is("COLLATE");
-    if (!is_plain && !is_quantified && !goes_on && !tokens_.is("ESCAPE")) {
+    if (!is_plain && !is_quantified && !tokens_.is("ESCAPE")) {
       out_ += " ESCAPE '\\'";
     }
   }
 
-  /// PostgreSQL's ~ looks for a match anywhere; cubit's wants the whole text to match.
+  /// PostgreSQL's ~ looks for a match anywhere; cubit's wants the whole text to match. ~~ is LIKE.
   bool pattern_operator() {
     const std::size_t first = tokens_.is("OPERATOR") && tokens_.is("(", 1) && tokens_.is(".", 3) ? 4 : 0;
     const bool negates = tokens_.is("!", first);
     std::size_t end = first + (negates ? 1 : 0);
-    const bool follows_operand =
-        is_closing(previous_) || previous_.ends_with('\'') || is_number(previous_) || is_name(previous_);
-    if (!tokens_.is("~", end) || tokens_.is("~", end + 1) || !follows_operand ||
+    const bool follows_operand = is_closing(previous_) || previous_.ends_with('\'') ||
+                                 previous_.ends_with('$') || is_number(previous_) || is_name(previous_);
+    const bool is_like = tokens_.is("~", end + 1);
+    if (!tokens_.is("~", end) || (is_like && tokens_.is("~", end + 2)) || !follows_operand ||
         is_among(previous_, kBeforeOperands)) {
       return first != 0 && qualified_operator();
     }
-    const bool ignores_case = tokens_.is("*", ++end);
-    replace(end + (ignores_case ? 1 : 0) + (first != 0 ? 1 : 0), negates ? "!~ " : "~ ");
+    end += is_like ? 2 : 1;
+    const bool ignores_case = tokens_.is("*", end);
+    const std::size_t length = end + (ignores_case ? 1 : 0) + (first != 0 ? 1 : 0);
+    if (is_like) {
+      replace(length, fmt::format(" {}{} ", negates ? "NOT " : "", ignores_case ? "ILIKE" : "LIKE"));
+      like_pattern();
+      return true;
+    }
+    replace(length, negates ? "!~ " : "~ ");
     const std::size_t start = space();
     concatenation();
     wrap(start, ignores_case ? "('(?is).*(?:' || " : "('(?s).*(?:' || ", " || ').*')");
@@ -245,6 +264,10 @@ class Translator {
       bracket();
     } else if (first == "$" && tokens_.is_attached(1) && is_number(tokens_.peek(1))) {
       parameter();
+    } else if (tokens_.is("CASE") && previous_ != "." && !same_name(previous_, "AS")) {
+      keep();
+      sequence("END");
+      keep(tokens_.is("END") ? 1 : 0);
     } else if (is_name(first)) {
       named_term(start);
     } else if (!is_closing(first)) {
@@ -286,11 +309,13 @@ class Translator {
     const std::size_t qualifier =
         names(tokens_.peek(length), "pg_catalog") && tokens_.is(".", length + 1) ? 2 : 0;
     const std::size_t next = length + qualifier + 1;
+    const std::size_t more_words = tokens_.is("VARYING", next) || tokens_.is("PRECISION", next) ? 1 : 0;
     std::string_view type = tokens_.peek(next - 1);
     const std::string_view operand = std::string_view(out_).substr(start);
     const auto* const other =
         std::ranges::find_if(kTypes, [&](const Respelling& one) { return names(type, one.written); });
-    if (is_array_literal(operand) && tokens_.is("[", next) && sql::tokens_of(operand).size() == 1) {
+    if (is_array_literal(operand) && tokens_.is("[", next + more_words) &&
+        sql::tokens_of(operand).size() == 1) {
       out_.replace(start, std::string::npos, quote_text(list_text(parse_list(value_of(operand)))));
     } else if (is_among(type, kReferenceTypes)) {
       // Tools give a name to get a number, and a column of numbers to get names.
@@ -299,11 +324,12 @@ class Translator {
       result_.reads_catalog = true;
       type = is_named && !names(type, "regproc") ? "BIGINT" : "VARCHAR";
     }
-    if (other != kTypes.end() && !tokens_.is("(", next) && !tokens_.is("VARYING", next)) {
+    if (other != kTypes.end() && !tokens_.is("(", next) && more_words == 0) {
       type = other->meant;
     }
     keep(length);
     replace(qualifier + 1, type);
+    keep(more_words);
     if (tokens_.is("(")) {
       bracket();
     }
@@ -325,13 +351,15 @@ class Translator {
     while (tokens_.is(".") && is_name(tokens_.peek(1))) {
       keep(2);
     }
-    const bool is_call = tokens_.is("(") && previous_.end() == tokens_.peek().begin();
+    const bool is_series = names(name, "generate_series");
+    const bool is_call =
+        tokens_.is("(") && (is_series || names(name, "unnest") || previous_.end() == tokens_.peek().begin());
     if (is_call) {
       bracket();
     }
     if (is_call && clause_ == Clause::kFrom) {
       name_only_column(start, name);
-    } else if (is_call && clause_ == Clause::kSelect && names(name, "generate_series")) {
+    } else if (is_call && clause_ == Clause::kSelect && is_series) {
       wrap(start, "unnest(", ")");  // It gives rows, not a list.
     }
   }
@@ -426,7 +454,7 @@ class Translator {
     if (tokens_.is("CAST")) {
       keep(2);
       const std::size_t operand = space();
-      sequence("AS");
+      sequence("AS", clause_ == Clause::kSelect ? Clause::kSelect : Clause::kOther);
       if (tokens_.is("AS")) {
         cast(operand, 1);
       }
@@ -466,7 +494,7 @@ class Translator {
       keep(2);
       const Elements elements = parse_list(value_of(tokens_.peek()));
       const bool has_numbers = !elements.empty() && std::ranges::all_of(elements, [](const auto& one) {
-        return !one || is_number(*one);
+        return !one || is_number(std::string_view(*one).substr(one->starts_with('-') ? 1 : 0));
       });
       replace(1, quote_text(list_text(elements)) + (has_numbers ? "::BIGINT[]" : "::VARCHAR[]"));
     } else if (tokens_.is("$", 2) && is_number(tokens_.peek(3)) && tokens_.is(")", 4)) {
