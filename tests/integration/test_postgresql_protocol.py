@@ -162,6 +162,7 @@ def test_a_transaction_fails_until_it_is_rolled_back(connection):
         ("SET ROLE ann", "0A000"),
         ("SET enable_external_access = true; SET threads = 1", "42704"),
         ("SELECT to_char(12.5, '99D9')", "0A000"),
+        ("SELECT to_char(current_date, 'IDDD')", "0A000"),
         ("SELECT length(repeat('x', 1000000000)) FROM pg_class", "54000"),
         ("SET statement_timeout = 50; " + SLOW, "57014"),
         ("SET statement_timeout = 50; " + SLOW + ", pg_namespace", "57014"),

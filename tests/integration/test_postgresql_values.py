@@ -75,6 +75,7 @@ TEMPLATES = [
 ]
 EXPRESSIONS = [
     *(f"to_char(timestamp '2021-01-03 15:04:05.678', '{template}')" for template in TEMPLATES),
+    "to_char(timestamp '2021-01-03 15:04:05.012034', 'FMSS.FMMS FMUS')",
     "to_char(date '2024-05-06', 'YYYY-MM')",
     "to_date('06.05.2024', 'DD.MM.YYYY')",
     "to_timestamp('2024-05-06 07:08:09.000001', 'YYYY-MM-DD HH24:MI:SS.US')",

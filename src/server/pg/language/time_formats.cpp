@@ -20,7 +20,7 @@ struct Field {
   bool is_padded = false;      ///< To 9 letters.
 };
 
-/// Of two that start alike, the longer is first.
+/// Of two that start alike, the longer is first. One with only a pattern is refused.
 constexpr auto kFields = std::to_array<Field>({
     {"YYYY", "%Y"},
     {"IYYY", "%G"},
@@ -36,6 +36,7 @@ constexpr auto kFields = std::to_array<Field>({
     {"DDD", "%j"},
     {"DD", "%d"},
     {"D", {}, "CAST(dayofweek({}) + 1 AS VARCHAR)"},
+    {"IDDD"},
     {"ID", "%u"},
     {"IW", "%V"},
     {"WW", {}, "printf('%02d', (dayofyear({}) + 6) // 7)"},
@@ -66,6 +67,10 @@ struct Piece {
 }
 
 std::vector<Piece> pieces_of(std::string_view pattern) {
+  constexpr std::size_t kMaxTemplateBytes = 1024;
+  if (pattern.size() > kMaxTemplateBytes) {
+    throw Error(state::kLimit, "A template may have {} bytes.", kMaxTemplateBytes);
+  }
   std::vector<Piece> pieces;
   for (std::string_view rest = pattern; !rest.empty();) {
     const bool is_compact = same_name(rest.substr(0, 2), "FM");
@@ -77,7 +82,8 @@ std::vector<Piece> pieces_of(std::string_view pattern) {
     std::size_t length = 1;
     if (field != kFields.end() && !(field->specifier.empty() && field->sql.empty())) {
       length = field->pattern.size();
-      pieces.push_back({rest.substr(0, length), field, is_compact});
+      const bool is_fraction = field->pattern == "MS" || field->pattern == "US";  // Its zeros count.
+      pieces.push_back({rest.substr(0, length), field, is_compact && !is_fraction});
     } else if (closing != std::string_view::npos) {
       length = closing + 1;
       pieces.push_back({rest.substr(1, closing - 1)});
