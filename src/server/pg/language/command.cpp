@@ -24,8 +24,12 @@ constexpr std::size_t kMaxNameBytes = 1024;
 }
 
 std::string take_name(TokenCursor& tokens) {
-  if (!is_name(tokens.peek()) || tokens.peek() == "\"\"" || tokens.peek().size() > kMaxNameBytes) {
+  if (!is_name(tokens.peek()) || tokens.peek() == "\"\"") {
     refuse_syntax(tokens);
+  }
+  if (tokens.peek().size() > kMaxNameBytes) {
+    throw Error(state::kLimit, "The name of a cursor, savepoint or setting may have {} bytes.",
+                kMaxNameBytes);
   }
   return value_of(tokens.take());
 }

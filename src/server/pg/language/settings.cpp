@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/units.hpp"
 #include "server/pg/language/tokens.hpp"
@@ -112,6 +111,17 @@ std::chrono::milliseconds timeout_in(std::string_view value) {
 }
 
 }  // namespace
+
+std::size_t Settings::Values::bytes() const {
+  constexpr std::size_t kEntryBytes = 100;
+  std::size_t total = 0;
+  for (const auto* values : {&local, &session}) {
+    for (const auto& [name, value] : *values) {
+      total += kEntryBytes + name.size() + value.size();
+    }
+  }
+  return total;
+}
 
 Settings::Settings(std::string user, std::string database, std::int32_t process)
     : user_(std::move(user)), database_(std::move(database)), process_(process) {}

@@ -25,6 +25,9 @@ class Settings {
  public:
   /// What a transaction saves, and a rollback restores.
   struct Values {
+    /// About how much memory they take.
+    std::size_t bytes() const;
+
     std::map<std::string, std::string, std::less<>> session;
     std::map<std::string, std::string, std::less<>> local;  ///< Until the transaction ends.
   };

@@ -10,7 +10,8 @@ namespace {
 
 using Kind = Command::Kind;
 
-constexpr std::size_t kMaxStatementBytes = std::size_t{64} << 20;
+/// For prepared statements, for portals and for savepoints, each.
+constexpr std::size_t kMaxKeptBytes = std::size_t{64} << 20;
 constexpr std::size_t kMaxPortals = 64;
 constexpr std::size_t kMaxSavepoints = 10'000;
 
@@ -23,20 +24,32 @@ void Executor::add_statement(std::string_view name, std::shared_ptr<Prepared> st
     throw Error(state::kDuplicateStatement, "The prepared statement '{:.100}' already exists.", name);
   }
   const std::size_t bytes = name.empty() ? 0 : name.size() + statement->bytes();
-  if (statement_bytes_ + bytes > kMaxStatementBytes) {
+  if (statement_bytes_ + bytes > kMaxKeptBytes) {
     throw Error(state::kLimit, "A session's prepared statements may take {} MB. Deallocate some.",
-                kMaxStatementBytes >> 20);
+                kMaxKeptBytes >> 20);
   }
   statement_bytes_ += bytes;
   statements_.emplace(name, Kept{std::move(statement), bytes});
 }
 
-void Executor::add_portal(std::string_view name, Portal portal) {
-  if (!name.empty() && portals_.contains(name)) {
+void Executor::require_room(std::string_view name, std::size_t bytes) const {
+  if (portals_.contains(name)) {
     throw Error(state::kDuplicatePortal, "The cursor '{:.100}' already exists.", name);
   }
-  if (!name.empty() && portals_.size() - portals_.count("") >= kMaxPortals) {
-    throw Error(state::kLimit, "A session may have {} cursors open. Close some.", kMaxPortals);
+  for (const auto& entry : portals_) {
+    bytes += entry.second->counted_bytes;
+  }
+  if (portals_.size() - portals_.count("") >= kMaxPortals || bytes > kMaxKeptBytes) {
+    throw Error(state::kLimit,
+                "A session may have {} cursors open, with {} MB of statements and values. Close some.",
+                kMaxPortals, kMaxKeptBytes >> 20);
+  }
+}
+
+void Executor::add_portal(std::string_view name, Portal portal) {
+  if (!name.empty()) {
+    portal.counted_bytes = name.size() + portal.bytes();
+    require_room(name, portal.counted_bytes);
   }
   portal.number = next_portal_++;
   portals_[std::string(name)] = std::make_shared<Portal>(std::move(portal));
@@ -102,7 +115,7 @@ void Executor::set(const std::string& name, const std::optional<std::string>& va
 }
 
 Producer Executor::start(Portal& portal) {
-  Prepared& statement = *portal.statement;
+  Prepared statement = *portal.statement;  // What is kept must not outgrow what was counted.
   statement.follow(settings_);
   for (const auto& [name, value] : statement.query->assignments) {
     set(name, value, /*local=*/false);
@@ -232,8 +245,13 @@ void Executor::declare(Portal& portal, Control& control) {
                 .parameters = portal.parameters,
                 .formats = Formats(std::vector<bool>{command.binary}),
                 .outlasts_transaction = command.hold};
-  stream_of(cursor).columns(control);  // A mistake in the query is reported now.
   add_portal(command.name, std::move(cursor));
+  try {
+    stream_of(*find_portal(command.name)).columns(control);  // A mistake in the query is reported now.
+  } catch (...) {
+    close_portal(command.name);
+    throw;
+  }
 }
 
 void Executor::close_cursors(const std::string& name) {
@@ -262,10 +280,14 @@ void Executor::require_transaction() const {
 }
 
 void Executor::add_mark(const std::string& name) {
-  if (marks_.size() > kMaxSavepoints) {
-    throw Error(state::kLimit, "A transaction may have {} savepoints. Release some.", kMaxSavepoints);
+  const std::size_t bytes =
+      (marks_.empty() ? 0 : marks_.back().bytes) + name.size() + settings_.values().bytes();
+  if (marks_.size() > kMaxSavepoints || bytes > kMaxKeptBytes) {
+    throw Error(state::kLimit,
+                "A transaction may have {} savepoints, which keep {} MB of settings. Release some.",
+                kMaxSavepoints, kMaxKeptBytes >> 20);
   }
-  marks_.push_back({name, settings_.values(), next_portal_});
+  marks_.push_back({name, settings_.values(), next_portal_, bytes});
 }
 
 std::size_t Executor::savepoint(const std::string& name) const {

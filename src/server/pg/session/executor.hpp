@@ -50,6 +50,7 @@ class Executor {
     std::string name;
     Settings::Values settings;
     std::uint64_t next_portal = 0;
+    std::size_t bytes = 0;  ///< Of this and the marks before it.
   };
 
   struct Kept {
@@ -58,6 +59,7 @@ class Executor {
   };
 
   bool in_transaction() const { return !marks_.empty(); }
+  void require_room(std::string_view name, std::size_t bytes) const;
   void send_rows(Portal& portal, std::uint64_t max_rows, bool describes, Control& control);
   Producer start(Portal& portal);
   RowStream& stream_of(Portal& portal);

@@ -34,4 +34,13 @@ std::size_t Prepared::bytes() const {
          (query->parameter_types.size() * 2 * sizeof(Oid));
 }
 
+std::size_t Portal::bytes() const {
+  std::size_t total = statement->bytes();
+  for (const sql::Parameter& parameter : parameters) {
+    const auto* const text = std::get_if<std::string>(&parameter.value);
+    total += sizeof(parameter) + (text == nullptr ? 0 : text->size());
+  }
+  return total;
+}
+
 }  // namespace cubit::pg

@@ -35,10 +35,14 @@ struct Prepared {
 
 /// A statement with its parameters' values, ready to run. A cursor is one too.
 struct Portal {
+  /// About how much memory its statement and values take, until it starts to run.
+  std::size_t bytes() const;
+
   std::shared_ptr<Prepared> statement;
   std::vector<sql::Parameter> parameters;
   Formats formats;
-  std::uint64_t number = 0;  ///< Greater for a later one.
+  std::uint64_t number = 0;       ///< Greater for a later one.
+  std::size_t counted_bytes = 0;  ///< Towards the session's limit.
   bool outlasts_transaction = false;
   bool has_ended = false;
   std::uint64_t rows_sent = 0;
