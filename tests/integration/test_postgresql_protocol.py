@@ -106,12 +106,26 @@ def test_portals_are_suspended_side_by_side_and_end_with_their_transaction(conne
     assert wire.exchange(execute("a", 1), SYNC) == "E(34000)Z"
 
 
+def test_closing_a_statement_closes_its_portals_and_no_others(connection):
+    wire = Wire.of(connection)
+    opening = parse(ENDLESS, "s") + bind("a", "s") + execute("a", 1) + parse(ENDLESS, "t") + bind("b", "t")
+    closing = message("C", b"S", "s") + message("C", b"S", "unknown")
+    assert wire.exchange(opening, closing, execute("b", 1), execute("a", 1), SYNC) == "12Ds1233DsE(34000)Z"
+
+
 def test_a_cursor_streams_an_endless_result_in_order(connection):
     with connection.transaction(), connection.cursor("numbers", binary=True) as cursor:
         cursor.execute(ENDLESS + " WHERE i >= %s", [5])
         assert cursor.fetchmany(5000) == [(number,) for number in range(5, 5005)]
         cursor.scroll(300_000)
         assert cursor.fetchone() == (305_005,)
+
+
+def test_a_cursor_whose_query_fails_leaves_its_name_free(connection):
+    with pytest.raises(errors.UndefinedColumn):
+        connection.execute("DECLARE c CURSOR WITH HOLD FOR SELECT nothing")
+    connection.execute("DECLARE c CURSOR WITH HOLD FOR SELECT 7")
+    assert connection.execute("FETCH c").fetchall() == [(7,)]
 
 
 def test_a_cursor_streams_more_than_a_query_may_hold(home):

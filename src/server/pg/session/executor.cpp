@@ -80,6 +80,13 @@ void Executor::close_statement(std::string_view name) {
   }
 }
 
+void Executor::close_portals_of(std::string_view statement) {
+  if (const auto found = statements_.find(statement); found != statements_.end()) {
+    std::erase_if(portals_,
+                  [&](const auto& entry) { return entry.second->statement == found->second.statement; });
+  }
+}
+
 void Executor::close_portal(std::string_view name) { portals_.erase(std::string(name)); }
 
 void Executor::admit(const Command& command) const {

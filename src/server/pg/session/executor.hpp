@@ -26,6 +26,7 @@ class Executor {
   const std::shared_ptr<Prepared>& find_statement(std::string_view name) const;
   std::shared_ptr<Portal> find_portal(std::string_view name) const;
   void close_statement(std::string_view name);
+  void close_portals_of(std::string_view statement);
   void close_portal(std::string_view name);
 
   /// Of a portal whose statement returns rows.

@@ -274,7 +274,12 @@ void Session::handle(const message::Describe& describe, Control& control) {
 }
 
 void Session::handle(const message::Close& close, Control& /*control*/) {
-  close.is_portal ? executor_.close_portal(close.name) : executor_.close_statement(close.name);
+  if (close.is_portal) {
+    executor_.close_portal(close.name);
+  } else {
+    executor_.close_portals_of(close.name);
+    executor_.close_statement(close.name);
+  }
   put_reply(connection_.output(), Reply::kCloseComplete);
 }
 
