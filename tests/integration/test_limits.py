@@ -1,19 +1,22 @@
-"""Near a limit of docs/limits.md a command works, and past it is refused, within caps on memory and time."""
+"""Near a limit of docs/limits.md work is done, and past it is refused, within caps on memory and time."""
 
 import gzip
 import json
 import resource
+import struct
 from contextlib import closing
 
+import psycopg
 import pytest
-from harness import Children, Home
+from harness import PASSWORD, Children, Home
+from postgresql_clients import Wire, connect, message
 
 MODEL = "project: p\ntables: {t: {path: t.csv}}\nmodels: {m: {fact: t}}\n"
 
 
-def cap():
-    resource.setrlimit(resource.RLIMIT_DATA, (8 << 30, 8 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+def cap(process=0, seconds=30):
+    resource.prlimit(process, resource.RLIMIT_DATA, (8 << 30, 8 << 30))
+    resource.prlimit(process, resource.RLIMIT_CPU, (seconds, seconds))
 
 
 def each(count, pattern, separator=","):
@@ -37,6 +40,13 @@ def project(tmp_path_factory):
         home = Home(folder, children)
         home.apply(MODEL)
         yield home
+
+
+@pytest.fixture(scope="module")
+def server(project):
+    started = project.serve()
+    cap(started.child.process.pid, seconds=120)
+    return started
 
 
 def check_limit(run, make, within, past, words):
@@ -135,6 +145,86 @@ FILES = {
 }
 
 
+def session(**members):
+    return "POST", "/api/session", {"json": members}
+
+
+def user(name, password=PASSWORD):
+    return "POST", "/api/users", {"json": {"name": name, "password": password}}
+
+
+def saved(name, sql):
+    return "POST", "/api/saved_queries", {"json": {"project": "p", "name": name, "sql": sql}}
+
+
+def health(headers):
+    return "GET", "/api/health", {"headers": headers}
+
+
+# Each has the request for a size, a size that works, one that does not, and the refusal's status and words.
+REQUESTS = {
+    "head": (lambda n: health({"A": "x" * n}), 65_000, 66_000, 431, "64"),
+    "headers": (lambda n: health({f"A{at}": "x" for at in range(n)}), 190, 201, 431, "200"),
+    "body": (lambda n: session(a="x" * n), 16 * 10**6, 17 * 10**6, 413, "16"),
+    "nesting": (
+        lambda n: (
+            "POST",
+            "/api/session",
+            {"data": f'{{"a": {"[" * n}{"]" * n}}}', "headers": {"Content-Type": "application/json"}},
+        ),
+        99,
+        10**6,
+        400,
+        "100 deep",
+    ),
+    "values": (lambda n: session(a=[0] * n), 999_000, 10**6 + 1, 400, "1,000,000 values"),
+    "members": (lambda n: session(**{f"k{at}": 0 for at in range(n)}), 2000, 10**5, 400, "2,000 of them"),
+    "user": (lambda n: user("u" * n), 256, 10**6, 400, "256 bytes"),
+    "group": (lambda n: ("POST", "/api/groups", {"json": {"name": "g" * n}}), 256, 257, 400, "256 bytes"),
+    "password": (lambda n: user(f"p{n}", "x" * n), 1024, 1025, 400, "8 to 1024"),
+    "saved_name": (lambda n: saved("q" * n, "SELECT 1"), 200, 201, 422, "200 bytes"),
+    "saved_text": (lambda n: saved("q", "x" * n), 256 << 10, (256 << 10) + 1, 422, "256"),
+    "rule": (
+        lambda n: (
+            "PUT",
+            "/api/projects/p/rules/group/ALL_USERS/t",
+            {"json": {"rows": f"c1 IN ({'1,' * (n // 2)}1)"}},
+        ),
+        10**5,
+        2 * 10**6,
+        422,
+        "1,048,576 bytes",
+    ),
+}
+
+LONG = "x" * 1000
+
+# Each has a script for the PostgreSQL port, and the rest as in STATEMENTS.
+SCRIPTS = {
+    "nesting": (lambda n: f"SELECT {'(' * n}1{')' * n}", 399, 10**6, "400 deep"),
+    "cursors": (lambda n: each(n, "DECLARE c{0} CURSOR FOR SELECT 1", ";"), 64, 65, "64 cursors"),
+    "savepoints": (lambda n: "BEGIN;" + "SAVEPOINT s;" * n, 10**4, 10**4 + 1, "10000 savepoints"),
+    "saved_settings": (
+        lambda n: "BEGIN;" + each(99, f"SET a.b{{0}} = {LONG};", "") + "SAVEPOINT s;" * n,
+        500,
+        1000,
+        "64 MB of settings",
+    ),
+    "settings": (lambda n: each(n, "SET a.b{0} = 1", ";"), 100, 101, "100 settings"),
+    "setting": (lambda n: f"SET a.b = {'x' * n}", 1021, 10**6, "1024 bytes"),
+    "name": (lambda n: f"BEGIN; SAVEPOINT {'x' * n}", 1024, 1025, "1024 bytes"),
+    "template": (lambda n: f"SELECT to_char(current_date, 'YYYY{'-' * n}')", 1020, 1021, "1024 bytes"),
+    "respelling": (
+        lambda n: f"SET a.b = {LONG}; SELECT 'x' LIKE ''" + " || current_setting('a.b')" * n,
+        100,
+        40_000,
+        "written out",
+    ),
+    "columns": (lambda n: f"SELECT {each(n // 70, '*')} FROM t", 2000, 33_000, "32767 columns"),
+    "catalog": (lambda n: f"SELECT length(repeat('x', {n})) FROM pg_class", 10**6, 10**9, "256 MB"),
+}
+
+
 @pytest.mark.parametrize("case", STATEMENTS)
 def test_a_statement(project, case):
     def run(sql, check):
@@ -162,3 +252,61 @@ def test_a_file(home, case):
         return home.apply(MODEL, check=check, preexec_fn=cap)
 
     check_limit(run, *FILES[case])
+
+
+@pytest.mark.parametrize("case", REQUESTS)
+def test_a_request(server, case):
+    make, within, past, status, words = REQUESTS[case]
+    accepted, refused = (
+        server.request(method, path, **more) for method, path, more in map(make, (within, past))
+    )
+    assert accepted.ok, accepted.text
+    assert refused.status_code == status
+    assert words in refused.json()["message"]
+    assert len(refused.text) < 5000
+
+
+@pytest.mark.parametrize(
+    ("path", "members", "limit", "words"),
+    [
+        ("/api/me/tokens", {}, 100, "100 tokens"),
+        ("/api/saved_queries", {"project": "p", "sql": "SELECT 1"}, 1000, "1,000 queries"),
+    ],
+)
+def test_what_a_user_keeps(server, path, members, limit, words):
+    for number in range(limit - len(server.call("GET", path))):
+        server.call("POST", path, members | {"name": f"n{number}"})
+    refused = server.request("POST", path, json=members | {"name": "more"})
+    assert refused.status_code == 422 and words in refused.text
+
+
+@pytest.mark.parametrize("case", SCRIPTS)
+def test_a_script_on_the_postgresql_port(server, case):
+    make, within, past, words = SCRIPTS[case]
+    with connect(server, dbname="p") as connection:
+        connection.execute(make(within))
+    with closing(connect(server, dbname="p")) as connection:
+        with pytest.raises(psycopg.errors.ProgramLimitExceeded, match=words):
+            connection.execute(make(past))
+        connection.execute("ROLLBACK")
+
+
+def test_the_statements_and_portals_of_a_session(server):
+    text = "x" * 16 * 10**6
+    value = struct.pack("!hhi", 0, 1, len(text)) + text.encode()
+    statements = [message("P", f"s{number}", f"SELECT '{text}'", b"\0\0") for number in range(5)]
+    portals = [message("B", f"p{number}", "", value, b"\0\0") for number in range(5)]
+    with connect(server, dbname="p") as connection:
+        wire = Wire.of(connection)
+        assert wire.exchange(*statements, message("S")) == "1111E(54000)Z"
+        assert (
+            wire.exchange(message("P", "", "SELECT $1", b"\0\0"), *portals, message("S")) == "12222E(54000)Z"
+        )
+
+
+def test_a_statement_takes_as_many_parameters_as_a_message_can_count(server):
+    with connect(server, dbname="p") as connection:
+        sql = f"SELECT c2 FROM t WHERE c1 IN ({each(65_535, '%s')})"
+        assert connection.execute(sql, range(65_535)).fetchall() == [(2,)]
+        with pytest.raises(psycopg.errors.SyntaxError, match="65535"):
+            connection.execute("SELECT $65536")

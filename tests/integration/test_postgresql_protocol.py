@@ -91,7 +91,9 @@ def test_a_function_call_and_a_copy_are_refused_and_spare_the_session(connection
     call = message("F", struct.pack("!i", 957), NONE * 3)
     assert wire.exchange(call) == "E(0A000)Z"
     assert wire.exchange(parse("SELECT 1; SELECT 2"), call, SYNC) == "E(42601)Z"
-    assert wire.exchange(message("Q", "COPY sales FROM STDIN"), message("d", b"1"), message("c")) == "E(0A000)Z"
+    assert (
+        wire.exchange(message("Q", "COPY sales FROM STDIN"), message("d", b"1"), message("c")) == "E(0A000)Z"
+    )
     assert wire.exchange(message("f", "given up"), message("Q", "BEGIN")) == "CZ"
     assert (wire.exchange(call), wire.body) == ("E(0A000)Z", b"E")
 

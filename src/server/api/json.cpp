@@ -20,7 +20,7 @@ constexpr std::size_t kMaxMembers = 2000;
 
 /// Goes by the punctuation alone, and leaves mistakes to the parser.
 bool within_limits(std::string_view text) {
-  std::vector<std::size_t> members{0};  // Of each value that is open.
+  std::vector<std::size_t> members{0};  // Of the text itself, and of each value that is open.
   std::size_t values = 0;
   bool in_string = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -30,7 +30,7 @@ bool within_limits(std::string_view text) {
       in_string = in_string != (letter == '"');
     } else if (letter == '{' || letter == '[') {
       members.push_back(0);
-      if (members.size() > kMaxDepth || ++values > kMaxValues) {
+      if (members.size() - 1 > kMaxDepth || ++values > kMaxValues) {
         return false;
       }
     } else if ((letter == '}' || letter == ']') && members.size() > 1) {
