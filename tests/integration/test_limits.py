@@ -291,6 +291,13 @@ def test_a_script_on_the_postgresql_port(server, case):
         connection.execute("ROLLBACK")
 
 
+def test_a_driver_hears_why_its_message_is_too_long(server):
+    with connect(server, dbname="p") as connection:
+        connection.execute("SELECT 1" + " " * 16 * 10**6)
+        with pytest.raises(psycopg.errors.ProtocolViolation, match="16777216"):
+            connection.execute("SELECT 1" + " " * 60 * 10**6)
+
+
 def test_the_statements_and_portals_of_a_session(server):
     text = "x" * 16 * 10**6
     value = struct.pack("!hhi", 0, 1, len(text)) + text.encode()

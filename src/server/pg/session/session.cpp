@@ -20,6 +20,19 @@ TokenSpan take_statement(TokenSpan& script) {
   return {first, end};
 }
 
+/// One that is too long is read before it is refused: libpq misses an error if the connection ends while it
+/// sends.
+std::string_view read_message_body(net::Connection& connection) {
+  constexpr std::size_t kSkippedAtOnce = std::size_t{64} << 10;
+  const std::string length(connection.read(4));
+  if (const std::size_t size = Reader(length).get<std::uint32_t>(); size > kMaxMessageBytes) {
+    for (std::size_t left = size - length.size(); left > 0;) {
+      left -= connection.read(std::min(left, kSkippedAtOnce)).size();
+    }
+  }
+  return connection.read(body_size(length, kMaxMessageBytes));
+}
+
 /// While it lives, cancel requests reach `control`.
 class Cancellable {
  public:
@@ -95,7 +108,7 @@ Message Session::next_message() {
   connection_.read_within(services_.configuration.postgresql.request_timeout);
   const char type = connection_.read(1).front();
   require_message_type(type);
-  return parse_message(type, connection_.read(body_size(connection_.read(4), kMaxMessageBytes)));
+  return parse_message(type, read_message_body(connection_));
 }
 
 template <class Action>
