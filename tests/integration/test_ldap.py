@@ -193,17 +193,26 @@ def test_each_of_the_urls_between_commas_is_encrypted(home, directory):
         assert "start_tls" in home.serve(configuration=settings).request("GET", "/api/me", auth=ANA).text
 
 
-def test_a_directory_that_agrees_to_tls_and_then_stalls_times_out(home):
-    success_of_first_request = bytes.fromhex("300c 020101 7807 0a0100 0400 0400")
+@pytest.mark.parametrize(
+    ("scheme", "start_tls", "replies"),
+    [
+        pytest.param("ldap", True, ["300c 020101 7807 0a0100 0400 0400"], id="after agreeing to TLS"),
+        pytest.param("ldaps", False, ["16 0303 0050 02"], id="in the handshake"),
+        pytest.param("ldap", False, ["300c 020101"], id="in the reply to a bind"),
+        pytest.param("ldap", False, ["300c 020101 6107 0a0100 0400 0400", "300c 020102"], id="in a search"),
+    ],
+)
+def test_a_directory_that_stalls_midway_times_out(home, scheme, start_tls, replies):
     with socket.create_server(("127.0.0.1", 0)) as stalling, ThreadPoolExecutor() as pool:
         stalling.settimeout(30)
-        url = f"ldap://127.0.0.1:{stalling.getsockname()[1]}"
-        settings = {"url": url, "start_tls": True, "user_base": BASE, "timeout": "1s"}
-        reply = pool.submit(status, home.serve(configuration={"ldap": settings}), ANA)
+        url = f"{scheme}://127.0.0.1:{stalling.getsockname()[1]}"
+        settings = {"url": url, "start_tls": start_tls, "user_base": BASE, "timeout": "1s"}
+        outcome = pool.submit(status, home.serve(configuration={"ldap": settings}), ANA)
         with stalling.accept()[0] as connection:
-            connection.recv(1024)
-            connection.sendall(success_of_first_request)
-            assert reply.result(timeout=30) == 503
+            for reply in replies:
+                connection.recv(4096)
+                connection.sendall(bytes.fromhex(reply))
+            assert outcome.result(timeout=30) == 503
 
 
 @pytest.mark.parametrize("start_tls", [False, True])

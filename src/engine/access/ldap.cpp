@@ -47,6 +47,7 @@ struct Ldap {
   CUBIT_IMPORT(ldap_msgfree);
   CUBIT_IMPORT(ldap_unbind_ext);
   CUBIT_IMPORT(ldap_err2string);
+  CUBIT_IMPORT(ber_sockbuf_ctrl);
 };
 
 const Ldap& api() {
@@ -121,9 +122,10 @@ struct LdapConnection::Impl {
     set(LDAP_OPT_RESTART, &version);
     set(LDAP_OPT_NETWORK_TIMEOUT, &timeout);
     set(LDAP_OPT_TIMEOUT, &timeout);
+    set(LDAP_OPT_CONNECT_CB, &hooks);
     const bool is_ldaps = lower_case(url).starts_with("ldaps:");
     if (is_ldaps) {
-      set(LDAP_OPT_CONNECT_ASYNC, &version);  // Only then does the timeout hold for the handshake.
+      set(LDAP_OPT_CONNECT_ASYNC, &version);  // Otherwise it spins while it waits for the handshake.
     }
     if (is_ldaps || options.start_tls) {
       configure_tls();
@@ -132,26 +134,39 @@ struct LdapConnection::Impl {
 
   void connect(const std::string& url) {
     configure(url);
-    if (options.start_tls && !lower_case(url).starts_with("ldaps:")) {
-      check(start_tls(), "start TLS with the LDAP server, as `start_tls` asks");
+    const bool starts_tls = options.start_tls && !lower_case(url).starts_with("ldaps:");
+    const std::string_view doing =
+        starts_tls ? "start TLS with the LDAP server, as `start_tls` asks" : "connect to the LDAP server";
+    check(watched(api().ldap_connect), doing);
+    if (starts_tls) {
+      check(watched(api().ldap_start_tls_s, nullptr, nullptr), doing);
     }
     check(bind(options.bind_dn, options.bind_password), "connect to the LDAP server");
   }
 
-  /// The library's timeouts do not cover this handshake, so a watcher ends the connection if it stalls.
-  int start_tls() const {
-    if (const int result = api().ldap_connect(handle); result != LDAP_SUCCESS) {
-      return result;
-    }
-    int number = -1;
-    api().ldap_get_option(handle, LDAP_OPT_DESC, &number);
-    const Descriptor connection(::fcntl(number, F_DUPFD_CLOEXEC, 0));  // The library may close its own.
-    const std::jthread watcher([&](const std::stop_token& stop) {
-      if (pause_for(stop, 2 * options.timeout)) {  // The request and the handshake are a step each.
-        ::shutdown(connection.number(), SHUT_RDWR);
+  /// The library's timeouts hold only until the first byte of a reply or a handshake, so a watcher ends a
+  /// connection that stalls later. A call is at most two steps.
+  template <class Call, class... Arguments>
+  int watched(Call call, Arguments... arguments) {
+    const std::jthread watcher([this](const std::stop_token& stop) {
+      while (pause_for(stop, 2 * options.timeout)) {
+        const std::scoped_lock lock(socket_mutex);
+        if (socket) {
+          ::shutdown(socket->number(), SHUT_RDWR);
+        }
       }
     });
-    return api().ldap_start_tls_s(handle, nullptr, nullptr);
+    return call(handle, arguments...);
+  }
+
+  /// Called before any handshake. It takes a copy, as the library may close its own at any time.
+  static int note_socket(LDAP* /*handle*/, Sockbuf* buffer, LDAPURLDesc* /*url*/, sockaddr* /*address*/,
+                         ldap_conncb* called) {
+    Impl& self = *static_cast<Impl*>(called->lc_arg);
+    int number = -1;
+    api().ber_sockbuf_ctrl(buffer, LBER_SB_OPT_GET_FD, &number);
+    const std::scoped_lock lock(self.socket_mutex);
+    return self.socket.emplace(::fcntl(number, F_DUPFD_CLOEXEC, 0)).is_open() ? 0 : -1;
   }
 
   void configure_tls() const {
@@ -172,9 +187,9 @@ struct LdapConnection::Impl {
     check(api().ldap_set_option(handle, LDAP_OPT_X_TLS_NEWCTX, &as_server), "read the certificates for LDAP");
   }
 
-  int bind(const std::string& dn, std::string password) const {
+  int bind(const std::string& dn, std::string password) {
     berval credentials{password.size(), password.data()};
-    return api().ldap_sasl_bind_s(handle, dn.c_str(), nullptr, &credentials, nullptr, nullptr, nullptr);
+    return watched(api().ldap_sasl_bind_s, dn.c_str(), nullptr, &credentials, nullptr, nullptr, nullptr);
   }
 
   Entry read(LDAPMessage* message, const std::string& attribute) const {
@@ -193,9 +208,8 @@ struct LdapConnection::Impl {
   std::vector<Entry> search(const std::string& base, const std::string& filter, std::string attribute) {
     std::array<char*, 2> attributes = {attribute.data(), nullptr};
     LDAPMessage* messages = nullptr;
-    const int result =
-        api().ldap_search_ext_s(handle, base.c_str(), LDAP_SCOPE_SUBTREE, filter.c_str(), attributes.data(),
-                                0, nullptr, nullptr, &timeout, 0, &messages);
+    const int result = watched(api().ldap_search_ext_s, base.c_str(), LDAP_SCOPE_SUBTREE, filter.c_str(),
+                               attributes.data(), 0, nullptr, nullptr, &timeout, 0, &messages);
     const std::unique_ptr<LDAPMessage, decltype(api().ldap_msgfree)> owned(messages, api().ldap_msgfree);
     check(result, "search the LDAP directory");
     std::vector<Entry> entries;
@@ -248,6 +262,9 @@ struct LdapConnection::Impl {
 
   const LdapOptions& options;
   timeval timeout{.tv_sec = options.timeout.count(), .tv_usec = 0};
+  ldap_conncb hooks{.lc_add = note_socket, .lc_del = [](LDAP*, Sockbuf*, ldap_conncb*) {}, .lc_arg = this};
+  std::mutex socket_mutex;
+  std::optional<Descriptor> socket;
   LDAP* handle = nullptr;
 };
 
