@@ -83,6 +83,13 @@ def is_pushed_down(home, sql):
     return "It is pushed down to source erp" in home.run("explain", sql).stdout
 
 
+def run_unit_tests(program, suite, **env):
+    command = [BUILD / "tests" / program, f"--gtest_filter={suite}.*"]
+    return subprocess.run(
+        command, env=os.environ | env, cwd=ROOT, capture_output=True, text=True, timeout=600
+    ).stdout
+
+
 @pytest.mark.parametrize("client", ["postgresql", "postgresql through ODBC", "mariadb", "sqlite"])
 def test_each_shipped_dialect_conforms(home, servers, client):
     database = Database(servers[client.split()[0]])
@@ -111,15 +118,16 @@ functions: {upper(text) -> text: "upper({0})"}
 
 
 def test_random_queries_and_histories_answer_as_the_raw_rows_do(database):
-    command = [BUILD / "tests/answers_test", "--gtest_filter=DatabaseDifferentialTest.*"]
-    done = subprocess.run(
-        command,
-        env=os.environ | {"CUBIT_TEST_DATABASE": database.owner_url},
-        cwd=ROOT,
-        capture_output=True,
-        text=True,
+    output = run_unit_tests(
+        "answers_test", "DatabaseDifferentialTest", CUBIT_TEST_DATABASE=database.owner_url
     )
-    assert "[  PASSED  ] 2 tests" in done.stdout, done.stdout
+    assert "[  PASSED  ] 2 tests" in output, output
+
+
+def test_mariadbs_driver_is_not_cancelled_in_a_fetch(servers):
+    url = Database(servers["mariadb"]).owner_url
+    output = run_unit_tests("source_test", "MariaDbTest", CUBIT_TEST_MARIADB=url)
+    assert "[  PASSED  ] 1 test" in output, output
 
 
 def test_pushdown_keeps_to_cubits_own_sql(home, database):

@@ -1,15 +1,17 @@
 #include <gmock/gmock.h>
 
+#include <cstdlib>
 #include <string>
 #include <utility>
 
 #include "source/databases/address.hpp"
 #include "source/databases/dialect.hpp"
 #include "source/databases/endpoint.hpp"
+#include "source/databases/view.hpp"
 #include "support/errors.hpp"
 #include "support/temporary_folder.hpp"
 
-/// What needs no database. tests/integration/test_databases.py has the rest.
+/// Mostly what needs no database. tests/integration/test_databases.py has the rest.
 namespace cubit::source::databases {
 namespace {
 
@@ -60,6 +62,25 @@ TEST(EndpointTest, WhatItDoesNotUnderstandIsRefusedWithoutItsSecrets) {
       [] { endpoint_at("jdbc:oracle://ann:hunter2@localhost/erp"); },
       testing::ThrowsMessage<UserError>(testing::AllOf(HasSubstr("'oracle'"), Not(HasSubstr("hunter2")))));
   EXPECT_THAT([] { endpoint_at("localhost"); }, fails_with(ErrorCode::kBadSource, "neither a URL"));
+}
+
+TEST(MariaDbTest, CancellingDoesNotDisturbAFetchOfRowsThatTheDriverHolds) {
+  const char* url = std::getenv("CUBIT_TEST_MARIADB");
+  if (url == nullptr) {
+    GTEST_SKIP() << "`make integration` runs it.";
+  }
+  Control control;
+  const Select select{{{"seq", {TypeId::kBigInt}}}, "seq_1_to_2000000"};
+  const std::unique_ptr<Connection> connection = endpoint_at(url).connect(control);
+  const std::unique_ptr<sql::FeedReader> reader = connection->open(select, control);
+  control.cancel();
+  std::size_t rows = 0;
+  for (std::vector<Column> batch = columns_for(select.outputs);
+       const std::size_t more = reader->read(batch);) {
+    rows += more;
+    batch.front().clear();
+  }
+  EXPECT_EQ(rows, 2'000'000);
 }
 
 TEST(DialectTest, TextInALiteralHasNoQuoteAndNoEscapeOfItsOwn) {

@@ -99,7 +99,15 @@ class Statement {
 
   /// False at the end.
   bool fetch() {
-    return wait_for([&] { return odbc().SQLFetch(get()); }) != SQL_NO_DATA;
+    const auto call = [&] { return odbc().SQLFetch(get()); };
+    if (login_.dialect->page_rows == 0) {
+      return wait_for(call) != SQL_NO_DATA;
+    }
+    // The driver holds the rows, so this does not block. Cancelling it would have MariaDB's free them under
+    // it.
+    const SQLRETURN outcome = call();
+    require(outcome);
+    return outcome != SQL_NO_DATA;
   }
 
  private:
