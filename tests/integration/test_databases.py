@@ -3,9 +3,11 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 from contextlib import closing
 from hashlib import md5
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -34,6 +36,7 @@ cubes:
   totals: {model: star, dimensions: [dt, shops.city], derived: [shops.manager], measures: ["SUM(amount)"]}
 """
 BY_CITY = "SELECT city, count(*), sum(amount) FROM star GROUP BY ALL ORDER BY ALL"
+SLEEPING = "FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +84,10 @@ def failure(home, *words, **options):
 
 def is_pushed_down(home, sql):
     return "It is pushed down to source erp" in home.run("explain", sql).stdout
+
+
+def is_sleeping(postgresql):
+    return postgresql.run(f"SELECT count(*) {SLEEPING}") != "0"
 
 
 def run_unit_tests(program, suite, **env):
@@ -406,16 +413,66 @@ def test_a_driver_that_does_not_stream_is_read_in_pages(home, servers, key):
     ]
 
 
-@pytest.mark.parametrize("form", ["url", "odbc"])
-def test_an_interrupted_query_stops_in_the_database_too(home, postgresql, children, form):
+def start_slow_query(home, postgresql, children, form):
     postgresql.run("CREATE VIEW slow AS SELECT 1 AS n FROM pg_sleep(600)")
     home.apply(postgresql.yaml(getattr(postgresql, form)) + "tables: {slow: {source: erp}}")
     child = children.start(home.command("sql", "SELECT sum(n) FROM slow"))
-    sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-    child.wait_for(lambda: postgresql.run(sleeping) == "1", "the query")
+    child.wait_for(lambda: is_sleeping(postgresql), "the query")
+    return child
+
+
+@pytest.mark.parametrize("form", ["url", "odbc"])
+def test_an_interrupted_query_stops_in_the_database_too(home, postgresql, children, form):
+    child = start_slow_query(home, postgresql, children, form)
     child.process.send_signal(signal.SIGINT)
     assert child.process.wait(30) != 0
-    wait_until(lambda: postgresql.run(sleeping) == "0", "the query's end")
+    wait_until(lambda: not is_sleeping(postgresql), "the query's end")
+
+
+def test_an_interrupted_query_stops_in_mariadb_too(home, servers, children):
+    database = Database(servers["mariadb"])
+    database.run("CREATE VIEW slow AS SELECT SLEEP(600) AS n")
+    home.apply(database.yaml() + "tables: {slow: {source: erp}}")
+    child = children.start(home.command("sql", "SELECT sum(n) FROM slow"))
+    child.wait_for(lambda: "User sleep" in database.run("SHOW PROCESSLIST"), "the query")
+    child.process.send_signal(signal.SIGINT)
+    assert child.process.wait(30) != 0
+    wait_until(lambda: "User sleep" not in database.run("SHOW PROCESSLIST"), "the query's end")
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgresql://127.0.0.1:{}/erp",
+        "mariadb://127.0.0.1:{}/erp",
+        "Driver=PostgreSQL Unicode;Server=127.0.0.1;Port={};Database=erp",
+    ],
+)
+def test_connecting_to_a_silent_server_times_out(home, address):
+    install("databases")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = address.format(silent.getsockname()[1])
+        home.apply(f"sources: {{erp: {{url: '{url}', user: reader, timeout: 1s}}}}")
+        assert "is there" in failure(home, "source", "test", "erp", timeout=8)
+
+
+def test_a_query_may_take_longer_than_the_timeout_for_connecting(home, servers):
+    database = Database(servers["mariadb"])
+    database.run("CREATE VIEW slow AS SELECT SLEEP(1.5) AS n")
+    home.apply(database.yaml(more=", timeout: 1s") + "tables: {slow: {source: erp}}")
+    assert rows(home, "SELECT count(n) FROM slow") == [[1]]
+
+
+@pytest.mark.parametrize("form", ["url", "odbc"])
+def test_postgresql_is_probed_while_it_says_nothing(home, postgresql, children, form):
+    child = start_slow_query(home, postgresql, children, form)
+    port = int(postgresql.run(f"SELECT client_port {SLEEPING}"))
+    ends = f"0100007F:{port:04X} 0100007F:{postgresql.server.port:04X}"
+    [line] = [line for line in Path("/proc/net/tcp").read_text().splitlines() if ends in line]
+    timer, hundredths = (int(number, 16) for number in line.split()[5].split(":"))
+    child.stop()
+    assert timer == 2, "it is the timer of keepalives"
+    assert hundredths <= 3000
 
 
 def test_a_build_and_a_truncate_do_not_wait_for_each_other_for_ever(home, postgresql, children):
@@ -427,8 +484,7 @@ def test_a_build_and_a_truncate_do_not_wait_for_each_other_for_ever(home, postgr
     tables = "tables: {slow: {source: erp, split_by: n}}\n"
     home.apply(postgresql.yaml(more=", timeout: 1s") + tables + cube)
     build = children.start(home.command("build", "c"))
-    sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-    build.wait_for(lambda: postgresql.run(sleeping) == "1", "the check")
+    build.wait_for(lambda: is_sleeping(postgresql), "the check")
     postgresql.run("SET lock_timeout = '20s'; TRUNCATE t")
     assert build.process.wait(30) == 0 or "lock timeout" in build.output()
 

@@ -132,6 +132,10 @@ DialectPtr dialect_of_odbc(const Login& login) {
   throw login.failure(fmt::format("There is no dialect for {}. Name a dialect file as 'dialect'.", product));
 }
 
+std::string with_timeout(std::string_view pattern, const Login& login) {
+  return fill(pattern, Blanks{{"timeout", std::to_string(login.timeout_seconds)}});
+}
+
 /// One line, with a full stop.
 std::string tidied(std::string message) {
   std::vector<std::string> words;
@@ -176,7 +180,7 @@ Endpoint::Endpoint(const SourceDefinition& source)
   }
   for (const auto& [key, value] : dialect().odbc) {
     if (!login_.uses_libpq && find(login_.settings, key) == nullptr) {
-      set(login_, key, value);
+      set(login_, key, with_timeout(value, login_));
     }
   }
 }
@@ -190,8 +194,7 @@ std::unique_ptr<Connection> Endpoint::connect(Control& control) const {
                     masked_url_);
   }
   for (const std::string& statement : dialect().begin) {
-    connection->execute(fill(statement, Blanks{{"timeout", std::to_string(login_.timeout_seconds)}}),
-                        control);
+    connection->execute(with_timeout(statement, login_), control);
   }
   return connection;
 }

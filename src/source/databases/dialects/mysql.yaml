@@ -32,7 +32,8 @@ connect:
     usecursorfetch: ""
     useunicode: ""
     zerodatetimebehavior: ""
-  odbc: {CHARSET: utf8mb4}
+  # MariaDB's driver ignores ODBC's own timeout for connecting.
+  odbc: {CHARSET: utf8mb4, CONN_TIMEOUT: "{timeout}"}
 
 snapshot:
   autocommit: true

@@ -30,7 +30,9 @@ connect:
     stringtype: ""
     tcpkeepalive: ""
   # Stream through a cursor, keep line ends as they are, and make no savepoints, which cannot export a snapshot.
-  odbc: {UseDeclareFetch: "1", Fetch: "8192", LFConversion: "0", Protocol: 7.4-1, UseServerSidePrepare: "0", CommLog: "0"}
+  # Notice a host that has vanished in minutes, where the system would take two hours.
+  odbc: {UseDeclareFetch: "1", Fetch: "8192", LFConversion: "0", Protocol: 7.4-1, UseServerSidePrepare: "0", CommLog: "0",
+         KeepaliveTime: "30", KeepaliveInterval: "10"}
 
 # Without a lock timeout, one connection could wait for ever behind an ALTER or TRUNCATE that waits for another.
 snapshot:
