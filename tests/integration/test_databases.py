@@ -429,6 +429,17 @@ def test_an_interrupted_query_stops_in_the_database_too(home, postgresql, childr
     wait_until(lambda: not is_sleeping(postgresql), "the query's end")
 
 
+def test_a_query_can_be_interrupted_though_postgresql_has_stalled(home, postgresql, children):
+    child = start_slow_query(home, postgresql, children, "url")
+    postgresql.server.child.process.send_signal(signal.SIGSTOP)
+    try:
+        child.process.send_signal(signal.SIGINT)
+        assert child.process.wait(10) != 0
+    finally:
+        postgresql.server.child.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: not is_sleeping(postgresql), "the query's end")
+
+
 def test_an_interrupted_query_stops_in_mariadb_too(home, servers, children):
     database = Database(servers["mariadb"])
     database.run("CREATE VIEW slow AS SELECT SLEEP(600) AS n")

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 #include <boost/endian/conversion.hpp>
+#include <future>
+#include <thread>
 
 #include "base/powers_of_ten.hpp"
 #include "base/remote/libpq.hpp"
@@ -167,6 +169,7 @@ class PqConnection final : public Connection {
  private:
   [[noreturn]] void fail() const { throw login_.failure(pq_.PQerrorMessage(connection_.get())); }
   void wait_for_input(Control& control);
+  void cancel() const noexcept;
 
   /// Takes results until the statement has ended, or has begun to copy.
   void take_results(Control& control);
@@ -258,11 +261,23 @@ PqConnection::PqConnection(Login login) : login_(std::move(login)) {
 
 /// A server notices a closed connection only when it next writes, which may be hours of work later.
 PqConnection::~PqConnection() {
-  if (PGcancel* cancel = busy_ ? pq_.PQgetCancel(connection_.get()) : nullptr) {
-    std::array<char, 256> ignored{};
-    pq_.PQcancel(cancel, ignored.data(), ignored.size());
-    pq_.PQfreeCancel(cancel);
+  if (busy_) {
+    cancel();
   }
+}
+
+/// PQcancel has no timeout, so it is left behind if the server has stalled.
+void PqConnection::cancel() const noexcept try {
+  constexpr std::chrono::seconds kPatience(2);
+  const std::shared_ptr<PGcancel> request(pq_.PQgetCancel(connection_.get()), pq_.PQfreeCancel);
+  std::packaged_task<void()> task([request, send = pq_.PQcancel] {
+    std::array<char, 256> ignored{};
+    send(request.get(), ignored.data(), ignored.size());
+  });
+  const std::future<void> sent = task.get_future();
+  std::thread(std::move(task)).detach();
+  sent.wait_for(kPatience);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the statement then runs to its end.
 }
 
 void PqConnection::wait_for_input(Control& control) {
