@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <boost/property_tree/ptree.hpp>
 #include <boost/property_tree/xml_parser.hpp>
+#include <iterator>
 #include <sstream>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "base/parse.hpp"
 #include "base/remote/s3_request.hpp"
 
 namespace cubit::s3 {
@@ -17,15 +19,37 @@ using Tree = boost::property_tree::ptree;
 constexpr std::size_t kPartBytes = std::size_t{32} << 20;
 constexpr std::size_t kMaxParts = 10'000;
 
-/// Returns what `take` makes of the element `root` of a reply.
+/// The library's parser recurses, with no limit of its own.
+bool nests_too_deep(std::string_view xml) {
+  constexpr int kMaxDepth = 32;
+  int depth = 0;
+  for (take_until(xml, xml.find('<')); !xml.empty() && depth <= kMaxDepth; take_until(xml, xml.find('<'))) {
+    const std::string_view tag = take_until(xml, xml.find('>'));
+    if (tag.starts_with('/')) {
+      depth = std::max(depth - 1, 0);
+    } else if (!tag.starts_with('?') && !tag.starts_with('!') && !tag.ends_with('/')) {
+      ++depth;
+    }
+  }
+  return depth > kMaxDepth;
+}
+
+UserError foreign_reply(const std::string& url) {
+  return {ErrorCode::kIo, "The reply for {} is not that of S3. Check AWS_ENDPOINT_URL.", url};
+}
+
+/// Returns what `take` makes of the element `root` of the reply for `url`.
 template <class Take>
-auto from_xml(const Request& request, const char* root, Take&& take) try {
-  std::istringstream text(send(request).body);
+auto from_xml(const std::string& url, const std::string& reply, const char* root, Take&& take) try {
+  if (nests_too_deep(reply)) {
+    throw foreign_reply(url);
+  }
+  std::istringstream text(reply);
   Tree tree;
   boost::property_tree::read_xml(text, tree);
   return take(tree.get_child(root));
 } catch (const boost::property_tree::ptree_error&) {
-  throw UserError(ErrorCode::kIo, "The reply for {} is not that of S3. Check AWS_ENDPOINT_URL.", request.url);
+  throw foreign_reply(url);
 }
 
 std::string without_quotes(std::string etag) {
@@ -83,29 +107,35 @@ Object describe(const std::string& url) {
   return {url, reply.length, without_quotes(reply.etag)};
 }
 
+ListingPage parse_listing(const std::string& bucket_url, const std::string& reply) {
+  return from_xml(bucket_url, reply, "ListBucketResult", [&](const Tree& result) {
+    ListingPage page;
+    for (const auto& [name, entry] : result) {
+      if (name == "Contents") {
+        page.objects.push_back({bucket_url + entry.get<std::string>("Key"), entry.get<std::uint64_t>("Size"),
+                                without_quotes(entry.get("ETag", ""))});
+      } else if (name == "IsTruncated" && entry.get_value<bool>()) {
+        page.next = result.get<std::string>("NextContinuationToken");
+      }
+    }
+    return page;
+  });
+}
+
 std::vector<Object> list(const std::string& prefix) {
   const auto [bucket, start] = split(prefix);
   Request request{"GET", "s3://" + bucket + '/', {{"list-type", "2"}, {"prefix", start}}};
   std::vector<Object> objects;
-  const auto take_page = [&](const Tree& page) {
-    for (const auto& [name, entry] : page) {
-      if (name == "Contents") {
-        objects.push_back({request.url + entry.get<std::string>("Key"), entry.get<std::uint64_t>("Size"),
-                           without_quotes(entry.get("ETag", ""))});
-      }
+  while (true) {
+    ListingPage page = parse_listing(request.url, send(request).body);
+    std::ranges::move(page.objects, std::back_inserter(objects));
+    if (!page.next) {
+      return objects;
     }
-    const bool has_more = page.get("IsTruncated", false);
-    if (has_more) {
-      const auto next = page.get<std::string>("NextContinuationToken");
-      if (std::exchange(request.query["continuation-token"], next) == next) {
-        throw boost::property_tree::ptree_error("the listing does not move on");
-      }
+    if (std::exchange(request.query["continuation-token"], *page.next) == *page.next) {
+      throw foreign_reply(request.url);
     }
-    return has_more;
-  };
-  while (from_xml(request, "ListBucketResult", take_page)) {
   }
-  return objects;
 }
 
 std::string read(const Object& object, std::uint64_t offset, std::uint64_t size) {
@@ -128,8 +158,9 @@ void write(const std::string& url, std::span<const std::byte> bytes) {
     send({.method = "PUT", .url = url, .body = bytes});
     return;
   }
-  const auto upload = from_xml({"POST", url, {{"uploads", ""}}}, "InitiateMultipartUploadResult",
-                               [](const Tree& result) { return result.get<std::string>("UploadId"); });
+  const auto upload =
+      from_xml(url, send({"POST", url, {{"uploads", ""}}}).body, "InitiateMultipartUploadResult",
+               [](const Tree& result) { return result.get<std::string>("UploadId"); });
   try {
     write_parts(url, upload, bytes);
   } catch (const UserError& error) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,14 @@ struct Object {
 };
 
 Object describe(const std::string& url);
+
+struct ListingPage {
+  std::vector<Object> objects;
+  std::optional<std::string> next;  ///< The token that asks for the next page, if there is one.
+};
+
+/// A reply to ListObjectsV2 for `bucket_url`, which ends in '/'. Throws UserError(kIo) if it is none.
+ListingPage parse_listing(const std::string& bucket_url, const std::string& reply);
 
 /// Every object whose URL starts with `prefix`.
 std::vector<Object> list(const std::string& prefix);
