@@ -3,6 +3,7 @@
 import gzip
 import http.client
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -125,15 +126,23 @@ class Gateway(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay  # noqa: N815
 
 
-@pytest.fixture
-def gateway(store, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as server:
-        server.store, server.completed = store.env["AWS_ENDPOINT_URL"].removeprefix("http://"), set()
-        server.cut = set()
+@contextmanager
+def endpoint(handler, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever).start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture
+def gateway(store, monkeypatch):
+    with endpoint(Gateway, monkeypatch) as server:
+        server.store, server.completed = store.env["AWS_ENDPOINT_URL"].removeprefix("http://"), set()
+        server.cut = set()
         yield server
-        server.shutdown()
 
 
 def test_a_large_segment_goes_up_in_parts_though_its_bucket_is_elsewhere_and_a_reply_is_lost(
@@ -149,3 +158,28 @@ def test_a_large_segment_goes_up_in_parts_though_its_bucket_is_elsewhere_and_a_r
     assert gateway.completed
     one = home.sql("SELECT sum(amount) FROM sales WHERE item = sha256('777')")
     assert (one["route"], one["rows"]) == ("cube", [[1]])
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "remedy"),
+    [(403, "RequestTimeTooSkewed", "clock"), (400, "ExpiredToken", "AWS_SESSION_TOKEN")],
+)
+def test_a_refusal_names_its_remedy_and_not_the_session_token(home, monkeypatch, status, code, remedy):
+    seen = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.headers)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(f"<Error><Code>{code}</Code><Token-0>{SECRET}</Token-0></Error>".encode())
+
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "any")
+    monkeypatch.setenv("AWS_SESSION_TOKEN", SECRET)
+    with endpoint(Refusing, monkeypatch):
+        error = define(home, "s3://lake/sales/").stderr
+    assert seen[0]["x-amz-security-token"] == SECRET
+    assert "x-amz-security-token" in seen[0]["Authorization"], "it is signed"
+    assert SECRET not in error
+    assert remedy in error

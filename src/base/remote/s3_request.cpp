@@ -172,6 +172,16 @@ std::string cause_of(const Attempt& outcome) {
                      code.substr(0, code.find('<')));
 }
 
+std::string_view remedy_for(std::string_view cause) {
+  if (cause.ends_with("RequestTimeTooSkewed")) {
+    return "Set this machine's clock right.";
+  }
+  if (cause.ends_with("ExpiredToken") || cause.ends_with("InvalidToken")) {
+    return "Start cubit with fresh credentials and their AWS_SESSION_TOKEN.";
+  }
+  return "Check the store, and AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
+}
+
 bool may_pass(const Attempt& outcome) {
   return outcome.status == 0 || outcome.status >= 500 || outcome.status == 408 || outcome.status == 429 ||
          cause_of(outcome).ends_with("RequestTimeout") || cause_of(outcome).ends_with("OperationAborted");
@@ -199,11 +209,9 @@ Reply send(const Request& request) {
                       request.url);
     }
     if (!may_pass(outcome) || tries == kTries) {
-      throw UserError(
-          may_pass(outcome) ? ErrorCode::kUnavailable : ErrorCode::kIo,
-          "Cannot reach {} ({}). Check the store, and AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID "
-          "and AWS_SECRET_ACCESS_KEY.",
-          request.url, cause_of(outcome));
+      throw UserError(may_pass(outcome) ? ErrorCode::kUnavailable : ErrorCode::kIo,
+                      "Cannot reach {} ({}). {}", request.url, cause_of(outcome),
+                      remedy_for(cause_of(outcome)));
     }
     std::this_thread::sleep_for(kFirstPause * (1 << (tries - 1)));
   }
