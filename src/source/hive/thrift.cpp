@@ -52,6 +52,33 @@ ThriftValue read_value(TProtocol& in, TType type) {
   return value;
 }
 
+std::optional<ThriftValue> read_reply(TProtocol& wire) {
+  std::string name;
+  protocol::TMessageType type = protocol::T_REPLY;
+  std::int32_t sequence = 0;
+  wire.readMessageBegin(name, type, sequence);
+  if (type == protocol::T_EXCEPTION) {
+    thrift::TApplicationException failure;
+    failure.read(&wire);
+    if (failure.getType() == thrift::TApplicationException::UNKNOWN_METHOD) {
+      return std::nullopt;
+    }
+    throw failure;
+  }
+  // The result is field 0 of the reply. Any other is an exception, whose first field is its message.
+  ThriftValue reply = read_value(wire, protocol::T_STRUCT);
+  wire.readMessageEnd();
+  if (!reply.fields.contains(0)) {
+    throw UserError(ErrorCode::kBadSource, "{}",
+                    reply.fields.empty() ? "it gave no result" : reply.fields.begin()->second[1].text);
+  }
+  return std::move(reply.fields.at(0));
+}
+
+protocol::TBinaryProtocol protocol_on(std::shared_ptr<thrift::transport::TTransport> transport) {
+  return {std::move(transport), kMaxTextBytes, kMaxItems, /*strict_read=*/true, /*strict_write=*/true};
+}
+
 void write_struct(TProtocol& out, const std::vector<ThriftArgument>& fields) {
   out.writeStructBegin("");
   std::int16_t id = 0;
@@ -85,11 +112,17 @@ const ThriftValue& ThriftValue::operator[](std::int16_t id) const {
   return found == fields.end() ? kAbsent : found->second;
 }
 
+std::optional<ThriftValue> parse_reply(std::string bytes) try {
+  protocol::TBinaryProtocol wire = protocol_on(std::make_shared<thrift::transport::TMemoryBuffer>(
+      reinterpret_cast<std::uint8_t*>(bytes.data()), static_cast<std::uint32_t>(bytes.size())));
+  return read_reply(wire);
+} catch (const thrift::TException& error) {
+  throw UserError(ErrorCode::kBadSource, "{}", error.what());
+}
+
 struct ThriftClient::Impl {
   explicit Impl(const std::shared_ptr<thrift::transport::TSocket>& socket)
-      : wire(std::make_shared<thrift::transport::TBufferedTransport>(socket, 64 << 10), kMaxTextBytes,
-             kMaxItems,
-             /*strict_read=*/true, /*strict_write=*/true) {}
+      : wire(protocol_on(std::make_shared<thrift::transport::TBufferedTransport>(socket, 64 << 10))) {}
 
   protocol::TBinaryProtocol wire;
 };
@@ -118,27 +151,7 @@ std::optional<ThriftValue> ThriftClient::call(const std::string& method,
   write_struct(wire, arguments);
   wire.writeMessageEnd();
   wire.getTransport()->flush();
-
-  std::string name;
-  protocol::TMessageType type = protocol::T_REPLY;
-  std::int32_t sequence = 0;
-  wire.readMessageBegin(name, type, sequence);
-  if (type == protocol::T_EXCEPTION) {
-    thrift::TApplicationException failure;
-    failure.read(&wire);
-    if (failure.getType() == thrift::TApplicationException::UNKNOWN_METHOD) {
-      return std::nullopt;
-    }
-    throw failure;
-  }
-  // The result is field 0 of the reply. Any other is an exception, whose first field is its message.
-  ThriftValue reply = read_value(wire, protocol::T_STRUCT);
-  wire.readMessageEnd();
-  if (!reply.fields.contains(0)) {
-    throw UserError(ErrorCode::kBadSource, "{}",
-                    reply.fields.empty() ? "it gave no result" : reply.fields.begin()->second[1].text);
-  }
-  return std::move(reply.fields.at(0));
+  return read_reply(wire);
 } catch (const thrift::TException& error) {
   throw UserError(ErrorCode::kBadSource, "{}", error.what());
 }

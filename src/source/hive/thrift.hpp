@@ -28,6 +28,9 @@ struct ThriftRequest {
 };
 using ThriftArgument = std::variant<std::string, std::vector<std::string>, std::int16_t, ThriftRequest>;
 
+/// What ThriftClient::call gives or throws when the service sends these bytes.
+std::optional<ThriftValue> parse_reply(std::string bytes);
+
 /// A connection to a Thrift service that speaks the binary protocol. For one thread at a time.
 /// Failures are UserError(kBadSource), with only the cause as their message.
 class ThriftClient {

@@ -11,6 +11,7 @@
 #include "model/yaml.hpp"
 #include "model/yaml/tree.hpp"
 #include "source/databases/address.hpp"
+#include "source/databases/dialect.hpp"
 #include "source/messages/time_format.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -69,6 +70,17 @@ const Target kAddress("address", [](std::string_view input) {
   accepts([&] { source::databases::parse_odbc_string(input); });
   const SourceDefinition written{.options = {{"url", Text{std::string(input)}}}};
   unmasked(masked(written), &written);
+});
+
+/// Its regular expressions are not run: they may take as long as their author likes.
+const Target kDialect("dialect", [](std::string_view input) {
+  static const test::TemporaryFolder kFolder;
+  const auto dialect = source::databases::load_dialect(kFolder.write("dialect.yaml", input));
+  ensure(dialect->quoted("").size() == 2, "it can quote a name");
+  ensure(dialect->literal({TypeId::kVarchar}, "it's").has_value(), "it can send text");
+  for (const source::databases::FunctionRule& rule : dialect->functions) {
+    ensure(!rule.operands.empty(), "a function has a result");
+  }
 });
 
 /// The parsers of settings: times, durations, sizes and schedules.
