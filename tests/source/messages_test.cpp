@@ -62,6 +62,21 @@ class MessageTable {
   MessageFormat format_;
 };
 
+std::string times(int count, std::string_view text) {
+  std::string all;
+  for (; count > 0; --count) {
+    all += text;
+  }
+  return all;
+}
+
+/// A table with the one column `a`, whose Avro records have these fields.
+MessageTable avro_table(const std::string& fields) {
+  return MessageTable(
+      R"(parser: avro, columns: {a: VARCHAR}, schema: '{"type": "record", "name": "R", "fields": [)" +
+      fields + "]}'");
+}
+
 const std::string kAvroSchema = R"('{"type": "record", "name": "Sale", "namespace": "shop", "fields": [
     {"name": "id", "type": "long"}, {"name": "note", "type": ["null", "string"]},
     {"name": "at", "type": {"type": "long", "logicalType": "timestamp-micros"}},
@@ -204,8 +219,7 @@ TEST(AvroMessagesTest, ARegistrysIdChoosesTheSchema) {
 }
 
 TEST(AvroMessagesTest, AFewBytesCannotClaimEndlessItems) {
-  const MessageTable table(R"(parser: avro, columns: {a: VARCHAR}, schema: '{"type": "record", "name": "R",
-      "fields": [{"name": "a", "type": {"type": "array", "items": "null"}}]}')");
+  const MessageTable table = avro_table(R"({"name": "a", "type": {"type": "array", "items": "null"}})");
   EXPECT_THAT(table.rows("\xFE\xFF\xFF\xFF\xFF\xFF\xFF\x7F"), HasSubstr("more items"));
 }
 
@@ -232,6 +246,45 @@ TEST(SuggestedColumnsTest, TypesFitAllTheSamples) {
   EXPECT_THAT(MessageTable("parser: delimited, fields: [at, zip], timestamp: at")
                   .suggestion({"1709164800000,01234,1.5"}),
               testing::StartsWith("at TIMESTAMP, zip VARCHAR, column2 DOUBLE, minute_start TIMESTAMP"));
+}
+
+TEST(MessageLimitsTest, EachMessageMayHaveAMillionRows) {
+  const MessageTable table("parser: delimited, columns: {id: INTEGER}");
+  const std::string most = times(1'000'000, "1\n");
+  RowWriter writer(table.format());
+  EXPECT_EQ(writer.write(message_of("1")), std::nullopt);
+  EXPECT_EQ(writer.write(message_of(most)), std::nullopt);
+  EXPECT_THAT(writer.write(message_of(most + '1')).value_or(""), HasSubstr("more than 1,000,000 rows"));
+  EXPECT_EQ(writer.rows(), 1'000'001);
+}
+
+TEST(MessageLimitsTest, AnAvroValueMayNest200Deep) {
+  // The record and the union are a level each. The byte 2 chooses another record, and 0 the null.
+  const MessageTable table = avro_table(R"({"name": "a", "type": ["null", "R"]})");
+  EXPECT_EQ(table.rows(times(99, "\2") + '\0'), times(99, R"({"a":)") + "null" + times(99, "}"));
+  EXPECT_THAT(table.rows(times(100, "\2") + '\0'), HasSubstr("bad: It nests too deep"));
+}
+
+TEST(MessageLimitsTest, AnAvroSchemaMayNest64Deep) {
+  const auto in_arrays = [](int count) {
+    return R"({"name": "a", "type": )" + times(count, R"({"type": "array", "items": )") + R"("int")" +
+           times(count + 1, "}");
+  };
+  EXPECT_EQ(avro_table(in_arrays(63)).rows("\0"s), "[]");
+  EXPECT_THAT([&] { avro_table(in_arrays(64)); },
+              testing::ThrowsMessage<UserError>(HasSubstr("more than 64 deep")));
+}
+
+TEST(MessageLimitsTest, OnlyTheFirst2000ColumnsAreSuggested) {
+  std::vector<std::string> members;
+  std::vector<std::string> fields;
+  for (int number = 1; number <= 2001; ++number) {
+    members.push_back(fmt::format(R"("c{}": 1)", number));
+    fields.push_back(fmt::format(R"({{"name":"c{}","type":"long"}})", number));
+  }
+  const auto ends_at_the_limit = testing::EndsWith(", c2000 BIGINT");
+  EXPECT_THAT(MessageTable("topic: t").suggestion({'{' + join(members, ",") + '}'}), ends_at_the_limit);
+  EXPECT_THAT(avro_table(join(fields, ",")).suggestion({}), ends_at_the_limit);
 }
 
 TEST(DamagedMessagesTest, AnyBytesGiveValidRowsOrAReadableDeadLetter) {
