@@ -48,6 +48,11 @@ target_compile_options(cubit_sql PRIVATE -ftree-vectorize)
 cubit_layer(source PUBLIC cubit_sql PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ${thrift_LIBRARY})
 target_include_directories(cubit_source PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(cubit_source SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
+if(CUBIT_SANITIZE MATCHES undefined)
+  # Thrift's headers cast any byte to an enum of types before they check it.
+  set_source_files_properties(source/hive/thrift.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fno-sanitize=enum)
+endif()
 # The dialects of databases are part of the program.
 file(GLOB dialect_files CONFIGURE_DEPENDS source/databases/dialects/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${dialect_files})
