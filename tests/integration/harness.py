@@ -172,6 +172,13 @@ class Home:
         return Server(self, child, certificate)
 
 
+def failure(home, *words, **options):
+    """The error of a command that must fail."""
+    done = home.run(*words, check=False, **options)
+    assert done.returncode != 0, done.stdout
+    return done.stderr
+
+
 class Webhook(HTTPServer):
     """Takes events while a test waits for one."""
 

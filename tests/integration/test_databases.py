@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import pytest
 from database_servers import SECRET, Database, MariaDb, PostgreSql, Sqlite
-from harness import BUILD, PASSWORD, ROOT, install, wait_until
+from harness import BUILD, PASSWORD, ROOT, failure, install, wait_until
 
 SALES = """
 CREATE TABLE sales (id INTEGER PRIMARY KEY, dt DATE, shop INTEGER, channel VARCHAR(20),
@@ -74,12 +74,6 @@ def rows(home, sql, route=None, *words):
     result = home.sql(sql, *words)
     assert route in (None, result["route"])
     return result["rows"]
-
-
-def failure(home, *words, **options):
-    done = home.run(*words, check=False, **options)
-    assert done.returncode != 0
-    return done.stderr
 
 
 def is_pushed_down(home, sql):

@@ -21,7 +21,7 @@ from confluent_kafka.admin import (
     NewTopic,
 )
 from database_servers import Database, Sqlite
-from harness import BUILD, ROOT, Child, free_port, install, wait_until
+from harness import BUILD, ROOT, Child, failure, free_port, install, wait_until
 
 SECRET = "hunter2-of-the-bus"
 DAY = 86_400_000
@@ -148,12 +148,6 @@ def listing(home, *words):
 
 def segments(home):
     return [segment["name"] for segment in listing(home, "segments", "totals")]
-
-
-def failure(home, *words):
-    done = home.run(*words, check=False)
-    assert done.returncode != 0, done.stdout
-    return done.stderr
 
 
 def wait_for_cube(server, column, counts):
