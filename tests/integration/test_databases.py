@@ -473,11 +473,14 @@ def test_postgresql_is_probed_while_it_says_nothing(home, postgresql, children, 
     child = start_slow_query(home, postgresql, children, form)
     port = int(postgresql.run(f"SELECT client_port {SLEEPING}"))
     ends = f"0100007F:{port:04X} 0100007F:{postgresql.server.port:04X}"
-    [line] = [line for line in Path("/proc/net/tcp").read_text().splitlines() if ends in line]
-    timer, hundredths = (int(number, 16) for number in line.split()[5].split(":"))
+
+    def hundredths_until_keepalive():
+        [line] = [line for line in Path("/proc/net/tcp").read_text().splitlines() if ends in line]
+        timer, left = (int(number, 16) for number in line.split()[5].split(":"))
+        return left if timer == 2 else None
+
+    assert wait_until(hundredths_until_keepalive, "an idle connection") <= 3000
     child.stop()
-    assert timer == 2, "it is the timer of keepalives"
-    assert hundredths <= 3000
 
 
 def test_a_build_and_a_truncate_do_not_wait_for_each_other_for_ever(home, postgresql, children):
