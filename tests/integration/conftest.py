@@ -4,7 +4,8 @@ import os
 from contextlib import closing
 
 import pytest
-from harness import Certificate, Children, Home, Webhook
+from database_servers import SECRET, Database, MariaDb, PostgreSql, Sqlite
+from harness import Certificate, Children, Home, Webhook, install
 from object_store import ObjectStore
 
 os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1,localhost," + os.environ.get("no_proxy", "")
@@ -58,3 +59,24 @@ def store(shared_store, monkeypatch, tmp_path):
     for name, value in (shared_store.env | {"CUBIT_CACHE": str(tmp_path)}).items():
         monkeypatch.setenv(name, value)
     return shared_store
+
+
+@pytest.fixture(scope="module")
+def servers(module_children):
+    install("databases")
+    with (
+        closing(PostgreSql(module_children)) as a,
+        closing(MariaDb(module_children)) as b,
+        closing(Sqlite(None)) as c,
+    ):
+        yield {server.kind: server for server in (a, b, c)}
+
+
+@pytest.fixture
+def erp_password(monkeypatch):
+    monkeypatch.setenv("ERP_PASSWORD", SECRET)
+
+
+@pytest.fixture
+def postgresql(servers):
+    return Database(servers["postgresql"])
