@@ -46,6 +46,16 @@ def test_a_cube_follows_files_in_a_bucket(store, home):
     assert answer(home, "--no-cube") == ("source", 600000, 2 * whole)
 
 
+def test_a_key_with_a_doubled_slash_is_in_its_folder(store, home):
+    rows = b"dt,item,amount\n2024-01-01,tea,2\n"
+    for key in ["slashes/1.csv", "slashes//2.csv", "slashes/more///3.csv"]:
+        store.put(key, rows)
+    assert define(home, "s3://lake/slashes").returncode == 0
+    assert answer(home) == ("source", 3, 6)
+    store.put("slashes/2.csv", rows)
+    assert "doubled slash" in home.run("sql", TOTAL, check=False).stderr
+
+
 def test_text_files_are_read_whole_or_refused_and_listings_have_pages(store, home):
     for number in range(1001):
         store.put(f"text/{number}.crc", b"")

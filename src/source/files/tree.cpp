@@ -57,18 +57,29 @@ class Disk final : public FileTree {
   }
 };
 
+/// A writer that joins "sales/" and "/1.csv" means the file to be in that folder.
+std::string without_empty_folders(std::string url, std::size_t first) {
+  const auto doubled = [](char left, char right) { return left == '/' && right == '/'; };
+  url.erase(std::unique(url.begin() + static_cast<std::ptrdiff_t>(first), url.end(), doubled), url.end());
+  return url;
+}
+
 /// One listing of all the keys, whose slashes make the folders.
 class Bucket final : public FileTree {
  public:
   explicit Bucket(const std::string& root) try {
     for (const s3::Object& object : s3::list(root)) {
-      files_[object.url] = part_of(object);
-      for (std::size_t start = object.url.find("//") + 2, end = 0; start < object.url.size();
-           start = end + 1) {
-        end = std::min(object.url.find('/', start), object.url.size());
-        if (end > start) {
-          folders_[object.url.substr(0, start)].insert(object.url.substr(start, end - start));
-        }
+      const std::size_t bucket = object.url.find("//") + 2;
+      const std::string path = without_empty_folders(object.url, bucket);
+      if (const auto [other, is_new] = files_.emplace(path, part_of(object));
+          !is_new && !path.ends_with('/')) {
+        throw UserError(ErrorCode::kBadSource,
+                        "{} and {} differ only in a doubled slash. Remove or rename one.", other->second.name,
+                        object.url);
+      }
+      for (std::size_t start = bucket, end = 0; start < path.size(); start = end + 1) {
+        end = std::min(path.find('/', start), path.size());
+        folders_[path.substr(0, start)].insert(path.substr(start, end - start));
       }
     }
   } catch (const UserError& error) {

@@ -124,6 +124,12 @@ std::vector<std::string> noted_values(const Part& part) {
 std::vector<FolderValue> named_values(std::span<const std::string> columns, const Part& part) {
   std::vector<FolderValue> values;
   for (const std::string& value : noted_values(part)) {
+    if (values.size() == columns.size()) {
+      throw UserError(
+          ErrorCode::kBadSource,
+          "The partition of {} has more values than its table has partition columns. Repair it in Hive.",
+          part.name);
+    }
     values.push_back({columns[values.size()],
                       value == "__HIVE_DEFAULT_PARTITION__" ? std::nullopt : std::optional(value)});
   }
