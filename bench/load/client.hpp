@@ -24,8 +24,11 @@ class Client {
  public:
   virtual ~Client() = default;
 
-  /// Runs one of the statements that it was made with, and returns a hash of the rows as they came.
-  virtual std::uint64_t run(std::size_t statement) = 0;
+  /// Runs one of the statements that it was made with, until all its rows have come.
+  virtual void run(std::size_t statement) = 0;
+
+  /// Of the last statement's rows, as they came.
+  virtual std::uint64_t hash() = 0;
 
   /// Those of the last statement. This costs far more than the hash.
   virtual std::vector<Row> rows() const = 0;

@@ -30,15 +30,18 @@ class HttpClient final : public Client {
     }
   }
 
-  std::uint64_t run(std::size_t statement) override {
+  void run(std::size_t statement) override {
     connection_->flush(requests_[statement]);
     reply_ = test::read_reply(*connection_);
     const std::string_view body = reply_.body;
-    const std::size_t end = body.rfind(end_of_rows_);
-    if (reply_.status != 200 || end == std::string_view::npos) {
+    end_ = body.rfind(end_of_rows_);
+    if (reply_.status != 200 || end_ == std::string_view::npos) {
       throw std::runtime_error(fmt::format("Status {}: {}", reply_.status, body));
     }
-    return std::hash<std::string_view>()(body.substr(0, end));
+  }
+
+  std::uint64_t hash() override {
+    return std::hash<std::string_view>()(std::string_view(reply_.body).substr(0, end_));
   }
 
   std::vector<Row> rows() const override {
@@ -61,6 +64,7 @@ class HttpClient final : public Client {
   std::unique_ptr<net::Connection> connection_;
   std::vector<std::string> requests_;
   test::HttpReply reply_;
+  std::size_t end_ = 0;  ///< Of the rows in its body.
 };
 
 }  // namespace

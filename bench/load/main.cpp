@@ -118,9 +118,9 @@ class Load {
           client = connect_(target_, script_.statements());
         }
         const Clock::time_point asked = Clock::now();
-        const std::uint64_t hash = client->run(next);
+        client->run(next);
         seconds.push_back(std::chrono::duration<float>(Clock::now() - asked).count());
-        if (!script_.is_right(next, hash, *client)) {
+        if (!script_.is_right(next, client->hash(), *client)) {
           note(wrong_, "A wrong answer to: " + script_.statements()[next]);
         }
       } catch (const std::exception& error) {

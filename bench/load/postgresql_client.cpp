@@ -20,11 +20,14 @@ class PostgresqlClient final : public Client {
     }
   }
 
-  std::uint64_t run(std::size_t statement) override {
+  void run(std::size_t statement) override {
     result_.reset(PQexec(connection_.get(), statements_[statement].c_str()));
     if (PQresultStatus(result_.get()) != PGRES_TUPLES_OK) {
       throw std::runtime_error(PQerrorMessage(connection_.get()));
     }
+  }
+
+  std::uint64_t hash() override {
     bytes_.clear();
     for_each_cell([&](int /*column*/, std::optional<std::string_view> cell) {
       bytes_.append(cell.value_or("")) += cell ? '\0' : '\1';
