@@ -1,5 +1,7 @@
 #include "base/column.hpp"
 
+#include "base/short_text.hpp"
+
 namespace cubit {
 namespace {
 
@@ -11,25 +13,6 @@ char* make_room(std::vector<Buffer<char>>& pages, std::size_t bytes) {
     pages.emplace_back().reserve(std::max(bytes, std::min(doubled, kLargestPageBytes)));
   }
   return pages.back().extend(bytes);
-}
-
-/// Most strings are short enough to move as two overlapping pieces, without a call. Gives `to`.
-char* copy_bytes(std::string_view text, char* to) {
-  const std::size_t size = text.size();
-  const auto copy_ends = [&](std::size_t piece) {
-    std::memcpy(to, text.data(), piece);
-    std::memcpy(to + size - piece, text.data() + size - piece, piece);
-  };
-  if (size >= 16 && size <= 32) {
-    copy_ends(16);
-  } else if (size >= 8 && size < 16) {
-    copy_ends(8);
-  } else if (size >= 4 && size < 8) {
-    copy_ends(4);
-  } else if (size > 0) {
-    std::memcpy(to, text.data(), size);
-  }
-  return to;
 }
 
 }  // namespace
@@ -114,7 +97,7 @@ void Column::append(const Column& from, Rows rows) {
     }
     char* next = bytes == 0 ? nullptr : make_room(string_pages_, bytes);
     for (std::string_view& text : added) {
-      text = {copy_bytes(text, next), text.size()};
+      text = {copy_text(text, next), text.size()};
       next += text.size();
     }
   }
@@ -127,7 +110,7 @@ Column Column::take(Rows rows) const {
 }
 
 std::string_view Column::hold(std::string_view text) {
-  return {text.empty() ? nullptr : copy_bytes(text, make_room(string_pages_, text.size())), text.size()};
+  return {text.empty() ? nullptr : copy_text(text, make_room(string_pages_, text.size())), text.size()};
 }
 
 }  // namespace cubit

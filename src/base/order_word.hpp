@@ -26,8 +26,13 @@ inline std::uint64_t order_word(double value, std::size_t /*depth*/ = 0) {
   if (std::isnan(value)) {
     return ~std::uint64_t{0};
   }
-  const auto bits = std::bit_cast<std::int64_t>(value == 0 ? 0.0 : value);
-  return bits < 0 ? ~static_cast<std::uint64_t>(bits) : order_word(bits);
+  const auto bits = std::bit_cast<std::int64_t>(value + 0.0);
+  return order_word(bits ^ (bits < 0 ? INT64_MAX : 0));
+}
+
+inline double double_of_order_word(std::uint64_t word) {
+  const auto bits = static_cast<std::int64_t>(word ^ (std::uint64_t{1} << 63));
+  return std::bit_cast<double>(bits ^ (bits < 0 ? INT64_MAX : 0));
 }
 
 /// A string's word holds this many of its bytes, then how many of them exist, plus one if more follow.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "build/encode/key_index.hpp"
+#include "build/encode/subset_ranker.hpp"
 #include "build/lookups.hpp"
 #include "build/model_sql.hpp"
 #include "build/shape.hpp"
@@ -19,6 +20,7 @@ struct LookupColumn {
 
   /// The number in `values` for each row of the branch, and last for a key that matches none.
   Buffer<std::uint32_t> ids;
+  SubsetRanker ranker;  ///< Of `values`.
 };
 
 /// A lookup that is joined to the fact table, with the snowflake behind it folded in.
@@ -31,6 +33,7 @@ struct Branch {
   const ModelNode* node;
   KeyIndex keys;                      ///< A key's number is its row.
   std::vector<LookupColumn> columns;  ///< The first is the matched flag of `node`.
+  std::vector<SubsetRanker> key_rankers = std::vector<SubsetRanker>(keys.parts().size());
 };
 
 struct Lookups::Impl {

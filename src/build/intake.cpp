@@ -67,7 +67,6 @@ class Intake::Consumer final : public sql::ScanConsumer {
     run_number_ = intake_.runs_started_;
     thread_ = &intake_.run_->add_thread();
     dimension_translators_ = std::vector<Translator>(plan_.dimensions.size());
-    joined_translators_ = std::vector<Translator>(plan_.dimensions.size());
     key_translators_.resize(rows_.size());
     for (std::size_t branch = 0; branch < rows_.size(); ++branch) {
       key_translators_[branch].resize(plan_.key_columns[branch].size());
@@ -132,14 +131,49 @@ class Intake::Consumer final : public sql::ScanConsumer {
   }
 
   void encode(std::size_t dimension, const sql::ScanColumn& column, std::size_t count, std::uint32_t* codes) {
-    const auto encode = [&](auto&&... arguments) { thread_->encoders[dimension]->encode(arguments...); };
     const std::optional<std::size_t> branch = plan_.dimensions[dimension].key_of;
-    if (branch && all_matched_[*branch] && column.indexes == nullptr) {
-      // The join has hashed these values already: the lookup's keys serve as their dictionary.
-      const Column& keys = plan_.lookups.branches[*branch].keys.parts().front().values();
-      joined_translators_[dimension].run({&keys, rows_[*branch].data()}, count, codes, encode);
+    if (!branch) {
+      dimension_translators_[dimension].run(column, count, codes, [&](auto&&... arguments) {
+        thread_->encoders[dimension]->encode(arguments...);
+      });
+    } else if (all_matched_[*branch]) {
+      encode_matched(dimension, {rows_[*branch].data(), count}, codes);
     } else {
-      dimension_translators_[dimension].run(column, count, codes, encode);
+      encode_partly_matched(dimension, column, {rows_[*branch].data(), count}, codes);
+    }
+  }
+
+  /// The join has hashed these values already: the lookup's keys serve as their dictionary.
+  void encode_matched(std::size_t dimension, std::span<const std::uint32_t> rows, std::uint32_t* codes) {
+    const Branch& branch = plan_.lookups.branches[plan_.dimensions[dimension].key_of.value()];
+    dimension_translators_[dimension].run({&branch.keys.parts().front().values(), rows.data()}, rows.size(),
+                                          codes, [&](const Column& keys, Rows wanted, std::uint32_t* found) {
+                                            intake_.run_->encoder(dimension).encode_keys(
+                                                keys, branch.key_rankers.front(), wanted, found);
+                                          });
+  }
+
+  void encode_partly_matched(std::size_t dimension, const sql::ScanColumn& column,
+                             std::span<const std::uint32_t> rows, std::uint32_t* codes) {
+    const std::uint32_t no_match =
+        plan_.lookups.branches[plan_.dimensions[dimension].key_of.value()].no_match();
+    // The matched rows fill the lists from the front, and the others from the back.
+    Block<std::uint32_t> positions;
+    Block<std::uint32_t> entries;
+    std::size_t matched = 0;
+    for (std::size_t i = 0, back = rows.size(); i < rows.size(); ++i) {
+      const std::size_t place = rows[i] != no_match ? matched++ : --back;
+      positions[place] = i;
+      entries[place] = rows[i] != no_match ? rows[i] : column.indexes != nullptr ? column.indexes[i] : i;
+    }
+    Block<std::uint32_t> found;
+    if (matched > 0) {
+      encode_matched(dimension, {entries.data(), matched}, found.data());
+    }
+    thread_->encoders[dimension]->encode(
+        *column.values, Rows::list({&entries[matched], rows.size() - matched}), &found[matched]);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      codes[positions[i]] = found[i];
     }
   }
 
@@ -179,7 +213,6 @@ class Intake::Consumer final : public sql::ScanConsumer {
   std::vector<bool> all_matched_;
   std::vector<std::vector<Translator>> key_translators_;
   std::vector<Translator> dimension_translators_;
-  std::vector<Translator> joined_translators_;
 };
 
 Intake::Intake(const FactColumns& plan, GlobalDictionaries& dictionaries, Resources resources)

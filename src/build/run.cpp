@@ -3,10 +3,19 @@
 #include <functional>
 
 #include "base/parallel.hpp"
+#include "base/short_text.hpp"
 #include "build/cuboid_tree.hpp"
 
 namespace cubit::build {
 namespace {
+
+/// For two dictionaries, where only the last value can be NULL. Those of numbers cost little to write twice.
+bool are_same_texts(const Column& left, const Column& right) {
+  return left.type() == right.type() && left.type().layout() == Layout::kString &&
+         left.size() == right.size() && left.size() > 0 &&
+         left.is_null(left.size() - 1) == right.is_null(left.size() - 1) &&
+         std::ranges::equal(left.values<std::string_view>(), right.values<std::string_view>(), same_text);
+}
 
 /// The dimensions of a run's segment: those of its Shape, then what only the seen lookup rows have.
 class Dictionaries {
@@ -26,15 +35,28 @@ class Dictionaries {
     return index;
   }
 
+  /// A join key that is also a dimension has the same values twice.
   void write(storage::SegmentWriter& writer) {
-    final_codes.resize(size());
-    sizes.resize(size());
+    std::vector<Ranking<Column>> rankings(size());
+    parallel_for(size(), [&](std::size_t dimension) { rankings[dimension] = rankers_[dimension](); });
+    std::vector<std::size_t> first_alike(size());
     parallel_for(size(), [&](std::size_t dimension) {
-      Ranking<Column> ranking = rankers_[dimension]();
-      writer.write_dictionary(dimension, meanings_[dimension], ranking.distinct);
-      sizes[dimension] = ranking.distinct.size();
-      final_codes[dimension] = std::move(ranking.ranks);
+      const Column& values = rankings[dimension].distinct;
+      while (first_alike[dimension] < dimension &&
+             !are_same_texts(rankings[first_alike[dimension]].distinct, values)) {
+        ++first_alike[dimension];
+      }
+      if (first_alike[dimension] == dimension) {
+        writer.write_dictionary(dimension, meanings_[dimension], values);
+      }
     });
+    for (std::size_t dimension = 0; dimension < size(); ++dimension) {
+      if (first_alike[dimension] != dimension) {
+        writer.share_dictionary(dimension, meanings_[dimension], first_alike[dimension]);
+      }
+      sizes.push_back(rankings[dimension].distinct.size());
+      final_codes.push_back(std::move(rankings[dimension].ranks));
+    }
   }
 
   std::vector<Buffer<std::uint32_t>> final_codes;

@@ -43,6 +43,9 @@ class Run {
   void flush(Thread& thread);
   std::size_t bytes() const;
 
+  /// Of a dimension that the scan gives.
+  SharedEncoder& encoder(std::size_t dimension) { return *encoders_[dimension]; }
+
   /// Flushes, rolls up and writes every cuboid, reporting each to `control`. No thread may be adding rows.
   /// `seen` covers this run and those before it; only the `last` stores its rows.
   Summary write(WritableFile& file, const Seen& seen, bool last, std::uint64_t memory_bytes,

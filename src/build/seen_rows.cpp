@@ -31,35 +31,41 @@ SeenRows::SeenRows(const Branch& branch, std::span<const SeenKeys* const> thread
   }
   rows_.resize(simd::kernels().find_marks(marks.data(), marks.size(), rows_.data()));
   for (const ValueIndex& part : branch.keys.parts()) {
-    Column& values = keys_.emplace_back(part.values().type());
-    branch.keys.decode(keys_.size() - 1, Rows::list(rows_), values);
+    Column& values = unmatched_.emplace_back(part.values().type());
     for (const SeenKeys* seen : threads) {
-      seen->unmatched.decode(keys_.size() - 1, Rows::range(0, seen->unmatched.size()), values);
+      seen->unmatched.decode(unmatched_.size() - 1, Rows::range(0, seen->unmatched.size()), values);
     }
   }
-  rows_.resize(keys_.front().size(), branch.no_match());
+  rows_.resize(rows_.size() + unmatched_.front().size(), branch.no_match());
 }
 
 std::string SeenRows::meaning(std::size_t field) const {
-  return field < keys_.size()
+  return field < parts()
              ? seen_key_meaning(branch_.node->meaning, field, branch_.node->keys[field].foreign.meaning)
-             : branch_.columns[field - keys_.size()].meaning;
+             : branch_.columns[field - parts()].meaning;
 }
 
 Ranking<Column> SeenRows::rank(std::size_t field) const {
-  if (field < keys_.size()) {
-    return rank_values(keys_[field], Equality::kBits);
+  if (field < parts()) {
+    const Column& unmatched = unmatched_[field];
+    const Rows matched = Rows::list(rows_).slice(0, rows_.size() - unmatched.size());
+    if (unmatched.size() == 0) {
+      return branch_.key_rankers[field].rank(branch_.keys.parts()[field].values(),
+                                             branch_.keys.part_ids(field, matched));
+    }
+    Column keys(unmatched.type());
+    branch_.keys.decode(field, matched, keys);
+    keys.append_views(unmatched, Rows::range(0, unmatched.size()));
+    return rank_values(keys, Equality::kBits);
   }
-  const LookupColumn& column = branch_.columns[field - keys_.size()];
+  const LookupColumn& column = branch_.columns[field - parts()];
   Buffer<std::uint8_t> marks(column.values.size(), 0);
   for (const std::uint32_t row : rows_) {
     marks[column.ids[row]] = 1;
   }
   Buffer<std::uint32_t> used(marks.size());
   used.resize(simd::kernels().find_marks(marks.data(), marks.size(), used.data()));
-  Column values(column.values.values().type());
-  values.append_views(column.values.values(), Rows::list(used));
-  Ranking<Column> ranking = rank_values(values, Equality::kBits);
+  Ranking<Column> ranking = column.ranker.rank(column.values.values(), used);
   Buffer<std::uint32_t> final_codes(marks.size(), 0);
   for (std::size_t i = 0; i < used.size(); ++i) {
     final_codes[used[i]] = ranking.ranks[i];
@@ -78,10 +84,10 @@ Cells SeenRows::cells(std::span<const Buffer<std::uint32_t>* const> ranks, std::
     Keys& keys = chunks.emplace_back(layout, std::span<const StateSpec>()).keys;
     keys.resize(codes.size());
     for (std::size_t field = 0; field < fields(); ++field) {
-      if (field < keys_.size()) {
+      if (field < parts()) {
         std::copy_n(ranks[field]->data() + first, codes.size(), codes.data());
       } else {
-        const LookupColumn& column = branch_.columns[field - keys_.size()];
+        const LookupColumn& column = branch_.columns[field - parts()];
         simd::kernels().look_up(column.ids.data(), rows_.data() + first, codes.size(), codes.data());
         simd::kernels().look_up(ranks[field]->data(), codes.data(), codes.size(), codes.data());
       }

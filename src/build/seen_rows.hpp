@@ -42,7 +42,7 @@ class SeenRows {
   SeenRows(const Branch& branch, std::span<const SeenKeys* const> threads);
 
   /// The key's parts, then the branch's columns.
-  std::size_t fields() const { return keys_.size() + branch_.columns.size(); }
+  std::size_t fields() const { return parts() + branch_.columns.size(); }
   std::string meaning(std::size_t field) const;
 
   /// The values of a field in order. The ranks are by seen row for a part of the key; for a column they are
@@ -54,9 +54,11 @@ class SeenRows {
               Control& control) const;
 
  private:
+  std::size_t parts() const { return branch_.keys.parts().size(); }
+
   const Branch& branch_;
-  Buffer<std::uint32_t> rows_;
-  std::vector<Column> keys_;
+  Buffer<std::uint32_t> rows_;     ///< The matched ones, then `no_match` for each unmatched key.
+  std::vector<Column> unmatched_;  ///< For each part of the key.
 };
 
 }  // namespace cubit::build

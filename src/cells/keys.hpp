@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -61,6 +63,11 @@ class Keys {
   /// Sets a field, which must be zero, of the keys from `first` on.
   void put(const KeyField& field, std::size_t first, std::span<const std::uint32_t> codes);
   void get(const KeyField& field, std::size_t first, std::span<std::uint32_t> codes) const;
+
+  /// Whether their first words alone show each to come after the one before.
+  bool plainly_ascend() const {
+    return std::adjacent_find(word(0), word(0) + size(), std::greater_equal()) == word(0) + size();
+  }
 
   bool equal(std::size_t row, const Keys& other, std::size_t other_row) const {
     for (std::size_t i = 0; i < words(); ++i) {

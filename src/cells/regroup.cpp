@@ -206,9 +206,35 @@ std::optional<std::vector<Piece>> cut_at_prefix(const Cells& parent, std::uint64
   return pieces;
 }
 
+/// Whether `chunks`, which it rearranges, are in order with no key twice, as cells that need no merging are.
+bool put_in_order(std::vector<CellChunk>& chunks) {
+  std::erase_if(chunks, [](const CellChunk& chunk) { return chunk.size() == 0; });
+  std::vector<const Keys*> keys;
+  std::ranges::transform(chunks, std::back_inserter(keys),
+                         [](const CellChunk& chunk) { return &chunk.keys; });
+  const auto first_word = [](const Keys& some) { return some.word(0)[0]; };
+  std::ranges::sort(keys, {}, [&](const Keys* some) { return first_word(*some); });
+  const auto overlap = [&](const Keys* one, const Keys* next) {
+    return one->word(0)[one->size() - 1] >= first_word(*next);
+  };
+  if (std::ranges::adjacent_find(keys, overlap) != keys.end() ||
+      !std::ranges::all_of(keys, &Keys::plainly_ascend)) {
+    return false;
+  }
+  std::ranges::sort(chunks, {}, [&](const CellChunk& chunk) { return first_word(chunk.keys); });
+  return true;
+}
+
 }  // namespace
 
 Cells regroup(std::vector<CellChunk> chunks, const KeyLayout& layout, Control& control) {
+  if (put_in_order(chunks)) {
+    Cells cells{layout};
+    for (CellChunk& chunk : chunks) {
+      append_chunk(std::move(chunk), cells.chunks);
+    }
+    return cells;
+  }
   return regroup_by_buckets(chunks, chunks.data(), nullptr, layout, control);
 }
 

@@ -6,16 +6,10 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/prefetch.hpp"
+#include "base/short_text.hpp"
 
 namespace cubit {
 namespace {
-
-template <class T>
-T load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof(value));
-  return value;
-}
 
 std::uint64_t fold(std::uint64_t left, std::uint64_t right) {
   const UInt128 product = UInt128{left ^ 0x9e3779b97f4a7c15} * (right ^ 0xd6e8feb86659fd93);
@@ -38,25 +32,7 @@ bool same(double left, double right) {
   return std::bit_cast<std::int64_t>(left) == std::bit_cast<std::int64_t>(right);
 }
 
-/// Most dimension values are short enough to compare as two overlapping words, without a call.
-bool same(std::string_view left, std::string_view right) {
-  const std::size_t size = left.size();
-  const auto ends_equal = [&]<class Word>(Word) {
-    return ((load<Word>(left.data()) ^ load<Word>(right.data())) |
-            (load<Word>(left.data() + size - sizeof(Word)) ^
-             load<Word>(right.data() + size - sizeof(Word)))) == 0;
-  };
-  if (size != right.size()) {
-    return false;
-  }
-  if (size >= 8 && size <= 16) {
-    return ends_equal(std::uint64_t{});
-  }
-  if (size > 16 && size <= 32) {
-    return ends_equal(UInt128{});
-  }
-  return size >= 4 && size < 8 ? ends_equal(std::uint32_t{}) : left == right;
-}
+bool same(std::string_view left, std::string_view right) { return same_text(left, right); }
 
 }  // namespace
 

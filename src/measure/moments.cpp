@@ -4,6 +4,7 @@
 
 #include "base/codec/values.hpp"
 #include "base/error.hpp"
+#include "measure/for_each_value.hpp"
 
 namespace cubit {
 namespace {
@@ -38,10 +39,8 @@ class Moments final : public States {
   void resize(std::size_t groups) override { moments_.resize(groups, {}); }
 
   void add(const Column* input, Rows rows, const std::uint32_t* groups) override {
-    rows.for_each([&, values = input->values<double>()](std::size_t i, std::size_t row) {
-      if (!input->is_null(row)) {
-        moments_[groups[i]].merge({1, values[row], 0});
-      }
+    for_each_value(*input, rows, [&, values = input->values<double>()](std::size_t i, std::size_t row) {
+      moments_[groups[i]].merge({1, values[row], 0});
     });
   }
 

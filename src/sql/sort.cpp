@@ -5,7 +5,9 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+
 #include "base/order_word.hpp"
+#include "base/parallel.hpp"
 
 /// Every key is read as a sequence of 64-bit words that compare as its values do. Rows are sorted by the
 /// first word, and only the runs that tie go on to the next, so no comparison ever looks at a type or a
@@ -58,21 +60,35 @@ void drop_beaten(const SortKey& key, std::size_t limit, std::vector<std::uint32_
 
 class Sorter {
  public:
-  Sorter(std::span<const SortKey> keys, std::span<const std::uint32_t> rows, std::size_t limit,
-         Control& control)
-      : keys_(keys), limit_(limit), control_(control), entries_(rows.size()) {
-    std::ranges::transform(rows, entries_.begin(), [](std::uint32_t row) { return Entry{0, row}; });
-  }
+  Sorter(std::span<const SortKey> keys, std::span<Entry> entries, std::size_t limit, Control& control)
+      : keys_(keys), limit_(limit), control_(control), entries_(entries) {}
 
-  /// The first `limit` entries, in order.
-  std::span<const Entry> sort() {
-    enqueue({0, entries_.size(), 0, 0, false});
-    while (!pending_.empty()) {
-      const Run run = pending_.back();
-      pending_.pop_back();
-      refine(run);
+  /// Puts the first `limit` entries in order. Long runs are refined here, and the rest on all threads.
+  void sort() {
+    constexpr std::size_t kTaskEntries = 1 << 15;
+    const std::size_t longest = std::max(kTaskEntries, entries_.size() / (2 * thread_count()));
+    std::vector<std::vector<Run>> tasks;
+    std::size_t filled = kTaskEntries;
+    for (enqueue({0, entries_.size(), 0, 0, false}); !pending_.empty();) {
+      if (const Run run = take_run(); run.end - run.begin > longest) {
+        refine(run);
+      } else {
+        if (filled >= kTaskEntries) {
+          tasks.emplace_back();
+          filled = 0;
+        }
+        tasks.back().push_back(run);
+        filled += run.end - run.begin;
+      }
     }
-    return {entries_.data(), std::min(limit_, entries_.size())};
+    parallel_for(tasks.size(), [&](std::size_t task) {
+      Sorter own(keys_, entries_, limit_, control_);
+      own.pending_ = std::move(tasks[task]);
+      while (!own.pending_.empty()) {
+        own.refine(own.take_run());
+      }
+      control_.check();
+    });
   }
 
  private:
@@ -84,6 +100,12 @@ class Sorter {
     std::size_t depth;
     bool without_nulls;  ///< Whether they are known not to be NULL in this key.
   };
+
+  Run take_run() {
+    const Run run = pending_.back();
+    pending_.pop_back();
+    return run;
+  }
 
   void enqueue(const Run& run) {
     if (run.end - run.begin > 1 && run.begin < limit_ && run.key < keys_.size()) {
@@ -207,7 +229,7 @@ class Sorter {
   std::span<const SortKey> keys_;
   std::size_t limit_;
   Control& control_;
-  Buffer<Entry> entries_;
+  std::span<Entry> entries_;
   Buffer<Entry> spare_;
   std::vector<Run> pending_;
   std::size_t work_ = 0;
@@ -221,10 +243,11 @@ void sort_rows(std::span<const SortKey> keys, std::vector<std::uint32_t>& rows, 
     with_layout(keys.front().column->type().layout(),
                 [&]<class T>() { drop_beaten<T>(keys.front(), limit, rows); });
   }
-  Sorter sorter(keys, rows, limit, control);
-  const std::span<const Entry> sorted = sorter.sort();
-  rows.resize(sorted.size());
-  std::ranges::transform(sorted, rows.begin(), &Entry::row);
+  Buffer<Entry> entries(rows.size());
+  std::ranges::transform(rows, entries.begin(), [](std::uint32_t row) { return Entry{0, row}; });
+  Sorter(keys, entries, limit, control).sort();
+  rows.resize(std::min(limit, rows.size()));
+  std::ranges::transform(std::span(entries).first(rows.size()), rows.begin(), &Entry::row);
 }
 
 }  // namespace cubit::sql

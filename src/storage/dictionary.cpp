@@ -58,11 +58,13 @@ void Dictionary::decode(Rows codes, Column& values) const {
   }
   with_layout(type().layout(), [&]<class T>() {
     T* decoded = values.values<T>().data() + first;
-    codes.for_each([&](std::size_t i, std::size_t code) {
-      if (code < entry_.values) {
-        decoded[i] = page(code / kBlockSize).values<T>()[code % kBlockSize];
-      } else {
+    const T* only_page = pages_.size() == 1 ? page(0).values<T>().data() : nullptr;
+    codes.for_each([&, count = entry_.values](std::size_t i, std::size_t code) {
+      if (code >= count) {
         values.set_null(first + i);
+      } else {
+        decoded[i] =
+            only_page != nullptr ? only_page[code] : page(code / kBlockSize).values<T>()[code % kBlockSize];
       }
     });
   });

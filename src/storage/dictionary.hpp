@@ -39,7 +39,7 @@ class Dictionary {
   /// The first code whose value is greater.
   std::uint32_t upper_bound(const Value& value) const { return bound(value, true); }
 
-  /// Appends the values of `codes`.
+  /// Appends the values of `codes`. Any from `value_count()` on gives NULL.
   void decode(Rows codes, Column& values) const;
 
   /// kBlockSize values, or the last ones. The bytes of its strings follow one another.

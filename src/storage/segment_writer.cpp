@@ -103,6 +103,11 @@ void SegmentWriter::write_dictionary(std::size_t dimension, std::string meaning,
   dictionary.finish();
 }
 
+void SegmentWriter::share_dictionary(std::size_t dimension, std::string meaning, std::size_t other) {
+  footer_.dimensions[dimension] = footer_.dimensions[other];
+  footer_.dimensions[dimension].meaning = std::move(meaning);
+}
+
 BlockIndex SegmentWriter::write_cells(const KeyLayout& layout, const CellChunk& chunk) {
   BlockIndex index(layout.fields().size(), 1 + chunk.states.size());
   ByteWriter out;

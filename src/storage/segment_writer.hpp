@@ -47,6 +47,9 @@ class SegmentWriter {
   /// The same, in one batch.
   void write_dictionary(std::size_t dimension, std::string meaning, const Column& values);
 
+  /// Gives `dimension` the values that `other` has been given. The two share their pages.
+  void share_dictionary(std::size_t dimension, std::string meaning, std::size_t other);
+
   /// Writes cells that are in key order, and gives the index of their blocks.
   BlockIndex write_cells(const KeyLayout& layout, const CellChunk& chunk);
 

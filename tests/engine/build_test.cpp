@@ -108,6 +108,8 @@ TEST_F(BuildTest, ASourceInWhichNoRowHasATimeWarnsOfTheFormat) {
 
 TEST_F(BuildTest, ABackfillOfOneFileReadsItOnceAndIsCutByMonth) {
   write_flat("all.csv", "2024-03-05,1,1\n2024-01-20,2,2\n,1,4\n2024-02-11,1,8\n2024-03-31,2,16\n");
+  options_.memory_bytes = kMemoryWithoutWaves;
+  restart();
   apply();
   const engine::JobReport report = build();
   EXPECT_TRUE(was_staged(report));
@@ -119,6 +121,8 @@ TEST_F(BuildTest, ABackfillOfOneFileReadsItOnceAndIsCutByMonth) {
 }
 
 TEST_F(BuildTest, ParquetIsStagedOnlyIfItsRowsAreNotInOrderOfTime) {
+  options_.memory_bytes = kMemoryWithoutWaves;
+  restart();
   for (const bool ordered : {true, false}) {
     ReferenceDatabase().execute(
         fmt::format("COPY (SELECT DATE '2022-01-01' + ({})::INT AS dt, 1 AS shop, 1 AS amount FROM "

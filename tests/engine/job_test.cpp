@@ -11,10 +11,10 @@ using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
 
-/// Building the whole cube writes a segment for each of three days.
+/// Building the whole cube writes a segment for each of three days, one at a time.
 class JobTest : public ShopTest {
  protected:
-  JobTest() {
+  JobTest() : ShopTest(kMemoryWithoutWaves) {
     write_days(1, 3);
     apply({.cube = ", auto_merge: [1d]"});
   }

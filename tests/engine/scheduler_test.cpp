@@ -42,7 +42,7 @@ void wait_until(const std::function<bool()>& condition) {
 
 class QueueTest : public ShopTest {
  protected:
-  QueueTest() {
+  QueueTest() : ShopTest(kMemoryWithoutWaves) {
     write_days(1, 3);
     apply();
   }

@@ -5,10 +5,11 @@
 
 namespace cubit::test {
 
-ShopTest::ShopTest()
+ShopTest::ShopTest(std::uint64_t memory_bytes)
     : options_{.home = folder_.path() + "/home", .files = &disk_, .grace = {}, .clock = [this] {
                  return std::chrono::system_clock::time_point(std::chrono::milliseconds(now_));
                }} {
+  options_.memory_bytes = memory_bytes;
   write_shops("1,Oslo,ann\n2,Rome,bo\n3,Bern,cy\n");
   use_postgresql_if_asked(options_.home);
   restart();

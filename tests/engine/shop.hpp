@@ -18,6 +18,9 @@ inline constexpr const char* kByCity =
     "SELECT city, sum(amount) FROM sales LEFT JOIN shops ON shop = shops.id GROUP BY city ORDER BY city";
 inline constexpr const char* kTotal = "SELECT sum(amount) FROM sales";
 
+/// With no more than this, builds make one segment at a time.
+inline constexpr std::uint64_t kMemoryWithoutWaves = 256 << 20;
+
 /// The parts of the shop's YAML that tests vary.
 struct ShopDesign {
   std::string cube;  ///< More keys, each after a comma.
@@ -50,7 +53,7 @@ class AtStep final : public Control {
 /// The clock stands at 2024-06-01.
 class ShopTest : public testing::Test {
  protected:
-  ShopTest();
+  explicit ShopTest(std::uint64_t memory_bytes = 0);
 
   /// "2024-01-01" for day 1.
   static std::string date(int day);

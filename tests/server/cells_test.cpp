@@ -11,6 +11,24 @@
 namespace cubit::results {
 namespace {
 
+TEST(AppenderTest, GivesWhatAStringsOwnMethodsGive) {
+  std::mt19937 random(1);
+  std::string text = "kept";
+  std::string expected = text;
+  for (int round = 0; round < 20; ++round) {
+    Appender out(text);
+    for (int piece = 0; piece < 500; ++piece) {
+      std::string more(random() % (piece % 100 == 0 ? 20'000 : 70), 0);
+      std::ranges::generate(more, [&] { return static_cast<char>(random()); });
+      (out += more) += ',';
+      (expected += more) += ',';
+    }
+    expected.pop_back();
+    out.resize(out.size() - 1);
+  }
+  EXPECT_EQ(text, expected);
+}
+
 /// Of every length that the type holds, with either sign.
 Column random_decimals(Type type, std::mt19937& random) {
   Column column(type);
@@ -67,7 +85,8 @@ TEST(CellsTest, ALetterThatNeedsCareIsFoundAnywhereInAText) {
       std::string csv;
       for (const char* letter : {"\"", "\\", "\n", ";", "é"}) {
         append_json_string(json, with(letter));
-        append_csv_text(csv, with(letter));
+        Appender out(csv);
+        append_csv_text(out, with(letter));
       }
       const auto quoted = [&](std::string_view middle) { return '"' + with(middle) + '"'; };
       EXPECT_EQ(json, quoted("\\\"") + quoted("\\\\") + quoted("\\n") + quoted(";") + quoted("é"));

@@ -47,7 +47,7 @@ bool comes_before(const SortKey& key, std::uint32_t left, std::uint32_t right) {
 TEST(SortTest, GivesWhatAStableComparisonSortGives) {
   for (int seed = 0; seed < 300; ++seed) {
     test::Random random(seed);
-    const int size = random.pick({0, 1, 30, 200, 900});
+    const int size = seed % 60 == 0 ? 90'000 : random.pick({0, 1, 30, 200, 900});
     std::vector<Column> columns(random.between(1, 3));
     std::vector<SortKey> keys;
     for (Column& column : columns) {
@@ -62,7 +62,7 @@ TEST(SortTest, GivesWhatAStableComparisonSortGives) {
     std::vector<std::uint32_t> rows(size);
     std::iota(rows.begin(), rows.end(), 0);
     rows = random.sample(rows, size - size / 10);
-    const auto limit = random.pick<std::size_t>({0, 1, 10, 100, 5000});
+    const auto limit = random.pick<std::size_t>({0, 1, 10, 100, 5000, 100'000});
 
     std::vector<std::uint32_t> expected = rows;
     for (auto key = keys.rbegin(); key != keys.rend(); ++key) {

@@ -42,16 +42,20 @@ void KeyIndex::seal() {
   }
 }
 
-void KeyIndex::decode(std::size_t part, Rows ids, Column& values) const {
+Buffer<std::uint32_t> KeyIndex::part_ids(std::size_t part, Rows ids) const {
+  Buffer<std::uint32_t> numbers(ids.size());
   if (parts_.size() == 1) {
-    values.append_views(parts_.front().values(), ids);
-    return;
+    ids.for_each([&](std::size_t i, std::size_t id) { numbers[i] = id; });
+    return numbers;
   }
   Keys keys(layout_.words());
   keys.append(combinations_.keys(), ids);
-  Buffer<std::uint32_t> part_ids(ids.size());
-  keys.get(layout_[part], 0, part_ids);
-  values.append_views(parts_[part].values(), Rows::list(part_ids));
+  keys.get(layout_[part], 0, numbers);
+  return numbers;
+}
+
+void KeyIndex::decode(std::size_t part, Rows ids, Column& values) const {
+  values.append_views(parts_[part].values(), Rows::list(part_ids(part, ids)));
 }
 
 }  // namespace cubit::build

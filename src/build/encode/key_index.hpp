@@ -42,6 +42,9 @@ class KeyIndex {
     }
   }
 
+  /// The numbers that `parts()[part]` has for the keys numbered `ids`.
+  Buffer<std::uint32_t> part_ids(std::size_t part, Rows ids) const;
+
   /// Appends one part of the keys numbered `ids`, as views of this index's strings.
   void decode(std::size_t part, Rows ids, Column& values) const;
 

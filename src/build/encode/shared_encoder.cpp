@@ -62,6 +62,24 @@ void SharedEncoder::encode(const Column& values, std::span<const std::uint32_t> 
   }
 }
 
+void SharedEncoder::encode_keys(const Column& keys, const SubsetRanker& ranker, Rows rows,
+                                std::uint32_t* codes) {
+  const std::scoped_lock lock(keys_mutex_);
+  keys_ = &keys;
+  key_ranker_ = &ranker;
+  code_of_key_.resize(keys.size(), kUnknown);
+  gather(code_of_key_.data(), rows, codes);
+  rows.for_each([&](std::size_t i, std::size_t row) {
+    if (codes[i] == kUnknown) {
+      if (code_of_key_[row] == kUnknown) {
+        code_of_key_[row] = size_++;
+        keys_met_.push_back(row);
+      }
+      codes[i] = code_of_key_[row];
+    }
+  });
+}
+
 void SharedEncoder::find(const Column& values, std::uint32_t* codes) const {
   Block<std::uint64_t> hashes;
   hash_values(values, Rows::range(0, values.size()), hashes.data());
@@ -93,13 +111,24 @@ Column SharedEncoder::arrange(std::span<const std::uint32_t> places, std::size_t
 }
 
 Ranking<Column> SharedEncoder::finish() const {
-  Column values(type_);
-  for (const Shard& shard : shards_) {
-    values.append_views(shard.index.values(), Rows::range(0, shard.index.size()));
+  Ranking<Column> ranking;
+  if (keys_ != nullptr && keys_met_.size() == size_) {
+    ranking = key_ranker_->rank(*keys_, keys_met_);
+  } else {
+    Column values(type_);
+    if (keys_ != nullptr) {
+      values.append_views(*keys_, Rows::list(keys_met_));
+    }
+    for (const Shard& shard : shards_) {
+      values.append_views(shard.index.values(), Rows::range(0, shard.index.size()));
+    }
+    ranking = rank_values(values, Equality::kBits);
   }
-  Ranking<Column> ranking = rank_values(values, Equality::kBits);
-  Buffer<std::uint32_t> final_codes(values.size());
+  Buffer<std::uint32_t> final_codes(size_);
   const std::uint32_t* rank = ranking.ranks.data();
+  for (const std::uint32_t row : keys_met_) {
+    final_codes[code_of_key_[row]] = *rank++;
+  }
   for (const Shard& shard : shards_) {
     for (const std::uint32_t code : shard.codes) {
       final_codes[code] = *rank++;

@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "cells/ranking.hpp"
+#include "build/encode/subset_ranker.hpp"
 #include "cells/value_index.hpp"
 
 namespace cubit::build {
@@ -15,6 +15,10 @@ class SharedEncoder {
   static constexpr std::uint32_t kUnknown = UINT32_MAX;
 
   explicit SharedEncoder(Type type);
+
+  /// For values that are a lookup's keys, where a row's number stands for its key and nothing need be hashed.
+  /// They are the same in each call, outlive this, and never come through a Client. Any thread may call it.
+  void encode_keys(const Column& keys, const SubsetRanker& ranker, Rows rows, std::uint32_t* codes);
 
   /// How many codes it has given out.
   std::size_t size() const { return size_; }
@@ -59,6 +63,13 @@ class SharedEncoder {
 
   Type type_;
   std::deque<Shard> shards_;
+
+  std::mutex keys_mutex_;
+  const Column* keys_ = nullptr;
+  const SubsetRanker* key_ranker_ = nullptr;
+  Buffer<std::uint32_t> code_of_key_;
+  Buffer<std::uint32_t> keys_met_;
+
   std::atomic<std::size_t> size_ = 0;
   std::atomic<std::size_t> bytes_ = 0;
 };

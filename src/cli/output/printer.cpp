@@ -59,7 +59,8 @@ class JsonObjectsWriter final : public results::RowWriter {
   void finish(std::string_view /*more_json*/) override { out_ += row_count_ == 0 ? "[]\n" : "]\n"; }
 
  private:
-  void write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) override {
+  void write_row(results::Appender& out, std::span<Cells> cells, std::size_t row,
+                 std::size_t number) override {
     out += number == 0 ? "[{" : ",{";
     for (std::size_t column = 0; column < cells.size(); ++column) {
       append_json_string(out, columns_[column].name);
@@ -85,8 +86,9 @@ class TableWriter final : public results::RowWriter {
   }
 
   void finish(std::string_view /*more_json*/) override {
-    print_held();
-    out_ += fmt::format("({})\n", counted(row_count_, "row"));
+    results::Appender out(out_);
+    print_held(out);
+    out += fmt::format("({})\n", counted(row_count_, "row"));
   }
 
  private:
@@ -100,9 +102,10 @@ class TableWriter final : public results::RowWriter {
 
   bool needs_order() const override { return true; }
 
-  void write_row(std::string& /*out*/, std::span<Cells> cells, std::size_t row, std::size_t number) override {
+  void write_row(results::Appender& out, std::span<Cells> cells, std::size_t row,
+                 std::size_t number) override {
     if (number == kRowsMeasured) {
-      print_held();
+      print_held(out);
     }
     for (std::size_t column = 0; column < cells.size(); ++column) {
       const std::string_view text = cells[column].is_null(row) ? "NULL" : cells[column].text(row);
@@ -111,7 +114,7 @@ class TableWriter final : public results::RowWriter {
       } else {
         scratch_.text.clear();
         scratch_.width = append_printable(scratch_.text, text);
-        print_cell(column, scratch_);
+        print_cell(out, column, scratch_);
       }
     }
   }
@@ -122,25 +125,29 @@ class TableWriter final : public results::RowWriter {
     widths_[column] = std::max(widths_[column], std::min(cell.width, kWidestPadding));
   }
 
-  void print_held() {
+  void print_held(results::Appender& out) {
     for (std::size_t index = 0; index < held_.size(); ++index) {
-      print_cell(index % widths_.size(), held_[index]);
+      print_cell(out, index % widths_.size(), held_[index]);
       for (std::size_t column = 0; index + 1 == widths_.size() && column < widths_.size(); ++column) {
-        print_cell(column, {std::string(widths_[column], '-'), widths_[column]});
+        print_cell(out, column, {std::string(widths_[column], '-'), widths_[column]});
       }
     }
     held_.clear();
   }
 
-  void print_cell(std::size_t column, const Cell& cell) {
+  void print_cell(results::Appender& out, std::size_t column, const Cell& cell) {
     const std::size_t padding = widths_[column] - std::min(cell.width, widths_[column]);
     const bool last = column + 1 == widths_.size();
-    if (columns_[column].type.is_numeric()) {
-      out_.append(padding, ' ').append(cell.text);
-    } else {
-      out_.append(cell.text).append(last ? 0 : padding, ' ');
+    const auto pad = [&](char* start) { return std::fill_n(start, padding, ' '); };
+    const bool to_the_right = columns_[column].type.is_numeric();
+    if (to_the_right) {
+      out.append_up_to(padding, pad);
     }
-    out_ += last ? "\n" : "  ";
+    out += cell.text;
+    if (!to_the_right && !last) {
+      out.append_up_to(padding, pad);
+    }
+    out += last ? "\n" : "  ";
   }
 
   std::vector<std::size_t> widths_;

@@ -192,12 +192,12 @@ std::optional<catalog::JobId> Attempt::claim() {
   return std::nullopt;
 }
 
-std::vector<Wave> Attempt::plan_waves() {
+Waves Attempt::plan_waves() {
   const bool shares =
       !spark_ && std::ranges::count(plan_.targets, Target::Action::kBuild, &Target::action) > 1;
   const std::size_t most =
       shares ? build::most_segments_at_once(home_.memory_bytes(), planner_.value().lookups().lookups()) : 1;
-  return cut_into_waves(plan_.targets, most, home_.memory_bytes());
+  return {plan_.targets, most, home_.memory_bytes()};
 }
 
 std::vector<build::Summary> Attempt::aggregate(Wave wave, SegmentMaker::Files files,
@@ -206,7 +206,7 @@ std::vector<build::Summary> Attempt::aggregate(Wave wave, SegmentMaker::Files fi
     return {spark_->aggregate(wave.front(), *files.front(), resources)};
   }
   if (!feed_) {
-    feed_.emplace(home_, listings_, cube_, waves_, run_);
+    feed_.emplace(home_, listings_, cube_, waves_.value().smallest(), run_);
   }
   const build::Facts facts = feed_->facts_of(wave);
   return build::build_segments(listings_.project().database(), planner_.value().lookups().lookups(), facts,
@@ -362,10 +362,12 @@ void Attempt::execute(JobReport& report) {
     warn(report, std::move(warning));
   }
   SegmentMaker maker(home_, cube_, drafts_, run_);
-  waves_ = plan_waves();
+  Waves& waves = waves_.emplace(plan_waves());
   began_ = std::chrono::steady_clock::now();
-  for (const Wave wave : waves_) {
+  for (Wave wave = waves.next(); !wave.empty(); wave = waves.next()) {
+    const auto start = std::chrono::steady_clock::now();
     write(wave, maker, report);
+    waves.took(std::chrono::steady_clock::now() - start);
   }
   if (plan_.targets.empty() && listings_.databases() != nullptr) {
     home_.catalog().write([&](catalog::Writer& writer) {

@@ -35,7 +35,7 @@ class Attempt {
   void confirm(catalog::Reader& reader, const Target& target) const;
   void store_findings(catalog::Writer& writer) const;
   void renew_witness_if_due();
-  std::vector<Wave> plan_waves();
+  Waves plan_waves();
   std::vector<build::Summary> aggregate(Wave wave, SegmentMaker::Files files,
                                         const build::Resources& resources);
   std::vector<catalog::SegmentRecord> make(Wave wave, SegmentMaker& maker);
@@ -58,7 +58,7 @@ class Attempt {
   std::optional<Planner> planner_;  ///< A merge has none.
   Plan plan_;
   Drafts drafts_;
-  std::vector<Wave> waves_;
+  std::optional<Waves> waves_;
   std::optional<FactFeed> feed_;
   std::chrono::steady_clock::time_point began_;
   bool has_published_ = false;

@@ -24,7 +24,7 @@ class FactFeed {
   FactFeed(const FactFeed&) = delete;
   FactFeed& operator=(const FactFeed&) = delete;
 
-  /// Also for a part of a wave.
+  /// For any consecutive targets that could share a wave.
   build::Facts facts_of(Wave wave) const;
 
  private:

@@ -1,12 +1,13 @@
 #include "measure/collections/digests.hpp"
 
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
 #include "base/codec/values.hpp"
+#include "base/order_word.hpp"
 #include "measure/collections/collections.hpp"
+#include "measure/for_each_value.hpp"
 
 namespace cubit {
 namespace {
@@ -24,16 +25,6 @@ double total_weight(std::span<const Centroid> centroids) {
   return static_cast<double>(total);
 }
 
-/// Maps doubles to words of the same order, and back.
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
-std::uint64_t word_of(double value) {
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-}
-double value_of(std::uint64_t word) {
-  return std::bit_cast<double>((word & kSignBit) != 0 ? word ^ kSignBit : ~word);
-}
-
 /// In a build most centroids are single values, which SIMD sorts.
 void sort_by_mean(std::span<Centroid> centroids) {
   constexpr std::size_t kFew = 64;
@@ -44,10 +35,10 @@ void sort_by_mean(std::span<Centroid> centroids) {
     return;
   }
   Buffer<std::uint64_t> words(singles.size());
-  std::ranges::transform(singles, words.begin(), word_of, &Centroid::mean);
+  std::ranges::transform(singles, words.begin(), [](const Centroid& each) { return order_word(each.mean); });
   simd::kernels().sort(words.data(), words.size());
   std::ranges::transform(words, singles.begin(),
-                         [](std::uint64_t word) { return Centroid{value_of(word), 1, 0}; });
+                         [](std::uint64_t word) { return Centroid{double_of_order_word(word), 1, 0}; });
   std::ranges::sort(centroids.begin(), singles.begin(), {}, &Centroid::mean);
   std::ranges::inplace_merge(centroids, singles.begin(), {}, &Centroid::mean);
 }
@@ -116,9 +107,8 @@ class Digests final : public Collections<Centroid> {
   void add(const Column* input, Rows rows, const std::uint32_t* groups) override {
     with_layout(input->type().layout(), [&]<class T>() {
       if constexpr (!std::is_same_v<T, std::string_view>) {
-        rows.for_each([&, values = input->values<T>()](std::size_t i, std::size_t row) {
-          if (const auto value = static_cast<double>(values[row]);
-              !input->is_null(row) && std::isfinite(value)) {
+        for_each_value(*input, rows, [&, values = input->values<T>()](std::size_t i, std::size_t row) {
+          if (const auto value = static_cast<double>(values[row]); std::isfinite(value)) {
             note(groups[i], {value, 1, 0});
           }
         });

@@ -6,6 +6,7 @@
 
 #include "base/hash.hpp"
 #include "measure/collections/integer_sets.hpp"
+#include "measure/for_each_value.hpp"
 #include "measure/tuples.hpp"
 
 namespace cubit {
@@ -85,10 +86,8 @@ class HyperLogLogs final : public IntegerSets {
 
   void add(const Column* input, Rows rows, const std::uint32_t* groups) override {
     with_layout(input->type().layout(), [&]<class T>() {
-      rows.for_each([&, values = input->values<T>()](std::size_t i, std::size_t row) {
-        if (!input->is_null(row)) {
-          note(groups[i], entry_of(hash_of(values[row])));
-        }
+      for_each_value(*input, rows, [&, values = input->values<T>()](std::size_t i, std::size_t row) {
+        note(groups[i], entry_of(hash_of(values[row])));
       });
     });
     settle_if_due();

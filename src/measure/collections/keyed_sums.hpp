@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/prefetch.hpp"
+#include "base/short_text.hpp"
 #include "measure/tuples.hpp"
 
 namespace cubit {
@@ -42,7 +43,9 @@ class KeyedSums {
         prefetch(&slots_[some[i].hash & (slots_.size() - 1)]);
       }
       for (const Row& row : some) {
-        prefetch(records_.data() + slots_[row.hash & (slots_.size() - 1)].record);
+        const Record* likely = records_.data() + slots_[row.hash & (slots_.size() - 1)].record;
+        prefetch(likely);
+        prefetch(reinterpret_cast<const char*>(likely) + 2 * sizeof(Record) - 1);
       }
       std::ranges::for_each(some, [&](const Row& row) { add_row(row); });
     }
@@ -87,14 +90,12 @@ class KeyedSums {
   static Row read_row(std::string_view text, Layout summed, std::uint32_t group) {
     ByteReader tuple(std::as_bytes(std::span(text)));
     Record record{.amount = 0, .group = group};
-    std::visit(
-        [&]<class T>(const T& number) {
-          if constexpr (std::is_convertible_v<T, Sum>) {
-            record.amount = static_cast<Sum>(number);
-            record.has_value = true;
-          }
-        },
-        read_tuple_value(tuple, summed));
+    record.has_value = tuple.number() != 0;
+    if (record.has_value && summed == Layout::kInt64) {
+      record.amount = static_cast<Sum>(tuple.signed_number());
+    } else if (record.has_value) {
+      std::memcpy(&record.amount, tuple.take(sizeof(Sum)).data(), sizeof(Sum));
+    }
     const std::string_view key = text.substr(text.size() - tuple.rest().size());
     record.key_bytes = key.size();
     return {record, key.data(), static_cast<std::uint32_t>(hash_text(key, group))};
@@ -105,7 +106,7 @@ class KeyedSums {
     std::size_t at = row.hash & (slots_.size() - 1);
     for (; slots_[at].record != 0; at = (at + 1) & (slots_.size() - 1)) {
       if (Record& known = records_[slots_[at].record];
-          slots_[at].hash == row.hash && known.group == row.record.group && key_of(known) == key) {
+          slots_[at].hash == row.hash && known.group == row.record.group && same_text(key_of(known), key)) {
         known.amount = plus(known.amount, row.record.amount);
         known.has_value |= row.record.has_value;
         return;

@@ -1,11 +1,12 @@
 #include "measure/collections/top_summaries.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <cmath>
-#include <string>
 
 #include "base/codec/values.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/short_text.hpp"
 #include "base/text.hpp"
 #include "measure/collections/collections.hpp"
 #include "measure/collections/keyed_sums.hpp"
@@ -22,6 +23,23 @@ Sum negated(Sum sum) {
   }
 }
 
+/// Holds most keys in itself, where a std::string would allocate for each.
+class Key {
+ public:
+  Key() = default;
+  explicit Key(std::string_view text) : bytes_(text.size(), boost::container::default_init) {
+    copy_text(text, bytes_.data());
+  }
+
+  std::string_view text() const { return {bytes_.data(), bytes_.size()}; }
+  bool empty() const { return bytes_.empty(); }
+  std::size_t held_bytes() const { return bytes_.size() > kInlineBytes ? bytes_.size() : 0; }
+
+ private:
+  static constexpr std::size_t kInlineBytes = 40;
+  boost::container::small_vector<char, kInlineBytes> bytes_;
+};
+
 /// One key of a summary; or, with an empty key, the *rest*: what is known of the keys that were dropped.
 ///
 /// Cutting a summary short raises its rest to a bound on the sum of any key that it no longer lists. A listed
@@ -29,14 +47,14 @@ Sum negated(Sum sum) {
 /// way, merging summaries is only adding up entries of the same key.
 template <class Sum>
 struct Entry {
-  std::string key;
+  Key key;
   Sum amount = 0;
   std::uint64_t cuts = 0;  ///< That the key survived; for the rest, all of them.
 
   /// Whether any of its numbers was not NULL; for the rest, whether a key without any such was dropped.
   bool has_value = false;
 
-  std::size_t held_bytes() const { return key.size(); }
+  std::size_t held_bytes() const { return key.held_bytes(); }
 };
 
 /// A key's sum, or a bound on it.
@@ -57,12 +75,12 @@ bool ahead(const Standing<Sum>& left, const Standing<Sum>& right) {
 template <class Sum>
 Standing<Sum> standings_of(std::span<const Entry<Sum>> entries, std::vector<Standing<Sum>>& listed) {
   const Entry<Sum> none;
-  const auto found = std::ranges::find(entries, "", &Entry<Sum>::key);
+  const auto found = std::ranges::find_if(entries, &Key::empty, &Entry<Sum>::key);
   const Entry<Sum>& rest = found == entries.end() ? none : *found;
   for (const Entry<Sum>& entry : entries) {
     if (!entry.key.empty()) {
       listed.push_back(
-          {entry.key, plus(entry.amount, rest.amount), entry.cuts == rest.cuts, entry.has_value});
+          {entry.key.text(), plus(entry.amount, rest.amount), entry.cuts == rest.cuts, entry.has_value});
     }
   }
   return {"", rest.amount, rest.cuts == 0, rest.has_value};
@@ -165,7 +183,7 @@ class TopSummaries final : public Collections<Entry<Sum>> {
   void note_withheld() const override {
     if (withheld_) {
       withheld_->for_each([&](std::uint32_t group, std::string_view key, Sum amount, bool has_value) {
-        this->note(group, {std::string(key), amount, 0, has_value});
+        this->note(group, {Key(key), amount, 0, has_value});
       });
       withheld_.reset();
     }
@@ -213,7 +231,7 @@ class TopSummaries final : public Collections<Entry<Sum>> {
       unpack_values(in, Order::kAny, std::span(bounds.data(), count));
       unpack_integers(in, count, flags.data());
       for (std::size_t i = 0; i < count; ++i) {
-        entries[from + i] = {std::string(keys.values<std::string_view>()[i]), bounds[i], flags[i] & kExact,
+        entries[from + i] = {Key(keys.values<std::string_view>()[i]), bounds[i], flags[i] & kExact,
                              (flags[i] & kHasValue) != 0};
       }
     });
@@ -226,13 +244,15 @@ class TopSummaries final : public Collections<Entry<Sum>> {
     const std::size_t mask = slots.size() - 1;
     std::size_t kept = 0;
     for (Entry<Sum>& entry : entries) {
-      std::size_t slot = hash_text(entry.key) & mask;
-      while (slots[slot] != kFree && entries[slots[slot]].key != entry.key) {
+      std::size_t slot = hash_text(entry.key.text()) & mask;
+      while (slots[slot] != kFree && !same_text(entries[slots[slot]].key.text(), entry.key.text())) {
         slot = (slot + 1) & mask;
       }
       if (slots[slot] == kFree) {
         slots[slot] = kept;
-        std::swap(entries[kept++], entry);
+        if (Entry<Sum>& place = entries[kept++]; &place != &entry) {
+          place = std::move(entry);
+        }
       } else {
         Entry<Sum>& same = entries[slots[slot]];
         same.amount = plus(same.amount, entry.amount);

@@ -1,7 +1,7 @@
 #include "query/finish/finish.hpp"
 
+#include "base/by_column.hpp"
 #include "query/finish/call_states.hpp"
-#include "query/scan/by_column.hpp"
 
 namespace cubit::query {
 namespace {

@@ -4,10 +4,10 @@
 #include <numeric>
 #include <ranges>
 
+#include "base/by_column.hpp"
 #include "base/parallel.hpp"
 #include "cells/regroup.hpp"
 #include "measure/counts.hpp"
-#include "query/scan/by_column.hpp"
 
 namespace cubit::query {
 namespace {
@@ -98,6 +98,8 @@ class DenseAccumulator {
       }
     }
   }
+
+  void end_task() {}
 
   static Groups finish(std::span<std::unique_ptr<DenseAccumulator>> parts, Control& /*control*/) {
     DenseAccumulator& total = *parts.front();
@@ -212,7 +214,6 @@ class SortingAccumulator {
       : shape_(shape), pending_(shape.layout, specs) {}
 
   void add(BlockScanner& block, Rows rows) {
-    constexpr std::size_t kChunkCells = 1 << 15;
     const std::size_t first = pending_.size();
     pending_.keys.resize(first + rows.size());
     Block<std::uint32_t> ids;
@@ -227,7 +228,14 @@ class SortingAccumulator {
     for (std::size_t state = 0; state < pending_.states.size(); ++state) {
       pending_.states[state]->append(block.states(state), rows);
     }
-    if (pending_.size() >= kChunkCells) {
+  }
+
+  /// Where cells need no merging, chunks that end with their tasks need no sorting either.
+  void end_task() {
+    constexpr std::size_t kChunkCells = 1 << 15;
+    if (pending_.size() >= kBlockSize && pending_.keys.plainly_ascend()) {
+      chunks_.push_back(std::exchange(pending_, CellChunk(shape_.layout.words(), pending_)));
+    } else if (pending_.size() >= kChunkCells) {
       set_aside();
     }
   }
@@ -300,6 +308,7 @@ Groups run(std::span<const Task> tasks, std::size_t threads, const typename Accu
           parts[thread]->add(scanner, rows);
         }
       }
+      parts[thread]->end_task();
     }
   });
   std::erase(parts, nullptr);

@@ -6,7 +6,6 @@
 #include <chrono>
 #include <cmath>
 #include <cstring>
-#include <iterator>
 
 #include "sql/result.hpp"
 
@@ -23,16 +22,16 @@ bool looks_like_a_formula(std::string_view text) {
 }
 
 /// Turns the digits of an unscaled decimal into its text, in place, and returns the new end.
-char* insert_point(char* digits, char* end, Type type) {
-  const std::ptrdiff_t least_digits = type.scale + (type.precision > type.scale ? 1 : 0);
-  if (const std::ptrdiff_t zeros = least_digits - (end - digits); zeros > 0) {
+char* insert_point(char* digits, char* end, int whole_digits, int scale) {
+  if (const std::ptrdiff_t zeros = whole_digits + scale - (end - digits); zeros > 0) {
     std::copy_backward(digits, end, end + zeros);
     std::fill_n(digits, zeros, '0');
     end += zeros;
   }
-  char* const point = end - type.scale;
-  std::copy_backward(point, end, end + 1);
-  *point = '.';
+  char moved = '.';
+  for (char* digit = end - scale; digit <= end; ++digit) {
+    std::swap(moved, *digit);
+  }
   return end + 1;
 }
 
@@ -59,13 +58,13 @@ bool has_control_or(std::string_view text) {
   return (found & (kOnes << 7)) != 0;
 }
 
-void append_escape(std::string& out, char letter) {
+void append_escape(Appender& out, char letter) {
   constexpr std::string_view kShort = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
   if (const std::size_t found = kShort.find(letter); found != std::string_view::npos) {
-    out.append(1, '\\') += kLetters[found];
+    (out += '\\') += kLetters[found];
   } else {
-    fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(letter));
+    out += fmt::format("\\u{:04x}", static_cast<int>(letter));
   }
 }
 
@@ -99,14 +98,26 @@ std::string_view Cells::text(std::size_t row) {
     return (texts_ ? *texts_ : values_).values<std::string_view>()[row];
   }
   const Type type = values_.type();
+  return {digits_.data(), write_number(row, type.precision > type.scale ? 1 : 0, digits_.data())};
+}
+
+void Cells::append_text(Appender& out, std::size_t row) {
+  if (exact_numbers_) {
+    out.append_up_to(kLongestNumber, [&](char* start) { return write_number(row, 1, start); });
+  } else {
+    out += text(row);
+  }
+}
+
+char* Cells::write_number(std::size_t row, int whole_digits, char* start) const {
+  const Type type = values_.type();
   const Int128 number =
       type.layout() == Layout::kInt64 ? values_.values<std::int64_t>()[row] : values_.values<Int128>()[row];
   // Sums are 128 bits wide, but seldom need to be divided as such.
   const auto narrow = static_cast<std::int64_t>(number);
-  char* const start = digits_.data();
   char* const end = narrow == number ? fmt::format_to(start, FMT_COMPILE("{}"), narrow)
                                      : fmt::format_to(start, FMT_COMPILE("{}"), number);
-  return {start, type.scale == 0 ? end : insert_point(start + (number < 0 ? 1 : 0), end, type)};
+  return type.scale == 0 ? end : insert_point(start + (number < 0 ? 1 : 0), end, whole_digits, type.scale);
 }
 
 std::string_view Cells::date_text(std::int64_t days) {
@@ -118,61 +129,54 @@ std::string_view Cells::date_text(std::int64_t days) {
   return {digits_.data(), std::string_view("yyyy-mm-dd").size()};
 }
 
-void Cells::append_json(std::string& out, std::size_t row) {
+void Cells::append_json(Appender& out, std::size_t row) {
   const Type type = values_.type();
   if (is_null(row)) {
     out += "null";
-  } else if (type.id == TypeId::kBoolean || (exact_numbers_ && type.scale == 0)) {
-    out += text(row);
+  } else if (exact_numbers_ || type.id == TypeId::kBoolean ||
+             (type.layout() == Layout::kDouble && std::isfinite(values_.values<double>()[row]))) {
+    append_text(out, row);
   } else if (plain_dates_) {
     ((out += '"') += text(row)) += '"';
-  } else if (type.is_numeric() &&
-             (type.layout() != Layout::kDouble || std::isfinite(values_.values<double>()[row]))) {
-    append_json_number(out, text(row));
   } else {
     append_json_string(out, text(row));
   }
 }
 
-void Cells::append_csv(std::string& out, std::size_t row) {
+void Cells::append_csv(Appender& out, std::size_t row) {
   if (is_null(row)) {
     return;
   }
   if (values_.type().layout() == Layout::kString) {
     append_csv_text(out, text(row));
+  } else if (values_.type().precision > values_.type().scale || values_.type().is_integer()) {
+    append_text(out, row);
   } else {
     out += text(row);
   }
 }
 
-void append_json_number(std::string& out, std::string_view digits) {
-  if (digits.starts_with('-')) {
-    out += '-';
-    digits.remove_prefix(1);
-  }
-  // A decimal with no room for whole digits is cast to ".5".
-  if (digits.starts_with('.')) {
-    out += '0';
-  }
-  out += digits;
-}
-
-void append_json_string(std::string& out, std::string_view text) {
+void append_json_string(Appender& out, std::string_view text) {
   out += '"';
   if (!has_control_or<'"', '\\'>(text)) {
-    out.append(text) += '"';
+    (out += text) += '"';
     return;
   }
   for (const char* next = std::ranges::find_if(text, needs_escape); next != text.end();
        next = std::ranges::find_if(text, needs_escape)) {
-    out.append(text.begin(), next);
+    out += std::string_view(text.begin(), next);
     append_escape(out, *next);
     text = {next + 1, text.end()};
   }
-  out.append(text) += '"';
+  (out += text) += '"';
 }
 
-void append_csv_text(std::string& out, std::string_view text) {
+void append_json_string(std::string& out, std::string_view text) {
+  Appender appender(out);
+  append_json_string(appender, text);
+}
+
+void append_csv_text(Appender& out, std::string_view text) {
   if (!text.empty() && !has_control_or<',', '"', ';'>(text) && !looks_like_a_formula(text)) {
     out += text;
     return;
@@ -182,13 +186,14 @@ void append_csv_text(std::string& out, std::string_view text) {
       text.empty() || std::ranges::any_of(text, [](char letter) {
         return letter == ',' || letter == '"' || letter == ';' || (letter >= '\t' && letter <= '\r');
       });
-  out.append(quoted ? 1 : 0, '"').append(looks_like_a_formula(text) ? 1 : 0, '\'');
+  const std::string_view mark = quoted ? "\"" : "";
+  (out += mark) += looks_like_a_formula(text) ? "'" : "";
   for (std::size_t quote = text.find('"'); quoted && quote != std::string_view::npos;
        quote = text.find('"')) {
-    out.append(text.substr(0, quote + 1)).append(1, '"');
+    (out += text.substr(0, quote + 1)) += '"';
     text.remove_prefix(quote + 1);
   }
-  out.append(text).append(quoted ? 1 : 0, '"');
+  (out += text) += mark;
 }
 
 }  // namespace cubit::results

@@ -73,8 +73,8 @@ void KylinWriter::begin(std::span<const sql::ResultColumn> columns) {
   out_ += R"({"results":[)";
 }
 
-void KylinWriter::write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) {
-  out += number == 0 ? "[" : ",[";
+void KylinWriter::write_row(Appender& out, std::span<Cells> cells, std::size_t row, std::size_t number) {
+  out += number == 0 ? std::string_view("[") : std::string_view(",[");
   for (std::size_t column = 0; column < cells.size(); ++column) {
     if (cells[column].is_null(row)) {
       out += "null";
@@ -82,7 +82,7 @@ void KylinWriter::write_row(std::string& out, std::span<Cells> cells, std::size_
       append_json_string(out, cells[column].text(row));
     } else {
       out += '"';
-      write_cell(out, column, cells[column].text(row));
+      write_cell(out, column, cells[column], row);
       out += '"';
     }
     out += ',';
@@ -90,32 +90,33 @@ void KylinWriter::write_row(std::string& out, std::span<Cells> cells, std::size_
   out.back() = ']';
 }
 
-void KylinWriter::write_cell(std::string& out, std::size_t column, std::string_view text) {
+void KylinWriter::write_cell(Appender& out, std::size_t column, Cells& cells, std::size_t row) {
   const TypeId id = columns_[column].type.id;
   if (id == TypeId::kFloat || id == TypeId::kDouble) {
-    out += respelled(text);
+    out += respelled(cells.text(row));
   } else if (id >= TypeId::kTime && id <= TypeId::kTimestampTz) {
+    const std::string_view text = cells.text(row);
     write_time(out, text.substr(0, text.find('+')), id == TypeId::kTime ? 0 : kMillisecondDigits);
-  } else if (id == TypeId::kDecimal) {
-    append_json_number(out, text);
   } else {
-    if ((id == TypeId::kHugeInt || id == TypeId::kUBigInt) && !fits_bigint(text)) {
+    const std::size_t start = out.size();
+    cells.append_text(out, row);
+    if ((id == TypeId::kHugeInt || id == TypeId::kUBigInt) &&
+        !fits_bigint({out.data() + start, out.size() - start})) {
       const std::scoped_lock lock(widening_);
       types_[column] = kWideInteger;
     }
-    out += text;
   }
 }
 
 // The JDBC driver reads the fraction as a count of milliseconds, so that .5 would be .005.
-void KylinWriter::write_time(std::string& out, std::string_view text, std::size_t digits_for_driver) const {
+void KylinWriter::write_time(Appender& out, std::string_view text, std::size_t digits_for_driver) const {
   const std::size_t point = std::min(text.find('.'), text.size());
   out += text.substr(0, point);
   const std::string_view fraction =
       text.substr(std::min(point + 1, text.size()), for_driver_ ? digits_for_driver : text.size());
   if (!fraction.empty()) {
-    out.append(1, '.').append(fraction).append(
-        std::string_view("000").substr(std::min(fraction.size(), kMillisecondDigits)));
+    ((out += '.') += fraction) +=
+        std::string_view("000").substr(std::min(fraction.size(), kMillisecondDigits));
   }
 }
 

@@ -29,9 +29,9 @@ class KylinWriter final : public RowWriter {
   void finish(std::string_view more_json) override;
 
  private:
-  void write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) override;
-  void write_cell(std::string& out, std::size_t column, std::string_view text);
-  void write_time(std::string& out, std::string_view text, std::size_t digits_for_driver) const;
+  void write_row(Appender& out, std::span<Cells> cells, std::size_t row, std::size_t number) override;
+  void write_cell(Appender& out, std::size_t column, Cells& cells, std::size_t row);
+  void write_time(Appender& out, std::string_view text, std::size_t digits_for_driver) const;
 
   bool for_driver_;
   std::vector<KylinType> types_;

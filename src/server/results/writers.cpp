@@ -14,8 +14,9 @@ void RowWriter::add(std::vector<Column> rows) {
   const std::size_t given = rows.front().size();
   const std::size_t kept = std::min<std::uint64_t>(given, max_rows_ - row_count_);
   truncated_ = truncated_ || kept < given;
-  const auto write = [&](std::span<const Column> slice, std::size_t position, std::string& out) {
+  const auto write = [&](std::span<const Column> slice, std::size_t position, std::string& text) {
     std::vector<Cells> cells(slice.begin(), slice.end());
+    Appender out(text);
     for (std::size_t row = 0, count = slice.front().size(); row < count; ++row) {
       write_row(out, cells, row, row_count_ + position + row);
     }
@@ -29,14 +30,15 @@ void RowWriter::add(std::vector<Column> rows) {
 }
 
 void CsvWriter::begin(std::span<const sql::ResultColumn> columns) {
+  Appender out(out_);
   for (const sql::ResultColumn& column : columns) {
-    append_csv_text(out_, column.name);
-    out_ += ',';
+    append_csv_text(out, column.name);
+    out += ',';
   }
-  out_.back() = '\n';
+  out.back() = '\n';
 }
 
-void CsvWriter::write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t /*number*/) {
+void CsvWriter::write_row(Appender& out, std::span<Cells> cells, std::size_t row, std::size_t /*number*/) {
   for (Cells& column : cells) {
     column.append_csv(out, row);
     out += ',';
@@ -57,8 +59,8 @@ void JsonWriter::begin(std::span<const sql::ResultColumn> columns) {
   out_ += R"(,"rows":[)";
 }
 
-void JsonWriter::write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) {
-  out += number == 0 ? "[" : ",[";
+void JsonWriter::write_row(Appender& out, std::span<Cells> cells, std::size_t row, std::size_t number) {
+  out += number == 0 ? std::string_view("[") : std::string_view(",[");
   for (Cells& column : cells) {
     column.append_json(out, row);
     out += ',';

@@ -41,7 +41,7 @@ class RowWriter : public sql::ResultSink {
  protected:
   /// Appends `row` of `cells`, which has `number` rows of the result before it, to `out`. Several threads
   /// call it at once, unless the writer `needs_order`.
-  virtual void write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) = 0;
+  virtual void write_row(Appender& out, std::span<Cells> cells, std::size_t row, std::size_t number) = 0;
   virtual bool needs_order() const { return false; }
 
   std::string& out_;
@@ -61,7 +61,7 @@ class CsvWriter final : public RowWriter {
   void begin(std::span<const sql::ResultColumn> columns) override;
 
  private:
-  void write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) override;
+  void write_row(Appender& out, std::span<Cells> cells, std::size_t row, std::size_t number) override;
 };
 
 /// One line: {"columns": [{"name", "type"}], "rows": [[...]], ...}.
@@ -72,7 +72,7 @@ class JsonWriter final : public RowWriter {
   void finish(std::string_view more_json) override;
 
  private:
-  void write_row(std::string& out, std::span<Cells> cells, std::size_t row, std::size_t number) override;
+  void write_row(Appender& out, std::span<Cells> cells, std::size_t row, std::size_t number) override;
 };
 
 }  // namespace cubit::results

@@ -68,11 +68,12 @@ void RowWriter::write(const std::vector<Column>& batch, Rows rows) {
   rows_written_ += rows.size();
 }
 
-void RowWriter::put_rows(std::string& out, std::span<const Column> batch) const {
+void RowWriter::put_rows(std::string& text, std::span<const Column> batch) const {
   std::vector<std::optional<Encoder>> encoders(batch.size());
   for (std::size_t index = 0; index < batch.size(); ++index) {
     encoders[index].emplace(batch[index], actual_[index], promised_[index], formats_.is_binary(index));
   }
+  results::Appender out(text);
   for (std::size_t row = 0; row < batch.front().size(); ++row) {
     put_reply(out, Reply::kDataRow, [&] {
       put(out, static_cast<std::int16_t>(batch.size()));

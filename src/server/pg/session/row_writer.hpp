@@ -34,7 +34,7 @@ class RowWriter final : public sql::ResultSink {
   std::uint64_t rows_written() const { return rows_written_; }
 
  private:
-  void put_rows(std::string& out, std::span<const Column> batch) const;
+  void put_rows(std::string& text, std::span<const Column> batch) const;
 
   net::Connection& connection_;
   const Formats& formats_;

@@ -54,7 +54,7 @@ std::optional<Column> in_microseconds(const Column& column) {
 }
 
 template <class Integer>
-void put_time(std::string& out, std::int64_t time, std::int64_t epoch) {
+void put_time(results::Appender& out, std::int64_t time, std::int64_t epoch) {
   using Limits = std::numeric_limits<Integer>;
   if (is_infinite<Integer>(time)) {
     return put(out, time > 0 ? Limits::max() : Limits::min());
@@ -66,7 +66,7 @@ void put_time(std::string& out, std::int64_t time, std::int64_t epoch) {
 }
 
 template <class Float>
-void append_float(std::string& out, Float value) {
+void append_float(results::Appender& out, Float value) {
   if (!std::isfinite(value)) {
     out += std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
     return;
@@ -74,26 +74,34 @@ void append_float(std::string& out, Float value) {
   constexpr Float kFirstWithExponent = std::is_same_v<Float, float> ? 1e6 : 1e15;
   const Float size = std::abs(value);
   const bool is_plain = size == 0 || (size >= static_cast<Float>(1e-4) && size < kFirstWithExponent);
-  std::array<char, 32> digits{};
-  out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value,
-                                          is_plain ? std::chars_format::fixed : std::chars_format::scientific)
-                                .ptr);
+  constexpr std::size_t kLongest = 32;
+  out.append_up_to(kLongest, [&](char* start) {
+    return std::to_chars(start, start + kLongest, value,
+                         is_plain ? std::chars_format::fixed : std::chars_format::scientific)
+        .ptr;
+  });
 }
 
 /// The era stands after the date in `text`, and last in PostgreSQL's.
-void append_time(std::string& out, std::string_view text) {
+void append_time(results::Appender& out, std::string_view text) {
   constexpr std::string_view kEra = " (BC)";
   const std::size_t era = text.find(kEra);
   out += text.substr(0, era);
   if (era != std::string_view::npos) {
-    out.append(text.substr(era + kEra.size())).append(" BC");
+    (out += text.substr(era + kEra.size())) += " BC";
   }
 }
 
-/// A decimal with no room for whole digits is ".5" in `text`.
-void append_decimal(std::string& out, std::string_view text) {
-  const std::size_t sign = text.starts_with('-') ? 1 : 0;
-  out.append(sign, '-').append(text[sign] == '.' ? 1 : 0, '0').append(text.substr(sign));
+/// For the rarer forms, whose writers take a string.
+template <class Write, class Value>
+void append_through(results::Appender& out, Write write, const Value& value) {
+  std::string text;
+  write(text, value);
+  out += text;
+}
+
+void append_hex(std::string& out, std::string_view bytes) {
+  boost::algorithm::hex_lower(bytes, std::back_inserter(out += "\\x"));
 }
 
 }  // namespace
@@ -112,7 +120,7 @@ Encoder::Encoder(const Column& values, WireType actual, WireType promised, bool 
   }
 }
 
-void Encoder::put_value(std::string& out, std::size_t row) {
+void Encoder::put_value(results::Appender& out, std::size_t row) {
   if (values_->is_null(row)) {
     return put<std::int32_t>(out, -1);
   }
@@ -127,39 +135,32 @@ void Encoder::put_value(std::string& out, std::size_t row) {
   });
 }
 
-std::string_view Encoder::own_text(std::size_t row) {
-  if (!cells_) {
-    cells_.emplace(*values_);
-  }
-  return cells_->text(row);
-}
+results::Cells& Encoder::cells() { return cells_ ? *cells_ : cells_.emplace(*values_); }
 
-void Encoder::put_text(std::string& out, std::size_t row) {
+void Encoder::put_text(results::Appender& out, std::size_t row) {
   switch (type_.scalar->oid) {
     case oid::kBool:
-      return out.push_back(values_->values<std::int64_t>()[row] != 0 ? 't' : 'f');
+      out += values_->values<std::int64_t>()[row] != 0 ? 't' : 'f';
+      return;
     case oid::kFloat4:
       return append_float(out, static_cast<float>(values_->values<double>()[row]));
     case oid::kFloat8:
       return append_float(out, values_->values<double>()[row]);
-    case oid::kNumeric:
-      return append_decimal(out, own_text(row));
     case oid::kDate:
     case oid::kTimestamp:
     case oid::kTimestampTz:
-      return append_time(out, own_text(row));
+      return cells().has_plain_dates() ? cells().append_text(out, row) : append_time(out, own_text(row));
     case oid::kInterval:
-      return append_interval_text(out, parse_interval(own_text(row)));
+      return append_through(out, append_interval_text, parse_interval(own_text(row)));
     case oid::kBytea:
-      boost::algorithm::hex_lower(values_->values<std::string_view>()[row], std::back_inserter(out += "\\x"));
-      return;
+      return append_through(out, append_hex, values_->values<std::string_view>()[row]);
     default:
-      out += own_text(row);
+      cells().append_text(out, row);
   }
 }
 
 template <class Integer>
-void Encoder::put_integer(std::string& out, std::size_t row) const {
+void Encoder::put_integer(results::Appender& out, std::size_t row) const {
   const Int128 value = values_->type().layout() == Layout::kInt128 ? values_->values<Int128>()[row]
                                                                    : values_->values<std::int64_t>()[row];
   if (value != static_cast<Integer>(value)) {
@@ -169,7 +170,7 @@ void Encoder::put_integer(std::string& out, std::size_t row) const {
   put(out, static_cast<Integer>(value));
 }
 
-void Encoder::put_binary(std::string& out, std::size_t row) {
+void Encoder::put_binary(results::Appender& out, std::size_t row) {
   switch (type_.scalar->oid) {
     case oid::kBool:
       return put_integer<std::int8_t>(out, row);
@@ -185,7 +186,7 @@ void Encoder::put_binary(std::string& out, std::size_t row) {
     case oid::kFloat8:
       return put(out, std::bit_cast<std::uint64_t>(values_->values<double>()[row]));
     case oid::kNumeric:
-      return put_numeric(out, own_text(row));
+      return append_through(out, put_numeric, own_text(row));
     case oid::kDate:
       return put_time<std::int32_t>(out, values_->values<std::int64_t>()[row], kEpochDays);
     case oid::kTimestamp:
@@ -208,7 +209,7 @@ void Encoder::put_binary(std::string& out, std::size_t row) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): elements are never arrays.
-void Encoder::put_array(std::string& out, std::size_t row) {
+void Encoder::put_array(results::Appender& out, std::size_t row) {
   Elements elements = parse_list(own_text(row));
   // Numerics are written from their text, whatever their precision.
   const Type own{type_.scalar->oid == oid::kNumeric ? TypeId::kVarchar : type_.scalar->own};
@@ -220,11 +221,17 @@ void Encoder::put_array(std::string& out, std::size_t row) {
   Encoder encoder(column, element_type, element_type, binary_);
   if (!binary_) {
     for (std::size_t index = 0; index < elements.size(); ++index) {
-      if (std::optional<std::string>& element = elements[index]) {
-        encoder.put_text(element.emplace(), index);
+      if (std::optional<std::string>& element = elements[index];
+          element && type_.scalar->oid == oid::kNumeric) {
+        // A decimal with no room for whole digits is ".5" in a list.
+        const std::size_t sign = element->starts_with('-') ? 1 : 0;
+        element->insert(sign, (*element)[sign] == '.' ? 1 : 0, '0');
+      } else if (element) {
+        results::Appender text(element.emplace());
+        encoder.put_text(text, index);
       }
     }
-    return append_array_text(out, elements);
+    return append_through(out, append_array_text, elements);
   }
   put<std::int32_t>(out, elements.empty() ? 0 : 1);
   put<std::int32_t>(out, std::ranges::count(elements, std::optional<std::string>()) != 0 ? 1 : 0);

@@ -20,16 +20,17 @@ class Encoder {
   ~Encoder() = default;
 
   /// With its length before it. Throws Error(kOutOfRange) if the promised type cannot hold the value.
-  void put_value(std::string& out, std::size_t row);
+  void put_value(results::Appender& out, std::size_t row);
 
  private:
-  void put_text(std::string& out, std::size_t row);
-  void put_binary(std::string& out, std::size_t row);
-  void put_array(std::string& out, std::size_t row);
-  std::string_view own_text(std::size_t row);
+  void put_text(results::Appender& out, std::size_t row);
+  void put_binary(results::Appender& out, std::size_t row);
+  void put_array(results::Appender& out, std::size_t row);
+  results::Cells& cells();
+  std::string_view own_text(std::size_t row) { return cells().text(row); }
 
   template <class Integer>
-  void put_integer(std::string& out, std::size_t row) const;
+  void put_integer(results::Appender& out, std::size_t row) const;
 
   std::optional<Column> microseconds_;  ///< Stands in for timestamps of another precision.
   const Column* values_;

@@ -19,11 +19,12 @@ void store(char* target, Integer value) {
   }
 }
 
-template <std::integral Integer>
-void put(std::string& out, Integer value) {
+/// Here `Out` is a string or an Appender.
+template <std::integral Integer, class Out>
+void put(Out& out, Integer value) {
   std::array<char, sizeof(Integer)> bytes{};
   store(bytes.data(), value);
-  out.append(bytes.data(), bytes.size());
+  out += std::string_view(bytes.data(), bytes.size());
 }
 
 /// Leaves out what follows a zero byte in `text`.
@@ -33,8 +34,8 @@ inline void put_string(std::string& out, std::string_view text) {
 
 /// Appends what `write` does, after its length; which counts its own 4 bytes in a message, but not in a
 /// value.
-template <class Write>
-void put_sized(std::string& out, bool counts_itself, Write&& write) {
+template <class Out, class Write>
+void put_sized(Out& out, bool counts_itself, Write&& write) {
   const std::size_t start = out.size();
   put<std::int32_t>(out, 0);
   write();

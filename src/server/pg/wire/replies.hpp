@@ -30,8 +30,8 @@ enum class Reply : char {
 };
 
 /// `write` appends the body. If it throws, `out` is left as it was.
-template <class Write>
-void put_reply(std::string& out, Reply type, Write&& write) {
+template <class Out, class Write>
+void put_reply(Out& out, Reply type, Write&& write) {
   const std::size_t start = out.size();
   try {
     out += static_cast<char>(type);

@@ -5,6 +5,7 @@
 #include <list>
 #include <numeric>
 
+#include "base/by_column.hpp"
 #include "sql/duck/evaluator.hpp"
 #include "sql/duck/vectors.hpp"
 #include "sql/sort.hpp"
@@ -158,11 +159,12 @@ class Frame {
     if (!selection_) {
       return;
     }
+    const std::vector<Column*> whole = columns_;
     for (Column*& column : columns_) {
-      Column& selected = made_->emplace_back(column->type());
-      selected.append_views(*column, rows());
-      column = &selected;
+      column = &made_->emplace_back(column->type());
     }
+    for_each_column(whole.size(), selection_->size(),
+                    [&](std::size_t index) { columns_[index]->append_views(*whole[index], rows()); });
     size_ = selection_->size();
     selection_.reset();
   }

@@ -4,7 +4,7 @@
 
 #include "base/parallel.hpp"
 
-namespace cubit::query {
+namespace cubit {
 
 /// Runs `task(column)` for each of `columns`: together if they have enough `rows` to pay for forking.
 template <class Task>
@@ -19,4 +19,4 @@ void for_each_column(std::size_t columns, std::size_t rows, Task&& task) {
   }
 }
 
-}  // namespace cubit::query
+}  // namespace cubit
