@@ -32,8 +32,8 @@ int run(const Arguments& arguments, std::optional<engine::Engine>& engine) {
 }  // namespace cubit::cli
 
 /// Read by jemalloc when it starts. With one arena, what DuckDB's threads free serves cubit's, and the
-/// reverse.
-extern "C" const char* const malloc_conf = "thp:always,narenas:1";
+/// reverse. By default it would give a large buffer back to the kernel at once, and the next would be zeroed.
+extern "C" const char* const malloc_conf = "thp:always,narenas:1,oversize_threshold:0";
 
 int main(int count, char** words) {
   const auto parsed = cubit::cli::parse_arguments(count, words);

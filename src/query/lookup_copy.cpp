@@ -1,5 +1,6 @@
 #include "query/lookup_copy.hpp"
 
+#include "base/parallel.hpp"
 #include "build/branch.hpp"
 
 namespace cubit::query {
@@ -35,8 +36,12 @@ const Buffer<std::uint32_t>& LookupCopy::codes(std::size_t dimension) const {
 Column LookupCopy::find(std::span<const Column* const> keys, const BoundExpr& column) const {
   const std::size_t count = keys.front()->size();
   Buffer<std::uint32_t> found(count);
-  keys_.find(count, found.data(), [&](std::size_t part, std::uint32_t* ids) {
-    keys_.parts()[part].find(*keys[part], Rows::range(0, count), ids);
+  constexpr std::size_t kTaskKeys = 4 * kBlockSize;
+  parallel_for((count + kTaskKeys - 1) / kTaskKeys, [&](std::size_t task) {
+    const Rows some = Rows::range(task * kTaskKeys, std::min(kTaskKeys, count - task * kTaskKeys));
+    keys_.find(some.size(), &found[some[0]], [&](std::size_t part, std::uint32_t* ids) {
+      keys_.parts()[part].find(*keys[part], some, ids);
+    });
   });
   const std::size_t dimension = segment_->find_dimension(column.meaning).value();
   const storage::Dictionary& dictionary = segment_->dimensions()[dimension];

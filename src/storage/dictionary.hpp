@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -51,6 +52,9 @@ class Dictionary {
   Column read_page(std::size_t index) const;
   void release() const { file_.release(); }
 
+  /// For a search of every page: true from its second call on, when the pages are likely to be wanted again.
+  bool is_searched_again() const { return std::atomic_ref(searched_).exchange(true); }
+
  private:
   std::uint32_t bound(const Value& value, bool past_equal) const;
   Column read_values(std::span<const Section> pages, std::size_t index, std::size_t total) const;
@@ -59,6 +63,7 @@ class Dictionary {
   const DimensionEntry& entry_;
   std::vector<Lazy<Column>> pages_;
   std::vector<Lazy<Column>> guide_;
+  mutable bool searched_ = false;
 };
 
 }  // namespace cubit::storage

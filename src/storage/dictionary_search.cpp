@@ -115,12 +115,17 @@ Codes find_all(const Dictionary& dictionary, std::span<const Value* const> wante
 
 Codes find_containing(const Dictionary& dictionary, std::string_view piece) {
   constexpr std::size_t kTaskValues = 16 * kBlockSize;
-  return in_stretches(
-      dictionary.value_count(), kTaskValues, [&](std::size_t first, std::size_t count, Codes& codes) {
-        for (std::size_t code = first; code < first + count; code += kBlockSize) {
-          search_page(dictionary.page(code / kBlockSize).values<std::string_view>(), code, piece, codes);
-        }
-      });
+  const bool keeps_pages = dictionary.value_count() <= kTaskValues || dictionary.is_searched_again();
+  return in_stretches(dictionary.value_count(), kTaskValues,
+                      [&](std::size_t first, std::size_t count, Codes& codes) {
+                        for (std::size_t code = first; code < first + count; code += kBlockSize) {
+                          const auto search = [&](const Column& page) {
+                            search_page(page.values<std::string_view>(), code, piece, codes);
+                          };
+                          keeps_pages ? search(dictionary.page(code / kBlockSize))
+                                      : search(dictionary.read_page(code / kBlockSize));
+                        }
+                      });
 }
 
 }  // namespace cubit::storage

@@ -7,8 +7,7 @@
 #include "base/codec/integers.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "cells/ranking.hpp"
-#include "cells/value_index.hpp"
+#include "cells/repeats.hpp"
 
 namespace cubit::storage {
 namespace {
@@ -88,16 +87,6 @@ std::vector<Places> cut_settled(std::span<const Cursor> cursors) {
   }
   cuts.push_back(std::move(ends));
   return cuts;
-}
-
-/// Hashing finds the distinct values sooner than sorting does.
-Ranking<Column> rank_repeating(const Column& values) {
-  ValueIndex index(values.type());
-  Buffer<std::uint32_t> ids(values.size());
-  index.insert(values, Rows::range(0, values.size()), ids.data());
-  Ranking<Column> ranking = rank_values(index.values(), Equality::kBits);
-  simd::kernels().look_up(ranking.ranks.data(), ids.data(), ids.size(), ids.data());
-  return {std::move(ranking.distinct), std::move(ids)};
 }
 
 }  // namespace

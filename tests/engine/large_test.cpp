@@ -56,6 +56,17 @@ cubes:
   TestHome home_;
 };
 
+TEST_F(LargeTest, SqlAboveALongAnswerKeepsItsRowsAndReadsAnyOfItsColumns) {
+  const std::string words =
+      "(SELECT word, floor, sum(n) AS n FROM sales LEFT JOIN tills USING (shop, till) GROUP BY ALL)";
+  for (const char* above :
+       {"SELECT count(*) FROM {}", "SELECT n % 9, count(*), max(floor) FROM {} GROUP BY ALL",
+        "SELECT word, floor, n + m FROM {}, range(2) t(m)",
+        "SELECT word, floor, rank() OVER (ORDER BY n) FROM {}"}) {
+    expect_raw_answer(fmt::format(fmt::runtime(above), words));
+  }
+}
+
 TEST_F(LargeTest, FiltersAndGroupsOnManyWordsGiveTheRawRowsAnswer) {
   std::string list = "'', 'zz'";
   for (int item = 0; item < 1500; ++item) {

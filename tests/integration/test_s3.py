@@ -46,16 +46,6 @@ def test_a_cube_follows_files_in_a_bucket(store, home):
     assert answer(home, "--no-cube") == ("source", 600000, 2 * whole)
 
 
-def test_a_key_with_a_doubled_slash_is_in_its_folder(store, home):
-    rows = b"dt,item,amount\n2024-01-01,tea,2\n"
-    for key in ["slashes/1.csv", "slashes//2.csv", "slashes/more///3.csv"]:
-        store.put(key, rows)
-    assert define(home, "s3://lake/slashes").returncode == 0
-    assert answer(home) == ("source", 3, 6)
-    store.put("slashes/2.csv", rows)
-    assert "doubled slash" in home.run("sql", TOTAL, check=False).stderr
-
-
 def test_text_files_are_read_whole_or_refused_and_listings_have_pages(store, home):
     for number in range(1001):
         store.put(f"text/{number}.crc", b"")
@@ -168,6 +158,36 @@ def test_a_large_segment_goes_up_in_parts_though_its_bucket_is_elsewhere_and_a_r
     assert gateway.completed
     one = home.sql("SELECT sum(amount) FROM sales WHERE item = sha256('777')")
     assert (one["route"], one["rows"]) == ("cube", [[1]])
+
+
+def test_a_key_with_a_doubled_slash_is_in_its_folder(home, monkeypatch):
+    """SeaweedFS would tidy such keys, which AWS keeps as they are."""
+    rows = b"dt,item,amount\n2024-01-01,tea,2\n"
+    keys = ["sales//2.csv", "sales/1.csv", "sales/more///3.csv"]
+
+    class Untidy(Gateway):
+        def do_GET(self):
+            if "list-type" in self.path:
+                entry = "<Contents><Key>{}</Key><Size>{}</Size><ETag>1</ETag></Contents>"
+                entries = "".join(entry.format(key, len(rows)) for key in keys)
+                body = f"<ListBucketResult><IsTruncated>false</IsTruncated>{entries}</ListBucketResult>"
+                return self.reply(200, [("Content-Length", len(body))], body.encode())
+            if self.path.removeprefix("/lake/") not in keys:
+                return self.reply(404, [("Content-Length", 0)], b"")
+            first, last = map(int, self.headers.get("Range", "bytes=0-99").removeprefix("bytes=").split("-"))
+            body = rows[first : last + 1]
+            headers = [("Content-Length", len(body)), ("ETag", "1")]
+            return self.reply(206 if "Range" in self.headers else 200, headers, body * (self.command == "GET"))
+
+        do_HEAD = do_GET  # noqa: N815
+
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "any")
+    with endpoint(Untidy, monkeypatch):
+        assert define(home, "s3://lake/sales").stderr == ""
+        assert answer(home) == ("source", 3, 6)
+        keys.append("sales/2.csv")
+        assert "doubled slash" in home.run("sql", TOTAL, check=False).stderr
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <random>
 
@@ -53,6 +55,28 @@ TEST(CellsTest, DecimalsAreSpelledAsSqlCastsThem) {
       for (std::size_t row = 0; row < column.size(); ++row) {
         ASSERT_EQ(cells.text(row), expected.values<std::string_view>()[row]) << column.type().name();
       }
+    }
+  }
+}
+
+TEST(CellsTest, IntegersAndDoublesAreSpelledAsSqlCastsThem) {
+  std::mt19937_64 random(5);
+  Column integers({TypeId::kHugeInt});
+  Column doubles({TypeId::kDouble});
+  for (const double edge : {0.0, -0.0, 1e15, 1e16, 1e-4, 1e-5, 5e-324, HUGE_VAL, -HUGE_VAL, std::nan("")}) {
+    doubles.push_back(edge);
+  }
+  for (int round = 0; round < 30'000; ++round) {
+    const std::int64_t number = static_cast<std::int64_t>(random()) >> (round % 64);
+    integers.push_back(Int128{number} * (round % 7 == 0 ? number : 1));
+    doubles.push_back(static_cast<double>(number) / std::pow(10, round % 23));
+    doubles.push_back(std::bit_cast<double>(random()));
+  }
+  for (const Column* column : {&integers, &doubles}) {
+    const Column expected = sql::to_text(*column);
+    Cells cells(*column);
+    for (std::size_t row = 0; row < column->size(); ++row) {
+      ASSERT_EQ(cells.text(row), expected.values<std::string_view>()[row]);
     }
   }
 }

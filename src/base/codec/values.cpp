@@ -15,6 +15,14 @@ constexpr int kCompressionLevel = 1;
 /// A block of zstd takes at least 4 bytes.
 constexpr std::size_t kBestCompression = ZSTD_BLOCKSIZE_MAX / 4;
 
+/// Making one asks the processor for its features, which in a virtual machine takes as long as a page does.
+template <auto kCreate, auto kFree>
+auto* context_of_thread() {
+  thread_local const std::unique_ptr<std::remove_pointer_t<decltype(kCreate())>, decltype(kFree)> context(
+      kCreate(), kFree);
+  return context ? context.get() : throw std::bad_alloc();
+}
+
 void unpack_strings(ByteReader& in, Column& column) {
   Block<std::uint32_t> lengths;
   unpack_integers(in, column.size(), lengths.data());
@@ -33,7 +41,8 @@ void unpack_strings(ByteReader& in, Column& column) {
   if (total < kCompressFrom) {
     std::copy_n(reinterpret_cast<const char*>(stored.data()), total, text->data());
   } else {
-    ByteReader::expect(ZSTD_decompress(text->data(), total, stored.data(), stored.size()) == total);
+    ByteReader::expect(ZSTD_decompressDCtx(context_of_thread<ZSTD_createDCtx, ZSTD_freeDCtx>(), text->data(),
+                                           total, stored.data(), stored.size()) == total);
   }
   const char* next = text->data();
   for (std::size_t i = 0; i < column.size(); next += lengths[i++]) {
@@ -102,8 +111,9 @@ void pack_values(std::span<const std::string_view> values, Order /*order*/, Byte
     return;
   }
   Buffer<std::byte> compressed(ZSTD_compressBound(text.size()));
-  const std::size_t size = ZSTD_compress(compressed.data(), compressed.size(), text.bytes().data(),
-                                         text.size(), kCompressionLevel);
+  const std::size_t size =
+      ZSTD_compressCCtx(context_of_thread<ZSTD_createCCtx, ZSTD_freeCCtx>(), compressed.data(),
+                        compressed.size(), text.bytes().data(), text.size(), kCompressionLevel);
   ensure(ZSTD_isError(size) == 0, "zstd could not compress");
   out.sized({compressed.data(), size});
 }

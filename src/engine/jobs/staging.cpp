@@ -80,10 +80,13 @@ bool FactFeed::is_worth_staging(std::span<const Wave> waves, std::span<const Por
     return false;
   }
   // If rows are in order of time, statistics let each wave skip the others' row groups.
+  const std::optional<std::string> first_rows = source.select_slice(largest.front(), 0, kRowGroupRows);
+  if (!first_rows) {
+    return true;
+  }
   const sql::Result spread = project.database().query(
-      fmt::format("SELECT count(DISTINCT {}) FROM (SELECT {} AS t FROM ({}) LIMIT {})",
-                  target_index_sql(targets_, "t"), cube_.model->partitioning.value().time_sql(),
-                  source.select(largest, "", control_), kRowGroupRows),
+      fmt::format("SELECT count(DISTINCT {}) FROM (SELECT {} AS t FROM ({}))",
+                  target_index_sql(targets_, "t"), cube_.model->partitioning.value().time_sql(), *first_rows),
       control_);
   const auto targets_met = static_cast<std::uint64_t>(spread.values.front().values<std::int64_t>().front());
   return targets_met * waves.size() >= kParquetRereadsWorthStaging * targets_.size();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/hash.hpp"
+#include "cells/repeats.hpp"
 
 namespace cubit::query {
 
@@ -39,7 +40,8 @@ std::shared_ptr<const Ranking<Column>> ValueList::map(const CellExpr& expr, cons
   return cache.get<Ranking<Column>>(key, [&] {
     LeafValues values(context, size(),
                       [&](std::size_t /*dimension*/) { return decode(Rows::range(0, size())); });
-    return rank_values(values.evaluate(expr, node), Equality::kBits);
+    const Column& results = values.evaluate(expr, node);
+    return repeats_often(results) ? rank_repeating(results) : rank_values(results, Equality::kBits);
   });
 }
 

@@ -35,6 +35,13 @@ char* insert_point(char* digits, char* end, int whole_digits, int scale) {
   return end + 1;
 }
 
+/// The fewest digits that read back as the same number. Gives the end.
+char* write_double(double number, char* start) {
+  char* const end = fmt::format_to(start, FMT_COMPILE("{}"), number);
+  const bool is_whole = std::all_of(start, end, [](char letter) { return letter <= '9' && letter != '.'; });
+  return is_whole ? std::copy_n(".0", 2, end) : end;
+}
+
 bool needs_escape(char letter) {
   return static_cast<unsigned char>(letter) < ' ' || letter == '"' || letter == '\\';
 }
@@ -85,7 +92,8 @@ Cells::Cells(const Column& values)
       exact_numbers_(values.type().is_integer() || values.type().id == TypeId::kDecimal),
       plain_dates_(are_plain_dates(values)) {
   const TypeId id = values.type().id;
-  if (!exact_numbers_ && !plain_dates_ && id != TypeId::kVarchar && id != TypeId::kOther) {
+  if (!exact_numbers_ && !plain_dates_ && id != TypeId::kDouble && id != TypeId::kVarchar &&
+      id != TypeId::kOther) {
     texts_ = sql::to_text(values);
   }
 }
@@ -93,6 +101,9 @@ Cells::Cells(const Column& values)
 std::string_view Cells::text(std::size_t row) {
   if (plain_dates_) {
     return date_text(values_.values<std::int64_t>()[row]);
+  }
+  if (values_.type().id == TypeId::kDouble) {
+    return {digits_.data(), write_double(values_.values<double>()[row], digits_.data())};
   }
   if (!exact_numbers_) {
     return (texts_ ? *texts_ : values_).values<std::string_view>()[row];

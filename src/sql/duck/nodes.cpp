@@ -1,6 +1,7 @@
 #include "sql/duck/nodes.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "sql/duck/vectors.hpp"
 
@@ -12,28 +13,57 @@ struct ScannedColumns final : duckdb::TableFunctionData {
   std::size_t size() const { return columns.front()->size(); }
 };
 
-struct Cursor final : duckdb::GlobalTableFunctionState {
+constexpr std::size_t kPieceRows = 32 * STANDARD_VECTOR_SIZE;
+
+struct Pieces final : duckdb::GlobalTableFunctionState {
+  explicit Pieces(const duckdb::TableFunctionInitInput& input)
+      : wanted(input.column_ids), rows(input.bind_data->Cast<ScannedColumns>().size()) {}
+
+  duckdb::idx_t MaxThreads() const override { return std::max<std::size_t>(rows / kPieceRows, 1); }
+
+  duckdb::vector<duckdb::column_t> wanted;
+  std::size_t rows;
+  std::atomic<std::size_t> next = 0;
+};
+
+struct Cursor final : duckdb::LocalTableFunctionState {
+  std::size_t piece = 0;
   std::size_t next_row = 0;
+  std::size_t end_row = 0;
 };
 
 void read_columns(duckdb::ClientContext& context, duckdb::TableFunctionInput& input,
                   duckdb::DataChunk& output) {
-  const auto& scanned = input.bind_data->Cast<ScannedColumns>();
-  std::size_t& next_row = input.global_state->Cast<Cursor>().next_row;
-  const Rows rows =
-      Rows::range(next_row, std::min<std::size_t>(STANDARD_VECTOR_SIZE, scanned.size() - next_row));
+  auto& pieces = input.global_state->Cast<Pieces>();
+  auto& cursor = input.local_state->Cast<Cursor>();
+  if (cursor.next_row == cursor.end_row) {
+    cursor.piece = pieces.next++;
+    cursor.next_row = std::min(cursor.piece * kPieceRows, pieces.rows);
+    cursor.end_row = std::min(cursor.next_row + kPieceRows, pieces.rows);
+  }
+  const Rows rows = Rows::range(
+      cursor.next_row, std::min<std::size_t>(STANDARD_VECTOR_SIZE, cursor.end_row - cursor.next_row));
   for (std::size_t index = 0; index < output.ColumnCount(); ++index) {
-    fill_vector(context, *scanned.columns[index], rows, output.data[index]);
+    fill_vector(context, *input.bind_data->Cast<ScannedColumns>().columns[pieces.wanted[index]], rows,
+                output.data[index]);
   }
   output.SetCardinality(rows.size());
-  next_row += rows.size();
+  cursor.next_row += rows.size();
 }
 
 duckdb::TableFunction columns_scan_function() {
   duckdb::TableFunction function("cubit_columns", {}, read_columns);
-  function.init_global = [](duckdb::ClientContext&, duckdb::TableFunctionInitInput&) {
-    return duckdb::make_uniq_base<duckdb::GlobalTableFunctionState, Cursor>();
+  function.init_global = [](duckdb::ClientContext&, duckdb::TableFunctionInitInput& input) {
+    return duckdb::make_uniq_base<duckdb::GlobalTableFunctionState, Pieces>(input);
   };
+  function.init_local = [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput&,
+                           duckdb::GlobalTableFunctionState*) {
+    return duckdb::make_uniq_base<duckdb::LocalTableFunctionState, Cursor>();
+  };
+  function.get_partition_data = [](duckdb::ClientContext&, duckdb::TableFunctionGetPartitionInput& input) {
+    return duckdb::OperatorPartitionData(input.local_state->Cast<Cursor>().piece);
+  };
+  function.projection_pushdown = true;
   function.cardinality = [](duckdb::ClientContext&, const duckdb::FunctionData* scanned) {
     const std::size_t rows = scanned->Cast<ScannedColumns>().size();
     return duckdb::make_uniq<duckdb::NodeStatistics>(rows, rows);

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "base/simd/kernels.hpp"
 #include "sql/duck/errors.hpp"
 #include "sql/result.hpp"
 #include "sql/value_text.hpp"
@@ -111,15 +112,24 @@ void mark_nulls(const duckdb::UnifiedVectorFormat& format, std::span<Ours> value
   }
 }
 
+/// A reader may allocate the mask and then find no NULL. Parquet's dictionaries end with one, used or not.
+bool may_have_nulls(const duckdb::UnifiedVectorFormat& format, std::size_t count) {
+  if (format.validity.AllValid() || count == 0) {
+    return false;
+  }
+  const std::size_t reached = format.sel->IsSet()
+                                  ? simd::kernels().extent_u32(format.sel->data(), count).max + std::size_t{1}
+                                  : count;
+  return !format.validity.CheckAllValid(reached);
+}
+
 /// Adds `count` values of a vector whose type is not kOther, as views.
 void append_views(duckdb::Vector& vector, std::size_t count, Column& column) {
   duckdb::UnifiedVectorFormat format;
   vector.ToUnifiedFormat(count, format);
   const std::size_t first = column.size();
   column.resize(first + count);
-  // A reader may allocate the mask and then find no NULL.
-  const bool has_nulls =
-      !format.validity.AllValid() && (format.sel->IsSet() || !format.validity.CheckAllValid(count));
+  const bool has_nulls = may_have_nulls(format, count);
   with_physical_type(vector.GetType(), [&]<class Theirs, class Ours>() {
     const std::span<Ours> added = column.values<Ours>().last(count);
     widen_all(duckdb::UnifiedVectorFormat::GetDataUnsafe<Theirs>(format), format.sel->data(), count,
