@@ -23,12 +23,14 @@ TEST(S3ListingTest, KeysKeepTheirSpacesAndAnEmptyPageNeedNotBeTheLast) {
 
 TEST(S3ListingTest, ADamagedPageIsRefusedAndNotTakenForTheLast) {
   std::string deep;
+  std::string disguised;
   for (int level = 0; level < 200'000; ++level) {
     deep += "<a>";
+    disguised += "<a x='/>'>";
   }
   for (const std::string& elements :
        std::vector<std::string>{"<IsTruncated>True</IsTruncated>", "<IsTruncated>true</IsTruncated>",
-                                "<Contents><Key>a</Key></Contents>", deep}) {
+                                "<Contents><Key>a</Key></Contents>", "", deep, disguised}) {
     EXPECT_THAT([&] { page_of(elements); }, test::fails_with(ErrorCode::kIo, "not that of S3"))
         << elements.substr(0, 40);
   }

@@ -163,7 +163,7 @@ def test_a_large_segment_goes_up_in_parts_though_its_bucket_is_elsewhere_and_a_r
 def test_a_key_with_a_doubled_slash_is_in_its_folder(home, monkeypatch):
     """SeaweedFS would tidy such keys, which AWS keeps as they are."""
     rows = b"dt,item,amount\n2024-01-01,tea,2\n"
-    keys = ["sales//2.csv", "sales/1.csv", "sales/more///3.csv"]
+    keys = ["sales//2.csv", "sales/1.csv", "sales/more///3.csv", "sales//_log", "sales/_log"]
 
     class Untidy(Gateway):
         def do_GET(self):
@@ -177,7 +177,9 @@ def test_a_key_with_a_doubled_slash_is_in_its_folder(home, monkeypatch):
             first, last = map(int, self.headers.get("Range", "bytes=0-99").removeprefix("bytes=").split("-"))
             body = rows[first : last + 1]
             headers = [("Content-Length", len(body)), ("ETag", "1")]
-            return self.reply(206 if "Range" in self.headers else 200, headers, body * (self.command == "GET"))
+            return self.reply(
+                206 if "Range" in self.headers else 200, headers, body * (self.command == "GET")
+            )
 
         do_HEAD = do_GET  # noqa: N815
 
@@ -186,6 +188,9 @@ def test_a_key_with_a_doubled_slash_is_in_its_folder(home, monkeypatch):
     with endpoint(Untidy, monkeypatch):
         assert define(home, "s3://lake/sales").stderr == ""
         assert answer(home) == ("source", 3, 6)
+        assert define(home, "s3://lake/sales/more//").stderr == ""
+        assert answer(home) == ("source", 1, 2)
+        define(home, "s3://lake/sales/*.csv")
         keys.append("sales/2.csv")
         assert "doubled slash" in home.run("sql", TOTAL, check=False).stderr
 

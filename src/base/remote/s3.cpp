@@ -19,19 +19,23 @@ using Tree = boost::property_tree::ptree;
 constexpr std::size_t kPartBytes = std::size_t{32} << 20;
 constexpr std::size_t kMaxParts = 10'000;
 
-/// The library's parser recurses, with no limit of its own.
+/// The library's parser recurses, with no limit of its own. Attributes and comments could hide tags from this
+/// count, so only a few are allowed: S3 has two.
 bool nests_too_deep(std::string_view xml) {
   constexpr int kMaxDepth = 32;
+  constexpr int kMaxUnusualTags = 64;
   int depth = 0;
+  int unusual = 0;
   for (take_until(xml, xml.find('<')); !xml.empty() && depth <= kMaxDepth; take_until(xml, xml.find('<'))) {
     const std::string_view tag = take_until(xml, xml.find('>'));
+    unusual += tag.find_first_of("\"'!?") != std::string_view::npos ? 1 : 0;
     if (tag.starts_with('/')) {
       depth = std::max(depth - 1, 0);
     } else if (!tag.starts_with('?') && !tag.starts_with('!') && !tag.ends_with('/')) {
       ++depth;
     }
   }
-  return depth > kMaxDepth;
+  return depth > kMaxDepth || unusual > kMaxUnusualTags;
 }
 
 UserError foreign_reply(const std::string& url) {
@@ -114,9 +118,10 @@ ListingPage parse_listing(const std::string& bucket_url, const std::string& repl
       if (name == "Contents") {
         page.objects.push_back({bucket_url + entry.get<std::string>("Key"), entry.get<std::uint64_t>("Size"),
                                 without_quotes(entry.get("ETag", ""))});
-      } else if (name == "IsTruncated" && entry.get_value<bool>()) {
-        page.next = result.get<std::string>("NextContinuationToken");
       }
+    }
+    if (result.get<bool>("IsTruncated")) {
+      page.next = result.get<std::string>("NextContinuationToken");
     }
     return page;
   });

@@ -121,7 +121,8 @@ Location::Location(const std::string& path) {
   }
   root_ = root.string();
   if (s3::is_url(path)) {
-    root_.insert(root_.find('/'), 1, '/');  // As a path, it has lost one of its two slashes.
+    // As it is written, since each slash is part of a key.
+    root_ = pattern_.empty() ? path : path.substr(0, path.rfind('/', path.find_first_of("*?[")) + 1);
   }
 }
 

@@ -70,12 +70,10 @@ class Bucket final : public FileTree {
   explicit Bucket(const std::string& root) try {
     for (const s3::Object& object : s3::list(root)) {
       const std::size_t bucket = object.url.find("//") + 2;
-      const std::string path = without_empty_folders(object.url, bucket);
-      if (const auto [other, is_new] = files_.emplace(path, part_of(object));
-          !is_new && !path.ends_with('/')) {
-        throw UserError(ErrorCode::kBadSource,
-                        "{} and {} differ only in a doubled slash. Remove or rename one.", other->second.name,
-                        object.url);
+      const std::string path =
+          without_empty_folders(object.url, std::min(root.size(), object.url.size()) - 1);
+      if (!files_.emplace(path, part_of(object)).second && !path.ends_with('/')) {
+        clashes_.emplace(path, object.url);
       }
       for (std::size_t start = bucket, end = 0; start < path.size(); start = end + 1) {
         end = std::min(path.find('/', start), path.size());
@@ -92,6 +90,11 @@ class Bucket final : public FileTree {
       return Node{Kind::kFolder, {.signature = folder}};
     }
     const auto file = files_.find(path);
+    if (const auto other = clashes_.find(path); other != clashes_.end()) {
+      throw UserError(ErrorCode::kBadSource,
+                      "{} and {} differ only in a doubled slash. Remove or rename one.", file->second.name,
+                      other->second);
+    }
     return file == files_.end() ? std::nullopt : std::optional(Node{Kind::kFile, file->second});
   }
 
@@ -103,6 +106,7 @@ class Bucket final : public FileTree {
 
  private:
   std::map<std::string, Part> files_;
+  std::map<std::string, std::string> clashes_;  ///< Another key of a path in `files_`.
   std::map<std::string, std::set<std::string>> folders_;
 };
 
