@@ -233,7 +233,7 @@ class SortingAccumulator {
   /// Where cells need no merging, chunks that end with their tasks need no sorting either.
   void end_task() {
     constexpr std::size_t kChunkCells = 1 << 15;
-    if (pending_.size() >= kBlockSize && pending_.keys.plainly_ascend()) {
+    if (pending_.size() >= kBlockSize && follows_last_chunk() && pending_.keys.plainly_ascend()) {
       chunks_.push_back(std::exchange(pending_, CellChunk(shape_.layout.words(), pending_)));
     } else if (pending_.size() >= kChunkCells) {
       set_aside();
@@ -269,6 +269,11 @@ class SortingAccumulator {
   }
 
  private:
+  bool follows_last_chunk() const {
+    return chunks_.empty() ||
+           chunks_.back().keys.word(0)[chunks_.back().size() - 1] < pending_.keys.word(0)[0];
+  }
+
   /// Merging each chunk at once saves memory and later work, but only where that shrinks it.
   void set_aside() {
     constexpr std::size_t kRetryEvery = 16;

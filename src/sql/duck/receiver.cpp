@@ -32,8 +32,12 @@ class PhysicalSend final : public duckdb::PhysicalOperator {
 
   duckdb::SinkResultType Sink(duckdb::ExecutionContext& context, duckdb::DataChunk& chunk,
                               duckdb::OperatorSinkInput& input) const override {
+    Receiver& receiver = *input.local_state.Cast<Thread>().receiver;
     if (chunk.size() > 0) {
-      input.local_state.Cast<Thread>().receiver->take(context.client, chunk, place_of(input.local_state));
+      if (receiver.must_wait(place_of(input.local_state), input.interrupt_state)) {
+        return duckdb::SinkResultType::BLOCKED;
+      }
+      receiver.take(context.client, chunk, place_of(input.local_state));
     }
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }

@@ -18,6 +18,9 @@ class Receiver {
  public:
   virtual ~Receiver() = default;
 
+  /// Asked before each `take`. True frees the thread for other work, until the receiver resumes `task`.
+  virtual bool must_wait(Place /*place*/, const duckdb::InterruptState& /*task*/) { return false; }
+
   /// `chunk` is not empty.
   virtual void take(duckdb::ClientContext& context, duckdb::DataChunk& chunk, Place place) = 0;
 

@@ -1,10 +1,7 @@
 #include "sql/duck/stream.hpp"
 
-#include <chrono>
-#include <condition_variable>
 #include <map>
 #include <mutex>
-#include <thread>
 
 #include "base/meter.hpp"
 #include "sql/duck/receiver.hpp"
@@ -17,7 +14,7 @@ namespace {
 
 using Batch = std::vector<Column>;
 
-/// Carries batches from the threads that make them to the one that created it, and puts them in order.
+/// Carries batches from the threads that make them to the one that takes them, and puts them in order.
 class BatchQueue {
  public:
   void push(Batch batch, Place place) {
@@ -30,33 +27,49 @@ class BatchQueue {
     part.batches.push_back(std::move(batch));
   }
 
-  void advance(Place place) {
+  void open_thread() {
     const std::lock_guard lock(mutex_);
+    ++threads_;
+  }
+
+  void close_thread(Place place) {
+    const std::lock_guard lock(mutex_);
+    --threads_;
     first_unfinished_ = std::max(first_unfinished_, place.first_unfinished);
   }
 
-  /// A part whose turn it is waits only for its own rows to be taken. The creating thread never waits: it
-  /// does the same work between two calls of `take_ready`.
-  void wait_for_room(const duckdb::ClientContext& context, Place place) {
-    constexpr std::size_t kMaxReadyBytes = 32 << 20;
-    constexpr std::size_t kMaxBytes = 128 << 20;
-    std::unique_lock lock(mutex_);
-    const auto is_full = [&] {
-      return place.part <= first_unfinished_ ? ready_bytes() > kMaxReadyBytes : bytes_ > kMaxBytes;
-    };
-    while (is_full() && std::this_thread::get_id() != taker_ && !context.interrupted) {
-      emptied_.wait_for(lock, std::chrono::milliseconds(1));
+  void close() {
+    const std::lock_guard lock(mutex_);
+    first_unfinished_ = UINT64_MAX;
+  }
+
+  /// If there is no room, `take_ready` resumes the task once there is.
+  bool must_wait(Place place, const duckdb::InterruptState& task) {
+    const std::lock_guard lock(mutex_);
+    first_unfinished_ = std::max(first_unfinished_, place.first_unfinished);
+    if (has_room_for(place.part)) {
+      return false;
     }
+    waiting_.emplace(place.part, task);
+    return true;
   }
 
   std::vector<Batch> take_ready() {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
+    if (!waiting_.empty() && waiting_.size() == threads_) {
+      first_unfinished_ = std::max(first_unfinished_, waiting_.begin()->first);
+    }
     std::vector<Batch> ready;
     for (; !parts_.empty() && parts_.begin()->first <= first_unfinished_; parts_.erase(parts_.begin())) {
       std::ranges::move(parts_.begin()->second.batches, std::back_inserter(ready));
       bytes_ -= parts_.begin()->second.bytes;
     }
-    emptied_.notify_all();
+    std::vector<duckdb::InterruptState> resumed;
+    for (; !waiting_.empty() && has_room_for(waiting_.begin()->first); waiting_.erase(waiting_.begin())) {
+      resumed.push_back(waiting_.begin()->second);
+    }
+    lock.unlock();
+    std::ranges::for_each(resumed, &duckdb::InterruptState::Callback);
     return ready;
   }
 
@@ -66,16 +79,22 @@ class BatchQueue {
     std::size_t bytes = 0;
   };
 
-  std::size_t ready_bytes() const {
-    std::size_t bytes = 0;
+  /// A part whose turn it is waits only for its own rows to be taken.
+  bool has_room_for(std::uint64_t part) const {
+    constexpr std::size_t kMaxReadyBytes = 32 << 20;
+    constexpr std::size_t kMaxBytes = 128 << 20;
+    if (part > first_unfinished_) {
+      return bytes_ <= kMaxBytes;
+    }
+    std::size_t ready_bytes = 0;
     std::for_each(parts_.begin(), parts_.upper_bound(first_unfinished_),
-                  [&](const auto& part) { bytes += part.second.bytes; });
-    return bytes;
+                  [&](const auto& entry) { ready_bytes += entry.second.bytes; });
+    return ready_bytes <= kMaxReadyBytes;
   }
 
-  std::thread::id taker_ = std::this_thread::get_id();
   std::mutex mutex_;
-  std::condition_variable emptied_;
+  std::size_t threads_ = 0;
+  std::multimap<std::uint64_t, duckdb::InterruptState> waiting_;  ///< By part.
   std::map<std::uint64_t, Part> parts_;
   std::uint64_t first_unfinished_ = 0;
   std::size_t bytes_ = 0;
@@ -83,11 +102,13 @@ class BatchQueue {
 
 class Converter final : public Receiver {
  public:
-  explicit Converter(BatchQueue& queue) : queue_(queue) {}
+  explicit Converter(BatchQueue& queue) : queue_(queue) { queue.open_thread(); }
+
+  bool must_wait(Place place, const duckdb::InterruptState& task) override {
+    return queue_.must_wait(place, task);
+  }
 
   void take(duckdb::ClientContext& context, duckdb::DataChunk& chunk, Place place) override {
-    queue_.advance(place);
-    queue_.wait_for_room(context, place);
     Batch batch;
     batch.reserve(chunk.ColumnCount());
     for (duckdb::Vector& vector : chunk.data) {
@@ -96,7 +117,7 @@ class Converter final : public Receiver {
     queue_.push(std::move(batch), place);
   }
 
-  void finish(Place place) override { queue_.advance(place); }
+  void finish(Place place) override { queue_.close_thread(place); }
 
  private:
   BatchQueue& queue_;
@@ -123,7 +144,7 @@ void stream(Session& session, BoundSelect select, ResultSink& sink, Control& con
   session.run(
       send_rows(std::move(select.plan), RowOrder::kKept, [&] { return std::make_unique<Converter>(queue); }),
       control, deliver);
-  queue.advance({.first_unfinished = UINT64_MAX});
+  queue.close();
   deliver();
   begin();
 }
