@@ -291,6 +291,18 @@ def test_a_script_on_the_postgresql_port(server, case):
         connection.execute("ROLLBACK")
 
 
+def test_rows_wait_in_bounded_memory_for_slow_ones_before_them(home):
+    home.write_files("COPY (FROM range(1500000) t(i)) TO 'r.parquet' (ROW_GROUP_SIZE 50000)")
+    home.apply("project: p\ntables: {r: {path: r.parquet}}")
+    server = home.serve(configuration={"queries": {"memory": "300MB"}})
+    slow_at_first = "CASE WHEN i < 50000 THEN length(sha256(repeat(i::VARCHAR, 500))) END"
+    body = {"sql": f"SELECT i, repeat('x', 400) || i, {slow_at_first} FROM r", "format": "csv"}
+    for _ in range(2):
+        lines = server.request("POST", "/api/query", json=body, stream=True).iter_lines(1 << 20)
+        next(lines)
+        assert [int(line[: line.index(b",")]) for line in lines if line] == list(range(1500000))
+
+
 def test_a_driver_hears_why_its_message_is_too_long(server):
     with connect(server, dbname="p") as connection:
         connection.execute("SELECT 1" + " " * 16 * 10**6)
@@ -309,6 +321,17 @@ def test_the_statements_and_portals_of_a_session(server):
         assert (
             wire.exchange(message("P", "", "SELECT $1", b"\0\0"), *portals, message("S")) == "12222E(54000)Z"
         )
+
+
+def test_the_columns_that_statements_describe_count_towards_their_limit(server):
+    wide = (
+        "SELECT " + ", ".join(["*"] * 100) + " FROM (SELECT " + ", ".join(f"1 c{n}" for n in range(100)) + ")"
+    )
+    filler = [message("P", f"s{number}", f"SELECT '{'x' * 16_760_000}'", b"\0\0") for number in range(4)]
+    with connect(server, dbname="p") as connection:
+        wire = Wire.of(connection)
+        assert wire.exchange(*filler, message("P", "wide", wide, b"\0\0"), message("S")) == "11111Z"
+        assert wire.exchange(message("D", b"S", "wide"), message("S")).endswith("E(54000)Z")
 
 
 def test_a_statement_takes_as_many_parameters_as_a_message_can_count(server):

@@ -143,6 +143,14 @@ def test_a_pipeline_answers_in_order(connection):
     assert [cursor.fetchone()[0] for cursor in cursors] == list(range(1, 201))
 
 
+def test_a_setting_takes_each_form_of_string(connection):
+    for written, value in {r"E'x\\y\'\t'": "x\\y'\t", "$$Hi$$": "Hi", r"'a''\n'": "a'\\n"}.items():
+        connection.execute(f"SET my.note = {written}")
+        assert connection.execute("SHOW my.note").fetchone() == (value,)
+    with pytest.raises(errors.FeatureNotSupported):
+        connection.execute(r"SET my.note = E'\x41'")
+
+
 def test_a_transaction_fails_until_it_is_rolled_back(connection):
     connection.execute("BEGIN; SET application_name = 'kept'; SAVEPOINT s; SET application_name = 'lost'")
     with pytest.raises(errors.UndefinedTable):

@@ -87,6 +87,11 @@ EXPRESSIONS = [
     r"'a_c' LIKE CASE WHEN true THEN CASE 1 WHEN 1 THEN 'a\_' END END || 'c'",
     r"ARRAY['a_c' ~~ 'a\_c', 'abc' !~~ 'a\_c', 'a_c'~~*'A\_c', 'a_c' OPERATOR(pg_catalog.!~~*) 'A\_c']",
     "ARRAY[$$abc$$ ~ 'b', 'abc' ~ lower ('B'), 'abc' ~ CASE WHEN true THEN 'b' END]",
+    "ARRAY['a2' LIKE '%' || 12 % 10, 'a1.5' LIKE 'a' || 1.5, 'a' LIKE text 'a%', 'abc' ~ text 'b']",
+    "ARRAY['a-1' LIKE 'a' || -2 + 1, 'ab' LIKE '{\"p\": \"a%\"}'::json->>'p', 'a_' LIKE $x$a\\_$x$]",
+    "(SELECT s LIKE max(s) FILTER (WHERE true) OVER () FROM (VALUES ('a')) t(s))",
+    "(SELECT ARRAY[x.by ~ 'b', x.when !~ 'b', \"ON\" ~ 'b'] FROM (VALUES ('abc', 'abc', 'abc')) "
+    'x("by", "when", "ON"))',
     "'{1.5}'::double precision[]",
     "-1 = ANY('{-1,2}')",
     "(SELECT max(n) FROM (SELECT CAST(generate_series (1, 3) AS text) AS n) t)",

@@ -182,6 +182,16 @@ TEST_F(QueryRoutesTest, CubitsQueriesTakeParametersAndARowLimit) {
             false);
 }
 
+TEST_F(QueryRoutesTest, ARowLimitGoesWithALimitInBrackets) {
+  for (const char* sql :
+       {"(FROM range(9) t(i) LIMIT 2) ORDER BY i", "WITH x AS (FROM range(9)) ((FROM x LIMIT 2))",
+        "WITH x AS (FROM range(9) LIMIT 5) FROM x",
+        "(FROM range(1000000000000)) UNION ALL (FROM range(9) LIMIT 2)"}) {
+    EXPECT_EQ(admin_.post("/api/query", {{"sql", sql}, {"max_rows", 1}}).json().at("rows").dump(), "[[0]]")
+        << sql;
+  }
+}
+
 TEST_F(QueryRoutesTest, BadBodiesAreRefusedWithACode) {
   std::string wide = "{";
   for (int index = 0; index < 3000; ++index) {

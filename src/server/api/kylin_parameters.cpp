@@ -6,11 +6,10 @@
 
 #include "base/error.hpp"
 #include "model/text/value.hpp"
+#include "server/number_type.hpp"
 
 namespace cubit::server {
 namespace {
-
-constexpr int kMaxDecimalDigits = 38;
 
 TypeId type_of_class(const std::string& name) {
   using enum TypeId;
@@ -28,27 +27,13 @@ TypeId type_of_class(const std::string& name) {
   return found->second;
 }
 
-/// The narrowest decimal that holds the number, or a double if none does.
-Type decimal_for(std::string_view text) {
-  const std::optional<Numeral> numeral = parse_numeral(text, '.');
-  if (!numeral || std::abs(numeral->exponent.value_or(0)) > kMaxDecimalDigits) {
-    return {TypeId::kDouble};
-  }
-  const int exponent = numeral->exponent.value_or(0);
-  const int scale = std::max(0, static_cast<int>(numeral->fraction.size()) - exponent);
-  const int precision = std::max(1, numeral->whole_digits + exponent) + scale;
-  return precision > kMaxDecimalDigits
-             ? Type{TypeId::kDouble}
-             : Type{TypeId::kDecimal, static_cast<std::uint8_t>(precision), static_cast<std::uint8_t>(scale)};
-}
-
 }  // namespace
 
 sql::Parameter typed_parameter(TypeId id, const std::string& text, std::size_t position) {
   if (id == TypeId::kVarchar) {
     return {text};
   }
-  const Type type = id == TypeId::kDecimal ? decimal_for(text) : Type{id};
+  const Type type = id == TypeId::kDecimal ? number_type_for(text) : Type{id};
   const std::optional<Value> value = parse_value(text, type, {.mark = DecimalMark::kPoint, .declared = true});
   if (!value || std::holds_alternative<std::monostate>(*value)) {
     throw UserError(ErrorCode::kInvalidArgument, "Parameter {} is {}, which is no {}.", position,

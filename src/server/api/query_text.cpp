@@ -12,15 +12,29 @@ namespace {
 
 using sql::kylin::Tokens;
 
-/// Whether the keyword stands from `first` up to `end`, outside brackets, and not as a name.
-bool has_clause(const Tokens& tokens, std::string_view keyword, int first, int end) {
-  for (int at = tokens.find(keyword, first, end); at != Tokens::kNone;
-       at = tokens.find(keyword, at + 1, end)) {
-    if (tokens[at - 1] != "." && tokens[at - 1] != "AS") {
-      return true;
+/// Where one of the keywords first stands from `first` on, outside brackets and not as a name; else `end`.
+int find_clause(const Tokens& tokens, std::initializer_list<std::string_view> keywords, int first, int end) {
+  for (int at = first; at < end; at = std::max(at, tokens.partner(at)) + 1) {
+    if (std::ranges::count(keywords, tokens[at]) > 0 && tokens[at - 1] != "." && tokens[at - 1] != "AS") {
+      return at;
     }
   }
-  return false;
+  return end;
+}
+
+/// Whether the query has one of the clauses. Those inside a bracket that is its whole body are its own.
+bool has_clause(const Tokens& tokens, std::initializer_list<std::string_view> keywords, int end) {
+  for (int first = 0; find_clause(tokens, keywords, first, end) == end;) {
+    const int tail = find_clause(tokens, {"ORDER", "LIMIT", "OFFSET", "FETCH"}, first, end);
+    if (tokens[tail - 1] != ")" || tokens.partner(tail - 1) < first ||
+        find_clause(tokens, {"SELECT", "FROM", "VALUES", "UNION", "EXCEPT", "INTERSECT"}, first, tail) <
+            tail) {
+      return false;
+    }
+    first = tokens.partner(tail - 1) + 1;
+    end = tail - 1;
+  }
+  return true;
 }
 
 }  // namespace
@@ -30,26 +44,19 @@ std::string with_paging(std::string sql, Paging paging) {
     return sql;
   }
   const Tokens tokens(sql);
-  int first = 0;
   int end = tokens.size();
   while (tokens[end - 1] == ";") {
     --end;
   }
-  const std::size_t length = tokens.start(end);
-  while (first < end && tokens.partner(first) == end - 1) {
-    ++first;
-    --end;
-  }
   constexpr std::array<std::string_view, 5> kQueryStarts{"SELECT", "WITH", "FROM", "VALUES", "("};
-  if (std::ranges::find(kQueryStarts, tokens[first]) == kQueryStarts.end()) {
+  if (std::ranges::find(kQueryStarts, tokens[0]) == kQueryStarts.end()) {
     return sql;
   }
-  sql.resize(length);
-  if (paging.limit > 0 && !has_clause(tokens, "LIMIT", first, end) &&
-      !has_clause(tokens, "FETCH", first, end)) {
+  sql.resize(tokens.start(end));
+  if (paging.limit > 0 && !has_clause(tokens, {"LIMIT", "FETCH"}, end)) {
     sql += fmt::format("\nLIMIT {}", paging.limit);
   }
-  if (paging.offset > 0 && !has_clause(tokens, "OFFSET", first, end)) {
+  if (paging.offset > 0 && !has_clause(tokens, {"OFFSET"}, end)) {
     sql += fmt::format("\nOFFSET {}", paging.offset);
   }
   return sql;

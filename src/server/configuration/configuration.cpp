@@ -28,6 +28,9 @@ void read_postgresql(Section& section, PostgresqlSettings& postgresql) {
   section.read("port", postgresql.port);
   section.read("max_connections", postgresql.max_connections);
   section.read("request_timeout", postgresql.request_timeout);
+  section.read("write_timeout", postgresql.write_timeout);
+  section.require(postgresql.request_timeout.count() > 0 && postgresql.write_timeout.count() > 0,
+                  "The timeouts of 'postgresql' must be above zero.");
 }
 
 void read_tls(Section& section, TlsSettings& tls) {

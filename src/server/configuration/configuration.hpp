@@ -36,6 +36,7 @@ struct PostgresqlSettings {
   std::uint16_t port = 7071;
   std::size_t max_connections = 1000;
   std::chrono::milliseconds request_timeout = std::chrono::seconds(10);
+  std::chrono::milliseconds write_timeout = std::chrono::minutes(5);
 };
 
 struct TlsSettings {

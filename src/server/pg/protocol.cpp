@@ -1,5 +1,6 @@
 #include "server/pg/protocol.hpp"
 
+#include "server/configuration/configuration.hpp"
 #include "server/log.hpp"
 #include "server/pg/session/session.hpp"
 #include "server/pg/wire/replies.hpp"
@@ -15,6 +16,7 @@ class Protocol final : public net::Protocol {
     try {
       if (std::optional<SignedIn> client = sign_in(connection, services_, cancellations_)) {
         connection.set_activity(net::Activity::kBusy);
+        connection.set_write_timeout(services_.configuration.postgresql.write_timeout);
         Session(connection, services_, catalogs_, cancellations_, *std::move(client)).serve();
       }
     } catch (const net::TimedOut&) {

@@ -5,6 +5,19 @@
 #include "server/pg/wire/error.hpp"
 
 namespace cubit::pg {
+namespace {
+
+/// What `letter` stands for after a backslash, in an E'...' string.
+char escaped_letter(char letter) {
+  constexpr std::string_view kLetters = "bfnrt";
+  if (std::string_view("01234567xuU").find(letter) != std::string_view::npos) {
+    throw Error(state::kUnsupported, "A character cannot be given by its number here. Write it as it is.");
+  }
+  const std::size_t found = kLetters.find(letter);
+  return found == std::string_view::npos ? letter : "\b\f\n\r\t"[found];
+}
+
+}  // namespace
 
 bool is_word(std::string_view token) {
   const auto first = static_cast<unsigned char>(token.empty() ? ' ' : token.front());
@@ -15,9 +28,8 @@ bool is_word(std::string_view token) {
 bool is_name(std::string_view token) { return is_word(token) || token.starts_with('"'); }
 
 bool is_string(std::string_view token) {
-  // An escape string without escapes is what some drivers make of any string.
-  return token.starts_with('\'') || (token.size() > 1 && token[1] == '\'' && !token.starts_with('"') &&
-                                     token.find('\\') == std::string_view::npos);
+  return token.starts_with('\'') || (token.size() > 1 && token[1] == '\'' && !token.starts_with('"')) ||
+         (token.size() > 1 && token.starts_with('$'));
 }
 
 bool is_number(std::string_view token) {
@@ -34,14 +46,22 @@ std::string value_of(std::string_view token) {
   if (!is_string(token) && !token.starts_with('"')) {
     return lower_case(token);
   }
-  token.remove_prefix(token.find_first_of("'\""));
-  const char quote = token.front();
-  std::string value;
-  for (std::size_t at = 1; at < token.size(); ++at) {
-    if (token[at] == quote && ++at == token.size()) {
-      return value;
+  if (token.starts_with('$')) {
+    const std::string_view tag = token.substr(0, token.find('$', 1) + 1);
+    if (!tag.empty() && token.size() >= 2 * tag.size() && token.ends_with(tag)) {
+      return std::string(token.substr(tag.size(), token.size() - 2 * tag.size()));
     }
-    value += token[at];
+  } else {
+    const bool has_escapes = token.front() != '\'' && token.front() != '"';
+    token.remove_prefix(has_escapes ? 1 : 0);
+    std::string value;
+    for (std::size_t at = 1; at < token.size(); ++at) {
+      if (token[at] == token.front() && ++at == token.size()) {
+        return value;
+      }
+      value +=
+          has_escapes && token[at] == '\\' && at + 1 < token.size() ? escaped_letter(token[++at]) : token[at];
+    }
   }
   throw Error(state::kSyntax, "A quote is never closed.");
 }

@@ -43,6 +43,8 @@ constexpr auto kReferenceTypes =
 constexpr auto kBeforeOperands =
     std::to_array<std::string_view>({"SELECT", "WHERE", "AND", "OR", "NOT", "WHEN", "THEN", "ELSE", "BY",
                                      "ON", "HAVING", "DISTINCT", "BETWEEN"});
+constexpr auto kTightOperators =
+    std::to_array<std::string_view>({"|", "+", "-", "*", "/", "%", "^", "&", "."});
 constexpr auto kAfterFrom =
     std::to_array<std::string_view>({"WHERE", "GROUP", "ORDER", "HAVING", "LIMIT", "WINDOW", "QUALIFY",
                                      "UNION", "EXCEPT", "INTERSECT", "OFFSET"});
@@ -98,6 +100,7 @@ class Translator {
     space();
     out_ += text;
     for (; count > 0 && !tokens_.at_end(); --count) {
+      follows_dot_ = previous_ == ".";
       previous_ = tokens_.take();
       copied_ = previous_.end();
     }
@@ -170,10 +173,15 @@ class Translator {
     return is_default;
   }
 
-  /// Where only a value can stand, a bracket after a name makes a call even if a space comes between.
+  /// Where only a value can stand, a bracket after a name makes a call even if a space comes between, and a
+  /// string a literal of that type.
   void pattern_part() {
     term();
-    if (is_name(previous_) && tokens_.is("(")) {
+    if (is_name(previous_) && (tokens_.is("(") || is_string(tokens_.peek()))) {
+      term();
+    }
+    while (previous_ == ")" && (tokens_.is("FILTER") || tokens_.is("OVER"))) {
+      keep();
       term();
     }
     if (tokens_.is("COLLATE") && !drop_default_collation()) {
@@ -182,13 +190,19 @@ class Translator {
     }
   }
 
-  /// The right side of a pattern's operator: parts joined by ||.
+  /// The right side of a pattern's operator: parts joined by operators that bind more tightly.
   void concatenation() {
     const Clause outer = std::exchange(clause_, Clause::kOther);
-    pattern_part();
-    while (tokens_.is("|") && tokens_.is("|", 1)) {
-      keep(2);
-      pattern_part();
+    const std::size_t start = space();
+    bool has_arrow = false;
+    for (pattern_part(); is_among(tokens_.peek(), kTightOperators); pattern_part()) {
+      while (is_among(tokens_.peek(), kTightOperators) || tokens_.is(">")) {
+        has_arrow |= tokens_.is(">");
+        keep();
+      }
+    }
+    if (has_arrow) {
+      wrap(start, "(", ")");  // In cubit's SQL, JSON's arrows bind more loosely than LIKE.
     }
     clause_ = outer;
   }
@@ -215,7 +229,7 @@ class Translator {
                                  previous_.ends_with('$') || is_number(previous_) || is_name(previous_);
     const bool is_like = tokens_.is("~", end + 1);
     if (!tokens_.is("~", end) || (is_like && tokens_.is("~", end + 2)) || !follows_operand ||
-        is_among(previous_, kBeforeOperands)) {
+        (is_word(previous_) && !follows_dot_ && is_among(previous_, kBeforeOperands))) {
       return first != 0 && qualified_operator();
     }
     end += is_like ? 2 : 1;
@@ -535,6 +549,7 @@ class Translator {
   const Settings& settings_;
   const char* copied_;  ///< The query's text before this has been dealt with.
   std::string_view previous_;
+  bool follows_dot_ = false;  ///< Whether `previous_` does, which makes it a name.
   Clause clause_ = Clause::kOther;
   int depth_ = 0;
   std::string out_;

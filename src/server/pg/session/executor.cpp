@@ -23,13 +23,24 @@ void Executor::add_statement(std::string_view name, std::shared_ptr<Prepared> st
   } else if (statements_.contains(name)) {
     throw Error(state::kDuplicateStatement, "The prepared statement '{:.100}' already exists.", name);
   }
-  const std::size_t bytes = name.empty() ? 0 : name.size() + statement->bytes();
-  if (statement_bytes_ + bytes > kMaxKeptBytes) {
+  count(*statement, name.empty() ? 0 : name.size() + statement->bytes());
+  statements_.emplace(name, std::move(statement));
+}
+
+void Executor::count(Prepared& statement, std::size_t more_bytes) {
+  if (statement_bytes_ + more_bytes > kMaxKeptBytes) {
     throw Error(state::kLimit, "A session's prepared statements may take {} MB. Deallocate some.",
                 kMaxKeptBytes >> 20);
   }
-  statement_bytes_ += bytes;
-  statements_.emplace(name, Kept{std::move(statement), bytes});
+  statement_bytes_ += more_bytes;
+  statement.counted_bytes += more_bytes;
+}
+
+void Executor::promise(Prepared& statement, std::vector<WireType> types) {
+  if (statement.counted_bytes > 0 && types.size() > statement.promised.size()) {
+    count(statement, (types.size() - statement.promised.size()) * sizeof(WireType));
+  }
+  statement.promised = std::move(types);
 }
 
 void Executor::require_room(std::string_view name, std::size_t bytes) const {
@@ -60,7 +71,7 @@ const std::shared_ptr<Prepared>& Executor::find_statement(std::string_view name)
   if (found == statements_.end()) {
     throw Error(state::kUnknownStatement, "There is no prepared statement '{:.100}'.", name);
   }
-  return found->second.statement;
+  return found->second;
 }
 
 std::shared_ptr<Portal> Executor::find_portal(std::string_view name) const {
@@ -75,15 +86,14 @@ std::shared_ptr<Portal> Executor::find_portal(std::string_view name) const {
 
 void Executor::close_statement(std::string_view name) {
   if (const auto found = statements_.find(name); found != statements_.end()) {
-    statement_bytes_ -= found->second.bytes;
+    statement_bytes_ -= std::exchange(found->second->counted_bytes, 0);
     statements_.erase(found);
   }
 }
 
 void Executor::close_portals_of(std::string_view statement) {
   if (const auto found = statements_.find(statement); found != statements_.end()) {
-    std::erase_if(portals_,
-                  [&](const auto& entry) { return entry.second->statement == found->second.statement; });
+    std::erase_if(portals_, [&](const auto& entry) { return entry.second->statement == found->second; });
   }
 }
 
@@ -183,7 +193,7 @@ void Executor::send_rows(Portal& portal, std::uint64_t max_rows, bool describes,
     put_reply(connection_.output(), Reply::kNoData);
   }
   if (describes) {
-    portal.statement->promised = portal.promised;
+    promise(*portal.statement, portal.promised);
   }
   const std::uint64_t rows = writer.rows_written();
   portal.rows_sent += rows;
@@ -272,7 +282,8 @@ void Executor::close_cursors(const std::string& name) {
 
 void Executor::deallocate(const std::string& name) {
   if (name.empty()) {
-    std::erase_if(statements_, [](const auto& entry) { return !entry.first.empty(); });
+    std::erase_if(statements_,
+                  [](const auto& entry) { return std::exchange(entry.second->counted_bytes, 0) > 0; });
     statement_bytes_ = 0;
   } else {
     find_statement(name);

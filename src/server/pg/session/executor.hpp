@@ -22,6 +22,10 @@ class Executor {
 
   /// An empty name replaces the unnamed one.
   void add_statement(std::string_view name, std::shared_ptr<Prepared> statement);
+
+  /// Notes the types of the result that the client has heard of.
+  void promise(Prepared& statement, std::vector<WireType> types);
+
   void add_portal(std::string_view name, Portal portal);
   const std::shared_ptr<Prepared>& find_statement(std::string_view name) const;
   std::shared_ptr<Portal> find_portal(std::string_view name) const;
@@ -54,11 +58,7 @@ class Executor {
     std::size_t bytes = 0;  ///< Of this and the marks before it.
   };
 
-  struct Kept {
-    std::shared_ptr<Prepared> statement;
-    std::size_t bytes = 0;
-  };
-
+  void count(Prepared& statement, std::size_t more_bytes);
   bool in_transaction() const { return !marks_.empty(); }
   void require_room(std::string_view name, std::size_t bytes) const;
   void send_rows(Portal& portal, std::uint64_t max_rows, bool describes, Control& control);
@@ -80,7 +80,7 @@ class Executor {
   net::Connection& connection_;
   Backend& backend_;
   Settings& settings_;
-  std::map<std::string, Kept, std::less<>> statements_;
+  std::map<std::string, std::shared_ptr<Prepared>, std::less<>> statements_;
   std::size_t statement_bytes_ = 0;
   std::map<std::string, std::shared_ptr<Portal>, std::less<>> portals_;
   std::uint64_t next_portal_ = 0;

@@ -31,6 +31,7 @@ struct Prepared {
   std::string written;                       ///< The query before translation, if `follow` needs it.
   std::vector<Oid> inferred;                 ///< The parameters' types, once it has been described.
   std::vector<WireType> promised;            ///< The types of the result that the client last heard of.
+  std::size_t counted_bytes = 0;             ///< Towards the session's limit, while it has a name.
 };
 
 /// A statement with its parameters' values, ready to run. A cursor is one too.

@@ -256,7 +256,7 @@ void Session::describe_portal(Portal& portal, Control& control) {
   backend_.refresh_caller();
   portal.promised =
       put_row_description(connection_.output(), executor_.columns_of(portal, control), portal.formats);
-  portal.statement->promised = portal.promised;
+  executor_.promise(*portal.statement, portal.promised);
 }
 
 void Session::handle(const message::Describe& describe, Control& control) {
@@ -280,7 +280,7 @@ void Session::handle(const message::Describe& describe, Control& control) {
     std::ranges::for_each(statement.inferred, [&](Oid type) { put(out, type); });
   });
   if (statement.returns_rows()) {
-    statement.promised = put_row_description(out, columns, {});
+    executor_.promise(statement, put_row_description(out, columns, {}));
   } else {
     put_reply(out, Reply::kNoData);
   }

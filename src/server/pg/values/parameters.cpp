@@ -6,6 +6,7 @@
 #include <charconv>
 #include <limits>
 
+#include "server/number_type.hpp"
 #include "server/pg/values/lists.hpp"
 #include "server/pg/values/numeric.hpp"
 #include "sql/result.hpp"
@@ -26,24 +27,8 @@ bool is_date_with_zone(std::string_view text) {
          (text.substr(kDateLetters, 2) == " +" || text.substr(kDateLetters, 2) == " -");
 }
 
-/// The narrowest DECIMAL that holds all of its digits; a DOUBLE if none does.
 sql::Parameter number_in(std::string_view text) {
-  std::string_view mantissa = text.substr(0, text.find_first_of("eE"));
-  std::string_view power = text.substr(std::min(text.size(), mantissa.size() + 1));
-  power.remove_prefix(power.starts_with('+') ? 1 : 0);
-  std::int16_t exponent = 0;
-  const bool is_huge = std::from_chars(power.data(), power.data() + power.size(), exponent).ec ==
-                       std::errc::result_out_of_range;
-  mantissa.remove_prefix(std::min(mantissa.size(), mantissa.find_first_not_of("+-0")));
-  const auto point = static_cast<std::int64_t>(std::min(mantissa.find('.'), mantissa.size()));
-  const std::int64_t scale =
-      std::max<std::int64_t>(0, std::max<std::int64_t>(0, std::ssize(mantissa) - point - 1) - exponent);
-  const std::int64_t digits = std::max<std::int64_t>(1, std::max<std::int64_t>(0, point + exponent) + scale);
-  const bool is_exact = !is_huge && std::cmp_less_equal(digits, kMaxDecimalDigits) &&
-                        mantissa.find_first_not_of("0123456789.") == std::string_view::npos;
-  const Type type =
-      is_exact ? Type{TypeId::kDecimal, static_cast<std::uint8_t>(digits), static_cast<std::uint8_t>(scale)}
-               : Type{TypeId::kDouble};
+  const Type type = server::number_type_for(text);
   return {sql::value_from_text(text, type), type};
 }
 
