@@ -32,7 +32,8 @@ class Writer {
     }
     out_ << key << YAML::BeginMap;
     for (const Definition& definition : definitions) {
-      out_ << definition.name.text << YAML::BeginMap;
+      scalar(definition.name.text);
+      out_ << YAML::BeginMap;
       entries(definition);
       out_ << YAML::EndMap;
     }
@@ -63,7 +64,12 @@ class Writer {
     out_ << YAML::EndSeq;
   }
 
-  void value(const Text& text) { out_ << text.text; }
+  /// The library would leave a lone carriage return bare, and then read it as the end of a line.
+  void scalar(const std::string& text) {
+    out_ << (text.find('\r') == std::string::npos ? YAML::Auto : YAML::DoubleQuoted) << text;
+  }
+
+  void value(const Text& text) { scalar(text.text); }
   void value(Duration duration) { out_ << format_duration(duration); }
 
   template <class Item>
@@ -84,7 +90,7 @@ class Writer {
 
   template <class Value>
   void entry(const std::string& key, const Value& given) {
-    out_ << key;
+    scalar(key);
     value(given);
   }
 
@@ -103,7 +109,7 @@ class Writer {
   template <class Value>
   void entry_if(bool wanted, const std::string& key, const Value& given) {
     if (wanted) {
-      out_ << key;
+      scalar(key);
       value(given);
     }
   }
