@@ -294,7 +294,7 @@ def test_a_script_on_the_postgresql_port(server, case):
 def test_rows_wait_in_bounded_memory_for_slow_ones_before_them(home):
     home.write_files("COPY (FROM range(1500000) t(i)) TO 'r.parquet' (ROW_GROUP_SIZE 50000)")
     home.apply("project: p\ntables: {r: {path: r.parquet}}")
-    server = home.serve(configuration={"queries": {"memory": "300MB"}})
+    server = home.serve(configuration={"queries": {"memory": "200MB"}})
     slow_at_first = "CASE WHEN i < 50000 THEN length(sha256(repeat(i::VARCHAR, 500))) END"
     body = {"sql": f"SELECT i, repeat('x', 400) || i, {slow_at_first} FROM r", "format": "csv"}
     for _ in range(2):

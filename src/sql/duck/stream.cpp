@@ -1,7 +1,10 @@
 #include "sql/duck/stream.hpp"
 
+#include <deque>
 #include <map>
 #include <mutex>
+#include <numeric>
+#include <optional>
 
 #include "base/meter.hpp"
 #include "sql/duck/receiver.hpp"
@@ -14,16 +17,20 @@ namespace {
 
 using Batch = std::vector<Column>;
 
+std::size_t bytes_of(const Batch& batch) {
+  return std::transform_reduce(batch.begin(), batch.end(), std::size_t{0}, std::plus(),
+                               std::mem_fn(&Column::bytes));
+}
+
 /// Carries batches from the threads that make them to the one that takes them, and puts them in order.
 class BatchQueue {
  public:
   void push(Batch batch, Place place) {
+    const std::size_t bytes = bytes_of(batch);
     const std::lock_guard lock(mutex_);
     Part& part = parts_[place.part];
-    for (const Column& column : batch) {
-      part.bytes += column.bytes();
-      bytes_ += column.bytes();
-    }
+    part.bytes += bytes;
+    bytes_ += bytes;
     part.batches.push_back(std::move(batch));
   }
 
@@ -43,7 +50,7 @@ class BatchQueue {
     first_unfinished_ = UINT64_MAX;
   }
 
-  /// If there is no room, `take_ready` resumes the task once there is.
+  /// If there is no room, `take_next` resumes the task once there is.
   bool must_wait(Place place, const duckdb::InterruptState& task) {
     const std::lock_guard lock(mutex_);
     first_unfinished_ = std::max(first_unfinished_, place.first_unfinished);
@@ -54,15 +61,22 @@ class BatchQueue {
     return true;
   }
 
-  std::vector<Batch> take_ready() {
+  /// Nothing if the next batch has not come.
+  std::optional<Batch> take_next() {
     std::unique_lock lock(mutex_);
     if (!waiting_.empty() && waiting_.size() == threads_) {
       first_unfinished_ = std::max(first_unfinished_, waiting_.begin()->first);
     }
-    std::vector<Batch> ready;
-    for (; !parts_.empty() && parts_.begin()->first <= first_unfinished_; parts_.erase(parts_.begin())) {
-      std::ranges::move(parts_.begin()->second.batches, std::back_inserter(ready));
-      bytes_ -= parts_.begin()->second.bytes;
+    std::optional<Batch> next;
+    if (!parts_.empty() && parts_.begin()->first <= first_unfinished_) {
+      Part& part = parts_.begin()->second;
+      const std::size_t bytes = bytes_of(next.emplace(std::move(part.batches.front())));
+      part.batches.pop_front();
+      part.bytes -= bytes;
+      bytes_ -= bytes;
+      if (part.batches.empty()) {
+        parts_.erase(parts_.begin());
+      }
     }
     std::vector<duckdb::InterruptState> resumed;
     for (; !waiting_.empty() && has_room_for(waiting_.begin()->first); waiting_.erase(waiting_.begin())) {
@@ -70,19 +84,19 @@ class BatchQueue {
     }
     lock.unlock();
     std::ranges::for_each(resumed, &duckdb::InterruptState::Callback);
-    return ready;
+    return next;
   }
 
  private:
   struct Part {
-    std::vector<Batch> batches;
+    std::deque<Batch> batches;
     std::size_t bytes = 0;
   };
 
   /// A part whose turn it is waits only for its own rows to be taken.
   bool has_room_for(std::uint64_t part) const {
-    constexpr std::size_t kMaxReadyBytes = 32 << 20;
-    constexpr std::size_t kMaxBytes = 128 << 20;
+    constexpr std::size_t kMaxReadyBytes = 16 << 20;
+    constexpr std::size_t kMaxBytes = 64 << 20;
     if (part > first_unfinished_) {
       return bytes_ <= kMaxBytes;
     }
@@ -134,10 +148,10 @@ void stream(Session& session, BoundSelect select, ResultSink& sink, Control& con
     }
   };
   const auto deliver = [&] {
-    for (Batch& batch : queue.take_ready()) {
+    while (std::optional<Batch> batch = queue.take_next()) {
       control.check();
       begin();
-      sink.add(std::move(batch));
+      sink.add(*std::move(batch));
       Meter::catch_up();
     }
   };
