@@ -1,6 +1,5 @@
 #include "server/api/kylin_parameters.hpp"
 
-#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 

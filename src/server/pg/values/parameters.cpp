@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <boost/algorithm/hex.hpp>
-#include <charconv>
 #include <limits>
 
 #include "server/number_type.hpp"
