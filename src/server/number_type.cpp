@@ -14,10 +14,13 @@ Type number_type_for(std::string_view text) {
   }
   const int exponent = numeral->exponent.value_or(0);
   const int scale = std::max(0, static_cast<int>(numeral->fraction.size()) - exponent);
-  const int precision = std::max(1, numeral->whole_digits + exponent) + scale;
-  return precision > kMaxDecimalDigits
-             ? Type{TypeId::kDouble}
-             : Type{TypeId::kDecimal, static_cast<std::uint8_t>(precision), static_cast<std::uint8_t>(scale)};
+  const int whole = numeral->whole_digits + exponent;
+  const int zeros = static_cast<int>(std::min(numeral->whole.find_first_not_of('0'), numeral->whole.size()));
+  if (std::max(0, whole - zeros) + scale > kMaxDecimalDigits) {
+    return {TypeId::kDouble};
+  }
+  const int precision = std::min(std::max(1, whole) + scale, kMaxDecimalDigits);
+  return {TypeId::kDecimal, static_cast<std::uint8_t>(precision), static_cast<std::uint8_t>(scale)};
 }
 
 }  // namespace cubit::server
